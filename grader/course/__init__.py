@@ -1,0 +1,1 @@
+"""The course folder: settings, gradebook, nbgrader plug-ins and LMS files."""

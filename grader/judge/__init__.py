@@ -1,0 +1,1 @@
+"""From the values that student code returns to verdicts."""

@@ -1,0 +1,106 @@
+"""What grading found: the shape of `results.json`, and the gradebook's view beside it."""
+
+from dataclasses import dataclass
+from typing import Literal, NotRequired, TypedDict
+
+FORMAT = 1
+
+Status = Literal["graded", "held", "refused"]
+Verdict = Literal[
+    "correct", "follow_through", "mistake", "wrong", "unreadable", "unanswered", "error", "timeout"
+]
+
+
+class Mark(TypedDict):
+    """One part's outcome. Only `prompt` is Markdown; the rest is text and may hold a student's."""
+
+    verdict: Verdict
+    score: float
+    max_score: float
+    message: str
+    prompt: NotRequired[str]
+    answer: NotRequired[str]  # the student's value, as it was read
+    mistake: NotRequired[str]  # the name of the named mistake
+    call: NotRequired[str]  # the smallest failing call, ready to paste
+    traceback: NotRequired[str]
+
+
+class Marks(TypedDict):
+    """One question's automatic points, which the gradebook keeps under `cell`."""
+
+    score: float
+    max_score: float
+    parts: dict[str, Mark]
+    title: str
+    notebook: str
+    cell: str
+
+
+class Written(TypedDict):
+    """An answer that a person marks. `text` is the student's, or None if they left it blank."""
+
+    notebook: str
+    cell: str
+    question: str
+    prompt: str
+    max_score: float
+    text: str | None
+
+
+class Result(TypedDict):
+    """One submission. Notices of a held one are for staff only: they may name a classmate."""
+
+    format: int
+    student: str
+    assignment: str
+    status: Status
+    notices: list[str]
+    questions: dict[str, Marks]
+    written: list[Written]
+    variant: str  # the code of the version it was marked against
+    timestamp: str | None  # when this work was first handed in, ISO 8601 in UTC
+    content: str  # digest of the work itself
+    fingerprint: str  # digest of everything the marks depend on
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cell in the gradebook."""
+
+    max_score: float
+    auto: float | None
+    manual: float | None
+    extra: float
+    waiting: bool
+    comment: str
+
+    @property
+    def score(self) -> float:
+        return ((self.auto or 0) if self.manual is None else self.manual) + self.extra
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A result with what staff and the late policy have added to it."""
+
+    result: Result
+    name: str
+    entries: dict[tuple[str, str], Entry]  # by notebook and cell
+    penalties: dict[str, float]  # by notebook
+
+    @property
+    def total(self) -> float:
+        earned = sum(entry.score for entry in self.entries.values())
+        return round(max(0.0, earned - sum(self.penalties.values())), 6)
+
+    @property
+    def max_score(self) -> float:
+        return sum(entry.max_score for entry in self.entries.values())
+
+    @property
+    def waits(self) -> str | None:
+        """Why `total` is not final yet, or None if it is."""
+        if self.result["status"] != "graded":
+            return self.result["status"]
+        cells = [cell for (_, cell), entry in self.entries.items() if entry.waiting]
+        return f"not marked yet: {', '.join(cells)}" if cells else None

@@ -1,0 +1,1 @@
+"""Exact algorithms over fractions. No input, no output, no floats unless irrational."""

@@ -1,0 +1,1 @@
+"""Code that is embedded in students' notebooks. Standard library only."""
