@@ -1,0 +1,1 @@
+"""Files that a learning management system gives and takes: rosters, downloads, grade sheets."""
