@@ -58,12 +58,15 @@ def tree_picture(root: Box, *, alt: str, edges: tuple[str, str] = ("yes", "no"))
     """Draw a binary tree, with `edges` written on the left and right branches."""
     boxes = _boxes(root)
     sizes = {path: _box_size(box.text) for path, box in boxes.items()}
-    xs = _centres(sizes)
-    margin = 6 - min(xs[path] - width / 2 for path, (width, _) in sizes.items())
+    # A branch's word stands beside its line, and may reach further out than the box below it.
+    words = 2 * max(map(_width, edges)) + 10
+    room = {path: max(width, words) for path, (width, _) in sizes.items()}
+    xs = _centres(room)
+    margin = 6 - min(xs[path] - room[path] / 2 for path in boxes)
     tops = [6]
     for depth in range(max(map(len, boxes)) + 1):
         tops.append(tops[-1] + max(h for path, (_, h) in sizes.items() if len(path) == depth) + 42)
-    right = max(xs[path] + width / 2 for path, (width, _) in sizes.items())
+    right = max(xs[path] + room[path] / 2 for path in boxes)
     canvas = _blank(right + margin + 6, tops[-1] - 36)
     for path, box in boxes.items():
         x, top, (width, height) = round(xs[path] + margin), tops[len(path)], sizes[path]
@@ -92,7 +95,7 @@ def points_picture(
     names: Sequence[str] | None = None,
 ) -> str:
     """Plot points, with a shape, colour and legend entry for each label and `names` beside them."""
-    if not points or any(len(point) != 2 for point in points):
+    if len(points) == 0 or any(len(point) != 2 for point in points):
         raise ValueError("points_picture needs at least one point, and two coordinates for each")
     if any(given is not None and len(given) != len(points) for given in (labels, names)):
         raise ValueError(f"give one label or name for each of the {len(points)} points")
@@ -105,10 +108,7 @@ def points_picture(
     top, right, bottom = 26, left + 290, 246
     across, up = _Axis(_ticks(xs), left, right), _Axis(_ticks(ys), bottom, top)
     beside = [_width(axes[0]), *(20 + _width(text) for text in classes)]
-    overhang = max(
-        (across(x) + _width(t) - right for x, t in zip(xs, names or (), strict=False)), default=0
-    )
-    legend = right + 14 + max(0, overhang)
+    legend = right + 14
     canvas = _blank(max(legend + max(beside) + 6, _width(axes[1]) + 12), bottom + 26)
 
     for value, text in across.ticks.items():
@@ -124,7 +124,7 @@ def points_picture(
         kind = 0 if labels is None else classes.index(str(labels[row]))
         _mark(canvas, (across(x), up(y)), kind)
         if names is not None:
-            _write(canvas, (across(x) + 8, up(y) - 10), names[row], align=0)
+            _write(canvas, (across(x), up(y) - 16), names[row])
     for kind, text in enumerate(classes):
         _mark(canvas, (legend + 7, top + 10 + 22 * kind), kind)
         _write(canvas, (legend + 20, top + 10 + 22 * kind), text, align=0)
@@ -154,13 +154,13 @@ def _box_size(text: str) -> tuple[int, int]:
     return max(map(_width, lines)) + 22, len(lines) * LINE_HEIGHT + 12
 
 
-def _centres(sizes: dict[str, tuple[int, int]], path: str = "") -> dict[str, float]:
+def _centres(widths: dict[str, int], path: str = "") -> dict[str, float]:
     """Each box's offset from the one at `path`, with its two branches as close as they fit."""
-    if path not in sizes:
+    if path not in widths:
         return {}
-    left, right = _centres(sizes, path + "L"), _centres(sizes, path + "R")
+    left, right = _centres(widths, path + "L"), _centres(widths, path + "R")
     overlaps = [
-        left[a] - right[b] + (sizes[a][0] + sizes[b][0]) / 2
+        left[a] - right[b] + (widths[a] + widths[b]) / 2
         for a in left
         for b in right
         if len(a) == len(b)

@@ -99,7 +99,7 @@ def newton_stump(
     """The same split as `mean_stump`, with leaves sum(y - q) / sum(q (1 - q))."""
     threshold = mean_stump(xs, ys, probabilities, min_leaf=min_leaf).threshold
     slopes = partition(xs, residuals(ys, probabilities), threshold)
-    curvatures = partition(xs, [q * (1 - q) for q in map(Fraction, probabilities)], threshold)
+    curvatures = partition(xs, [Fraction(q) * (1 - Fraction(q)) for q in probabilities], threshold)
     left, right = (total(g) / total(h) for g, h in zip(slopes, curvatures, strict=True))
     return Stump(threshold, left, right)
 

@@ -66,8 +66,9 @@ def prediction_mse(ys: Sequence[Number], predictions: Sequence[Number]) -> Fract
 
 def weighted(impurity: Callable[[Sequence[Target]], Score], *children: Sequence[Target]) -> Score:
     """The children's impurities, averaged with their row counts as weights."""
-    first, *others = (len(child) * impurity(child) for child in children)
-    return sum(others, first) / sum(map(len, children))
+    rows = sum(map(len, children))
+    terms: list[Score] = [len(child) * impurity(child) for child in children]
+    return sum(terms[1:], terms[0]) / rows
 
 
 def gain(impurity: Callable[[Sequence[Target]], Score], *children: Sequence[Target]) -> Score:
