@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MB = 1 << 20
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -1,0 +1,48 @@
+"""The child's end of the conversation that `protocol` describes."""
+
+import mmap
+import os
+import threading
+
+from grader.sandbox.protocol import FULL, HEADER_BYTES, JOURNAL_BYTES
+
+
+class Journal:
+    def __init__(self, line: int, shared: int) -> None:
+        self._line = line
+        self._requests = open(line, "rb", closefd=False)  # noqa: SIM115
+        self._pages = mmap.mmap(shared, JOURNAL_BYTES)
+        self._end = memoryview(self._pages)[:HEADER_BYTES].cast("Q")
+        self._pages.seek(HEADER_BYTES)
+        self._forked = False
+        self.lock = threading.RLock()
+        os.register_at_fork(after_in_child=self._disown)
+
+    def write(self, record: str) -> None:
+        if self._forked:
+            return
+        data = record.encode() + b"\n"
+        with self.lock:
+            if self._pages.tell() + len(data) > JOURNAL_BYTES:
+                self.ring(FULL)
+            self._pages.write(data)
+            self._end[0] = self._pages.tell()
+
+    def ring(self, bell: bytes) -> str:
+        """Hand the journal over, and return the line that the trusted side sends next."""
+        if self._forked:
+            os._exit(0)
+        with self.lock:
+            os.write(self._line, bell)
+            return self.listen()
+
+    def listen(self) -> str:
+        line = self._requests.readline()
+        if not line:
+            os._exit(0)
+        self._pages.seek(HEADER_BYTES)
+        return line.decode()
+
+    def _disown(self) -> None:
+        """A process that student code forks must not answer in its parent's place."""
+        self._forked = True

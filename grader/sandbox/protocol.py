@@ -1,0 +1,34 @@
+"""What the trusted side and a child say to each other.
+
+Requests go down a socket, a line of JSON each. The child answers in its journal, a shared file
+that outlives it, so a crash loses nothing written before and a record costs no system call.
+The journal starts with the offset of its end. A record is a line that starts with its tag.
+The child rings one byte on the socket when it wants the journal read.
+"""
+
+from grader.sandbox.wire import MAX_BYTES
+
+HEADER_BYTES = 8
+JOURNAL_BYTES = MAX_BYTES + 4096
+OUT_OF_MEMORY = 86  # an exit status
+MAX_FAILURES = 20  # for one cell
+
+# Rings
+LISTENER = b"l"  # carries the seccomp listener
+READY = b"r"  # what goes wrong before this is our fault
+DONE = b"."
+FULL = b"+"
+ASKING = b"?"
+
+# Tags of records
+VALUE = "="
+ABSENT = "-"
+FAILURE = "!"
+STATEMENT = "@"
+OUTPUT = "o"
+CUT = "x"
+CALLBACK = "?"
+
+# From the trusted side to the server
+FORK = b"f"
+REAP = b"k"

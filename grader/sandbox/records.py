@@ -1,0 +1,152 @@
+"""Rebuild results from a child's records, any of which may be forged."""
+
+import json
+import re
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Names, Ran
+from grader.sandbox.protocol import CUT, FAILURE, MAX_FAILURES, OUTPUT, STATEMENT, VALUE
+from grader.sandbox.wire import WireError, decode
+
+MAX_FAILURE_BYTES = 64_000
+MAX_MESSAGE = 1200
+MAX_TRACEBACK = 5000
+CUT_NOTE = "\n[Output over the size limit was left out.]\n"
+
+# nbformat wants an object under a JSON type, and a text form always comes with those.
+_MIME = re.compile(r"[a-z]+/(?!(.*\+)?json$)[\w.+-]{1,80}", re.ASCII)
+
+
+def result(record: str) -> str | Failure:
+    """Return a value, still encoded, or the failure in its place."""
+    if record.startswith(VALUE):
+        return record[1:]
+    if len(record) > MAX_FAILURE_BYTES:
+        raise Fatal(GARBLED)
+    return _error(record)[0]
+
+
+def value(record: str) -> Any:
+    found = result(record)
+    try:
+        return decode(found) if isinstance(found, str) else found
+    except WireError:
+        return GARBLED
+
+
+def names(found: object) -> Names:
+    match found:
+        case [list(bound), list(functions), list(used)]:
+            return Names(frozenset(bound), frozenset(functions), frozenset(used))
+    return Names(frozenset(), frozenset(), frozenset())
+
+
+class Transcript:
+    """Gathers one cell's records, keeping `room` bytes of output."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.statement = 0
+        self._outputs: list[dict[str, Any]] = []
+        self._failures: list[Failure] = []
+        self._value: object = None
+        self._cut = False
+
+    def add(self, record: str) -> None:
+        tag, body = record[:1], record[1:]
+        if tag == OUTPUT:
+            self._output(_json(body))
+        elif tag == STATEMENT and body.isdecimal() and len(body) < 9:
+            self.statement = int(body)
+        elif tag == VALUE:
+            number = value(record)
+            self._value = number if isinstance(number, int | float | Fraction) else None
+        elif tag == CUT:
+            self._note_cut()
+        elif len(self._failures) < MAX_FAILURES and len(record) <= MAX_FAILURE_BYTES:
+            failure, name, text = _error(record)
+            # However much a cell printed, its first error is shown.
+            if not self._failures or self._take(len(record)):
+                self._outputs.append(_error_output(name, text, failure.traceback))
+            self._failures.append(failure)
+        else:
+            raise Fatal(GARBLED)
+
+    def close(self, fatal: Failure | None) -> Ran:
+        for output in self._outputs:
+            if output["output_type"] == "stream":
+                output["text"] = "".join(output["text"])
+        if fatal is None:
+            return Ran(self._outputs, self._failures, self._value)
+        last = _error_output(fatal.kind.capitalize(), fatal.message, fatal.message)
+        return Ran([*self._outputs, last], [*self._failures, fatal])
+
+    def _output(self, output: object) -> None:
+        match output:
+            case ["stdout" | "stderr" as name, str(text)]:
+                raw = text.encode(errors="replace")
+                if self._take(len(raw)):
+                    self._stream(name, raw.decode())
+            case ["display_data" | "execute_result" as kind, dict(bundle)]:
+                data = {
+                    mime: _clean(body)
+                    for mime, body in bundle.items()
+                    if _MIME.fullmatch(mime) and isinstance(body, str)
+                }
+                rich: dict[str, Any] = {"output_type": kind, "data": data, "metadata": {}}
+                if kind == "execute_result":
+                    rich["execution_count"] = None
+                if self._take(len(json.dumps(rich))):
+                    self._outputs.append(rich)
+            case ["clear", _]:
+                self._outputs = [o for o in self._outputs if o["output_type"] == "error"]
+                self._cut = False
+            case _:
+                raise Fatal(GARBLED)
+
+    def _stream(self, name: str, text: str) -> None:
+        if self._outputs and self._outputs[-1].get("name") == name:
+            self._outputs[-1]["text"].append(text)
+        elif len(self._outputs) < MAX_FAILURES or self._take(64):  # the cost of one more output
+            self._outputs.append({"output_type": "stream", "name": name, "text": [text]})
+
+    def _take(self, size: int) -> bool:
+        if size > self.room:
+            self._note_cut()
+            return False
+        self.room -= size
+        return True
+
+    def _note_cut(self) -> None:
+        if not self._cut:
+            self._cut = True
+            self._outputs.append({"output_type": "stream", "name": "stdout", "text": [CUT_NOTE]})
+
+
+@lru_cache(maxsize=64)
+def _error(record: str) -> tuple[Failure, str, str]:
+    match record[:1], _json(record[1:]):
+        case tag, [str(name), str(text), str(message), str(trace), bool(refused)] if tag == FAILURE:
+            message, trace = _clean(message[:MAX_MESSAGE]), _clean(trace[-MAX_TRACEBACK:])
+            failure = Failure("error", message, trace, refused)
+            return failure, _clean(name[:MAX_MESSAGE]), _clean(text[:MAX_MESSAGE])
+    raise Fatal(GARBLED)
+
+
+def _error_output(name: str, text: str, traceback: str) -> dict[str, Any]:
+    lines = traceback.split("\n")
+    return {"output_type": "error", "ename": name, "evalue": text, "traceback": lines}
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise Fatal(GARBLED) from None
+
+
+def _clean(text: str) -> str:
+    """A lone surrogate cannot be written to a file."""
+    return text.encode(errors="replace").decode()

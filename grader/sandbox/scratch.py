@@ -1,0 +1,73 @@
+"""The one folder that student code can write. No link in it is ever followed."""
+
+import itertools
+import os
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+ENTRY_BYTES = 4096  # so that empty files count too
+MAX_DEPTH = 64
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+def fill(folder: Path, files: Mapping[str, bytes]) -> None:
+    """`folder` must be empty, with no student code running."""
+    for name, data in files.items():
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise ValueError(f"{name!r} would leave the scratch folder")
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+
+
+def empty(folder: Path) -> None:
+    """No student code may be running. Subfolders move to the top, so any depth is removed."""
+    fresh = (folder / f"deep-{number}" for number in itertools.count())
+    waiting = [folder]
+    while waiting:
+        current = waiting.pop()
+        for entry in list(current.iterdir()):
+            if not stat.S_ISDIR(entry.lstat().st_mode):
+                entry.unlink()
+                continue
+            entry.chmod(0o700)
+            if current != folder:
+                entry = entry.rename(next(path for path in fresh if not os.path.lexists(path)))
+            waiting.append(entry)
+        if current != folder:
+            current.rmdir()
+
+
+def remove(folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        empty(folder)
+        folder.rmdir()
+
+
+def size(folder: Path, cap: int) -> int:
+    """Count bytes while student code may be running. Counting stops once it passes `cap`."""
+    return _size(str(folder), None, cap, MAX_DEPTH)
+
+
+def _size(name: str, parent: int | None, cap: int, depth: int) -> int:
+    if not depth:
+        return cap + 1
+    try:
+        descriptor = os.open(name, _FOLDER, dir_fd=parent)
+    except OSError:  # removed, or swapped for a link, since it was listed
+        return 0
+    total = 0
+    try:
+        with suppress(FileNotFoundError), os.scandir(descriptor) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    total += max(ENTRY_BYTES, entry.stat(follow_symlinks=False).st_size)
+                    if entry.is_dir(follow_symlinks=False):
+                        total += _size(entry.name, descriptor, cap - total, depth - 1)
+                if total > cap:
+                    break
+    finally:
+        os.close(descriptor)
+    return total

@@ -1,0 +1,175 @@
+"""IPython as a notebook sees it, run one top-level statement at a time."""
+# mypy: allow-untyped-calls
+
+import ast
+import builtins
+import getpass
+import inspect
+import linecache
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
+from IPython.utils.text import SList
+from traitlets.config import Config
+
+from grader.sandbox.blame import CELL_PREFIX
+from grader.sandbox.capture import Capture
+
+capture = Capture()
+
+_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
+_LONE_COMMAND = re.compile(r"\s*(\w+)(?: .*)?\s*")
+
+
+class Results(DisplayHook):
+    def __call__(self, result: object = None) -> None:
+        if result is not None:
+            assert self.shell is not None
+            self.shell.user_ns["_"] = result
+            data, _ = self.compute_format_data(result)
+            if data:
+                capture.rich("execute_result", data)
+
+
+class Displays(DisplayPublisher):
+    def publish(self, data: dict[str, Any], *args: Any, **options: Any) -> None:
+        capture.rich("display_data", data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        capture.rich("clear", {})
+
+
+class Shell(InteractiveShell):
+    runs_commands = False
+
+    def parse(self, source: str, file: str = CELL_PREFIX) -> ast.Module:
+        """Plain Python skips IPython's transformer, which is ten times slower than the parser."""
+        command = _LONE_COMMAND.fullmatch(source)
+        if not (command and self.find_line_magic(command[1])):
+            try:
+                return ast.parse(source, file)
+            except SyntaxError:
+                pass
+        blank = _BLANK_LINES.match(source)
+        assert blank is not None
+        try:
+            python = self.transform_cell(source)
+        except SyntaxError as error:
+            error.filename = file
+            raise
+        # The transformer drops leading blank lines, which would shift every line number.
+        return ast.parse(blank[0] + python, file)
+
+    def run_statements(
+        self, source: str, stop: int | None, keep_going: bool, reach: Callable[[int], None]
+    ) -> object:
+        """Run the statements before `stop`, and return the value of a closing expression."""
+        file = f"{CELL_PREFIX}{self.execution_count}>"
+        self.execution_count += 1
+        lines = [line + "\n" for line in source.split("\n")]
+        linecache.cache[file] = len(source), None, lines, file
+        try:
+            statements = self.transform_ast(self.parse(source, file)).body
+        except Exception as error:
+            capture.failure(error)
+            return None
+        info = ExecutionInfo(source, False, False, True, None)
+        self.events.trigger("pre_execute")
+        self.events.trigger("pre_run_cell", info)
+        value = None
+        for index, statement in enumerate(statements[:stop]):
+            reach(index)
+            try:
+                if statement is statements[-1] and _is_shown(statement, source):
+                    value = self._evaluate(ast.Expression(statement.value), file, "eval")
+                    self.displayhook(value)
+                else:
+                    self._evaluate(ast.Module([statement], []), file, "exec")
+            except BaseException as error:
+                capture.failure(error)
+                if not keep_going:
+                    break
+        self.events.trigger("post_execute")
+        self.events.trigger("post_run_cell", ExecutionResult(info))
+        return value
+
+    def _evaluate(self, tree: Any, file: str, mode: str) -> object:
+        code = self.compile(tree, file, mode)
+        value = eval(code, self.user_global_ns, self.user_ns)
+        return self.loop_runner(value) if code.co_flags & inspect.CO_COROUTINE else value
+
+    def showtraceback(self, exc_tuple: Any = None, *args: Any, **options: Any) -> None:
+        """Magics that run code report its errors here."""
+        if error := (exc_tuple or sys.exc_info())[1]:
+            capture.failure(error)
+
+    def showsyntaxerror(self, *args: Any, **options: Any) -> None:
+        self.showtraceback()
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        """There is no window system."""
+
+    def system(self, cmd: str) -> None:
+        if process := self._start(self.var_expand(cmd, depth=1)):
+            with process:
+                assert process.stdout is not None
+                while text := process.stdout.read(1 << 16):
+                    sys.stdout.write(text)
+            self.user_ns["_exit_code"] = process.returncode
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        process = self._start(self.var_expand(cmd, depth=depth + 1))
+        text = process.communicate()[0] if process else ""
+        return SList(text.splitlines()) if split else text
+
+    def _start(self, command: str) -> subprocess.Popen[str] | None:
+        if not self.runs_commands:
+            print("Shell commands are skipped during grading.")
+            return None
+        return subprocess.Popen(
+            [shutil.which("bash") or "/bin/sh", "-c", command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+
+
+def _is_shown(statement: ast.stmt, source: str) -> bool:
+    if not isinstance(statement, ast.Expr):
+        return False
+    return not (";" in source and DisplayHook.semicolon_at_end_of_expression(source))
+
+
+def _no_input(*args: object, **options: object) -> NoReturn:
+    raise EOFError("nobody can type an answer during grading")
+
+
+def _stay(*args: object, **options: object) -> None:
+    """`exit()` must not cost a student the cells that follow."""
+
+
+def start_shell() -> Shell:
+    config = Config()
+    config.HistoryManager.enabled = False
+    config.InteractiveShell.colors = "nocolor"
+    shell = Shell.instance(config=config, displayhook_class=Results, display_pub_class=Displays)
+    shell.builtin_trap.__enter__()
+    shell.display_trap.__enter__()
+    shell.compile.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    shell.push({"exit": _stay, "quit": _stay}, interactive=False)
+    vars(builtins).update(input=_no_input, exit=_stay, quit=_stay)
+    getpass.getpass = _no_input
+
+    def install(command: str) -> Callable[[str], None]:
+        return lambda line: shell.system(f"{command} {line}")
+
+    for command in ("pip", "conda", "mamba", "micromamba", "uv"):
+        shell.register_magic_function(install(command), "line", command)
+    return shell
