@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from typing import NoReturn
 
 from grader.sandbox import protocol, scratch
 from grader.sandbox.launch import ForkServer
@@ -21,6 +22,7 @@ from grader.sandbox.protocol import HEADER_BYTES, JOURNAL_BYTES
 from grader.sandbox.usage import Meter, Spent, too_much_disk, too_much_memory
 
 MAX_REPLY_BYTES = 64 * MB
+EXIT_POLL = 0.01
 _EMPTY = HEADER_BYTES.to_bytes(HEADER_BYTES, sys.byteorder)
 
 
@@ -72,6 +74,7 @@ class Child:
         self._meter = Meter(self._pid, limits, server.scratch, given, server.rss)
         self._unsent = memoryview(b"")
         self._received = 0
+        self._signalled = False
         self.alive = True
 
     @property
@@ -94,7 +97,11 @@ class Child:
                     if not record.startswith(protocol.CALLBACK):
                         take(record)
             self.close()
-            return ending.failure if isinstance(ending, Fatal) else _cause(status, self._limits)
+            if isinstance(ending, Fatal):
+                return ending.failure
+            if status == -signal.SIGKILL and not self._signalled:
+                raise self._server.fault("lost a notebook to a kill from outside") from None
+            return _cause(status, self._limits)
         except BaseException:
             self.close()
             raise
@@ -141,6 +148,8 @@ class Child:
             for record in self._collect():
                 reply = take(record)
             if bell == protocol.DONE:
+                # Between two readings a quick cell could pass the cap and leave the next to pay.
+                self._meter.check_disk()
                 return
 
     def _wait(self, allowance: Allowance) -> bytes:
@@ -155,12 +164,19 @@ class Child:
                 if events.get(listener, 0) & select.POLLIN:
                     from grader.sandbox.supervisor import decide
 
-                    decide(listener, self._pid, self._limits)
+                    self._signalled |= decide(listener, self._pid, self._limits)
             if events.get(self._line.fileno(), 0) & ~select.POLLOUT:
                 with suppress(ConnectionError):
                     if bell := self._line.recv(2):
                         return bell
-                raise _Exited
+                self._await_exit(allowance)
+
+    def _await_exit(self, allowance: Allowance) -> NoReturn:
+        """The line closes a moment before the child is dead, or because student code closed it."""
+        while True:
+            self._enforce(allowance)
+            time.sleep(EXIT_POLL)
+            self._meter.waited(EXIT_POLL)
 
     def _send(self) -> None:
         """Never blocks: a child that does not read must still meet its limits."""

@@ -43,6 +43,11 @@ class Journal:
         self._pages.seek(HEADER_BYTES)
         return line.decode()
 
+    def close(self) -> None:
+        self._end.release()
+        self._pages.close()
+        self._requests.close()
+
     def _disown(self) -> None:
         """A process that student code forks must not answer in its parent's place."""
         self._forked = True

@@ -39,7 +39,7 @@ def value(record: str) -> Any:
 def names(found: object) -> Names:
     match found:
         case [list(bound), list(functions), list(used)]:
-            return Names(frozenset(bound), frozenset(functions), frozenset(used))
+            return Names(*(frozenset(map(str, each)) for each in (bound, functions, used)))
     return Names(frozenset(), frozenset(), frozenset())
 
 
@@ -87,8 +87,11 @@ class Transcript:
         match output:
             case ["stdout" | "stderr" as name, str(text)]:
                 raw = text.encode(errors="replace")
-                if self._take(len(raw)):
-                    self._stream(name, raw.decode())
+                if kept := raw[: self.room]:
+                    self.room -= len(kept)
+                    self._stream(name, kept.decode(errors="ignore"))
+                if kept != raw:
+                    self._note_cut()
             case ["display_data" | "execute_result" as kind, dict(bundle)]:
                 data = {
                     mime: _clean(body)

@@ -60,7 +60,7 @@ class Shell(InteractiveShell):
         blank = _BLANK_LINES.match(source)
         assert blank is not None
         try:
-            python = self.transform_cell(source)
+            python: str = self.transform_cell(source)
         except SyntaxError as error:
             error.filename = file
             raise

@@ -5,6 +5,7 @@ It is an allowlist, so calls that the kernel gains later and x32 numbers are ref
 
 import errno
 import fcntl
+import mmap
 import os
 import socket
 import termios
@@ -16,7 +17,7 @@ from seccompy import Action, ArgCmp, CmpOp, Filter, FilterFlag
 from seccompy.syscalls import syscall_nr
 
 ALLOWED = """
-    read write close fstat newfstatat statx stat lstat lseek mmap mprotect munmap brk mremap madvise
+    read write close fstat newfstatat statx stat lstat lseek mprotect munmap brk mremap madvise
     futex poll ppoll select pselect6 pread64 pwrite64 readv writev preadv pwritev preadv2 pwritev2
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigtimedwait rt_sigsuspend sigaltstack
     access faccessat faccessat2 pipe pipe2 dup dup2 dup3 close_range msync mincore membarrier
@@ -42,7 +43,7 @@ UNSUPPORTED = """
 """
 REFUSED = """
     socket connect bind listen setsid setpgid truncate ptrace mknod mknodat tkill
-    socketpair open openat mkdir mkdirat umask clone fcntl prctl prlimit64 sched_setaffinity
+    socketpair mmap open openat mkdir mkdirat umask clone fcntl prctl prlimit64 sched_setaffinity
 """
 SUPERVISED = "fork vfork kill tgkill"
 
@@ -95,6 +96,9 @@ def _allowed_with() -> Iterator[tuple[str, list[ArgCmp]]]:
     yield "mkdir", [_bits(1, 0o700, 0o700)]
     yield "mkdirat", [_bits(2, 0o700, 0o700)]
     yield "umask", [_bits(0, 0o700, 0)]
+    # Shared anonymous memory outlives its mapping, so no cap would see it.
+    yield "mmap", [_bits(3, mmap.MAP_SHARED, 0)]
+    yield "mmap", [_bits(3, mmap.MAP_ANONYMOUS, 0)]
     # asyncio needs a pair. A datagram pair could still send to any address.
     yield "socketpair", [_int(0, socket.AF_UNIX), _bits(1, 0xF, socket.SOCK_STREAM)]
     yield "prlimit64", [_int(0, 0)]

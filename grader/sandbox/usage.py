@@ -1,6 +1,8 @@
 """Measure a child's process group from outside."""
 
 import os
+import re
+import shutil
 import stat
 import time
 from contextlib import suppress
@@ -11,7 +13,7 @@ import psutil
 
 from grader.sandbox import scratch
 from grader.sandbox.limits import MB, Limits
-from grader.sandbox.outcomes import Failure, Fatal
+from grader.sandbox.outcomes import Failure, Fatal, SandboxError
 
 TICK = 0.05
 LONGEST_TICK = 1.0  # a longer gap means that the grader itself was suspended
@@ -60,6 +62,7 @@ class Meter:
         self._group, self._limits, self._folder = group, limits, folder
         self._disk = given + limits.disk_mb * MB
         self._shared_rss = rss
+        self._unlinked_mapping = re.compile(rb" (\d+) +%b/.*\(deleted\)" % re.escape(bytes(folder)))
         self._queued: dict[str, float] = {}
         self._wall = self._ours = 0.0
         self._our_clock: float | None = None
@@ -94,22 +97,33 @@ class Meter:
             raise Fatal(too_much_memory(self._limits))
         if count_tasks(processes) > self._limits.processes:
             raise Fatal(too_many_tasks(self._limits))
-        if scratch.size(self._folder, self._disk) + self._unlinked(processes) > self._disk:
-            raise Fatal(too_much_disk(self._limits))
+        self.check_disk(self._unlinked(processes))
         self._read_at = time.monotonic()
         return alive
 
+    def check_disk(self, unlinked: int = 0) -> None:
+        if scratch.size(self._folder, self._disk) + unlinked > self._disk:
+            raise Fatal(too_much_disk(self._limits))
+        if shutil.disk_usage(self._folder).free < MB:
+            raise SandboxError(f"The disk of {self._folder} is full. Free some and grade again.")
+
     def _unlinked(self, processes: list[psutil.Process]) -> int:
         """Count files that have no name left but still fill the disk."""
-        sizes = {}
+        sizes: dict[int, int] = {}
+        mapped: set[int] = set()
         for process in processes:
+            with suppress(OSError):
+                maps = Path(f"/proc/{process.pid}/maps").read_bytes()
+                mapped.update(map(int, self._unlinked_mapping.findall(maps)))
             for link in _entries(f"/proc/{process.pid}/fd"):
                 with suppress(OSError):
                     if Path(link).readlink().is_relative_to(self._folder):
                         found = Path(link).stat()
                         if stat.S_ISREG(found.st_mode) and not found.st_nlink:
                             sizes[found.st_ino] = found.st_size
-        return sum(sizes.values())
+        # A file held only by a mapping cannot be measured. One may just be closing.
+        unmeasured = max(0, len(mapped - sizes.keys()) - 1)
+        return sum(sizes.values()) + unmeasured * self._disk
 
 
 def _entries(folder: str) -> list[str]:

@@ -41,13 +41,15 @@ def warm_up(shell: Shell, modules: Sequence[str]) -> None:
     ours, theirs = socket.socketpair()
     with ours, theirs, tempfile.TemporaryFile() as shared:
         shared.truncate(JOURNAL_BYTES)
-        guest = Guest(shell, Journal(theirs.fileno(), shared.fileno()))
+        journal = Journal(theirs.fileno(), shared.fileno())
+        guest = Guest(shell, journal)
         for _ in range(10):  # the interpreter specialises code that has run a few times
             guest.survey([CELL, "%time 1"])
             guest.run(CELL, True, None, 10_000)
             guest.call_many("f", [encode([[1, 2]]), encode([None])])
         if "matplotlib.pyplot" in modules:
             guest.run(PLOT, True, None, 0)
+        journal.close()  # or all children would share its pages
     for name in set(shell.user_ns) - names:
         del shell.user_ns[name]
     shell.user_ns["_"] = ""
