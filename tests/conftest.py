@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +10,17 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="20 course secrets and 200 seeds")
+
+
+@pytest.fixture(scope="session")
+def secrets(request):
+    return ["secret", *(f"secret {n}" for n in range(19 * request.config.getoption("thorough")))]
+
+
+@pytest.fixture(scope="session")
+def seeds(request):
+    return range(200 if request.config.getoption("thorough") else 20)

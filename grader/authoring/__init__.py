@@ -1,1 +1,24 @@
-"""The public API for writing questions."""
+"""The public API for writing questions. See docs/questions.md."""
+
+from grader.authoring.checks import Call, Logged, Submitted, expect
+from grader.authoring.exercise import Exercise
+from grader.authoring.parts import given
+from grader.authoring.pictures import Box, picture, points_picture, tree_picture
+from grader.authoring.task import Task
+from grader.student.answers import near, show
+
+__all__ = [
+    "Box",
+    "Call",
+    "Exercise",
+    "Logged",
+    "Submitted",
+    "Task",
+    "expect",
+    "given",
+    "near",
+    "picture",
+    "points_picture",
+    "show",
+    "tree_picture",
+]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NotRequired, TypedDict
 
+from grader.sandbox.outcomes import Failure
+
 FORMAT = 1
 
 Status = Literal["graded", "held", "refused"]
@@ -23,6 +25,12 @@ class Mark(TypedDict):
     mistake: NotRequired[str]  # the name of the named mistake
     call: NotRequired[str]  # the smallest failing call, ready to paste
     traceback: NotRequired[str]
+
+
+def marked(verdict: Verdict, points: float, message: str = "") -> Mark:
+    """All of `points` or none, as the verdict says."""
+    score = points if verdict in ("correct", "follow_through") else 0.0
+    return {"verdict": verdict, "score": score, "max_score": points, "message": message}
 
 
 class Marks(TypedDict):
@@ -61,6 +69,14 @@ class Result(TypedDict):
     timestamp: str | None  # when this work was first handed in, ISO 8601 in UTC
     content: str  # digest of the work itself
     fingerprint: str  # digest of everything the marks depend on
+
+
+def failed(failure: Failure, points: float) -> Mark:
+    """The mark of a part whose code gave no value."""
+    mark = marked("timeout" if failure.kind == "timeout" else "error", points, failure.message)
+    if failure.traceback:
+        mark["traceback"] = failure.traceback
+    return mark
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,102 @@
-"""The question bank, one file a question."""
+"""The question bank, one file a question, and how any question file is loaded."""
+
+import ast
+import hashlib
+import linecache
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import decode_source
+from pathlib import Path
+from types import ModuleType
+
+from grader.authoring import Exercise, Task
+from grader.authoring.checks import AuthorError
+from grader.errors import GraderError
+
+BANK = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    """A question as text, which a worker on another machine can load."""
+
+    name: str
+    path: str
+    code: bytes
+
+    @property
+    def digest(self) -> str:
+        """Changes with the code, but not with comments or layout."""
+        return hashlib.sha256(ast.unparse(ast.parse(self.code)).encode()).hexdigest()
+
+
+def bank() -> list[str]:
+    return sorted(path.stem for path in BANK.glob("*/[!_]*.py"))
+
+
+def find(name: str, course: Path | None = None) -> QuestionFile:
+    """The course's own question of that name or, failing that, the bank's."""
+    own = [course / "questions" / f"{name}.py"] if course else []
+    for path in (*own, *BANK.glob(f"*/{name}.py")):
+        if path.is_file():
+            return QuestionFile(name, str(path), path.read_bytes())
+    raise GraderError(
+        f"There is no question {name!r} in questions/ or in the bank. "
+        f"`grader new exercise {name}` starts one."
+    )
+
+
+@cache
+def load(file: QuestionFile) -> Exercise:
+    """Run a question file. A lone task becomes an exercise that holds only that task."""
+    module = sys.modules[f"question_{file.name}"] = ModuleType(f"question_{file.name}")
+    module.__file__ = file.path
+    with blaming(file):
+        code = compile(file.code, file.path, "exec")
+        lines = decode_source(file.code).splitlines(keepends=True)
+        linecache.cache[file.path] = (len(file.code), None, lines, file.path)
+        exec(code, vars(module))
+        found = [x for x in vars(module).values() if isinstance(x, Exercise)]
+        found = found or [_alone(x) for x in vars(module).values() if isinstance(x, Task)]
+        if len(found) != 1:
+            raise AuthorError(f"a file holds one Exercise or one Task, not {len(found)}")
+        exercise = found[0]
+        exercise.name = file.name
+        names = [exercise.variable(part) for part in exercise.parts]
+        names += [check.name for task in exercise.tasks for check in task.checks]
+        if not names or len(set(names)) < len(names):
+            raise AuthorError("a question needs at least one part or check, each with its own name")
+    return exercise
+
+
+def _alone(task: Task) -> Exercise:
+    exercise = Exercise(task.title, "")
+    exercise.task(task)
+    return exercise
+
+
+@contextmanager
+def blaming(file: QuestionFile) -> Iterator[None]:
+    """Turn whatever a question's own code raises into a message with the file and the line."""
+    try:
+        yield
+    except GraderError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == file.path]
+        lines += [error.lineno] if isinstance(error, SyntaxError) else []
+        if isinstance(error, AuthorError) and error.near:
+            rows = enumerate(decode_source(file.code).split("\n"), 1)
+            lines += [number for number, row in rows if error.near in row][:1]
+        where = f"{file.path}, line {lines[-1]}" if lines else file.path
+        kind = "" if isinstance(error, AuthorError) else f"{type(error).__name__}: "
+        raise QuestionError(f"{where}: {kind}{error}") from error
+
+
+class QuestionError(GraderError):
+    """A fault in a question file."""

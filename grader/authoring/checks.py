@@ -1,0 +1,87 @@
+"""What a check is written with."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from grader.sandbox.outcomes import Refusal
+
+Submitted = Callable[..., Any]
+"""The student's function. It takes plain data and callables, by position."""
+
+
+class AuthorError(Exception):
+    """A fault in a question. `near` is text on the line at fault, if no traceback shows it."""
+
+    def __init__(self, message: str, *, near: str = "") -> None:
+        super().__init__(message)
+        self.near = near
+
+
+class Unmet(Refusal):
+    """The student's work fell short of an `expect`."""
+
+    def __init__(self, message: str, mistake: str | None = None) -> None:
+        super().__init__(message)
+        self.message, self.mistake = message, mistake
+
+
+def expect(condition: object, message: str, *, mistake: str | None = None) -> None:
+    """Fail the student's work with `message` unless `condition` holds.
+
+    `mistake` gives the failure a name, under which the class report counts it.
+    """
+    if not condition:
+        raise Unmet(message, mistake)
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call that student code made: arguments by parameter name, and what it got back."""
+
+    args: dict[str, Any]
+    result: Any
+
+
+class Logged:
+    """A function to pass to student code. It runs in the judge, which keeps `calls`.
+
+    A failed `expect` inside it, or a call that does not fit its signature, reaches the student's
+    code as a ValueError and is not logged.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function, self.signature = function, inspect.signature(function)
+        self.calls: list[Call] = []
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            bound = self.signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise Unmet(f"{self!r}({', '.join(self.signature.parameters)}): {error}") from None
+        bound.apply_defaults()
+        result = self.function(*args, **kwargs)
+        self.calls.append(Call(bound.arguments, result))
+        return result
+
+    def __repr__(self) -> str:
+        return self.function.__name__
+
+
+def parameters(function: Callable[..., Any]) -> tuple[str, ...]:
+    """The parameter names of `function`, which declare what it depends on."""
+    return tuple(inspect.signature(function).parameters)
+
+
+def docstring(function: Callable[..., Any]) -> str:
+    """The text that students read for `function`."""
+    if not function.__doc__:
+        raise AuthorError(f"`{function.__name__}` needs a docstring: students read it")
+    return inspect.cleandoc(function.__doc__)
+
+
+def positive(points: float) -> float:
+    if not isinstance(points, int | float) or not 0 < points < 10_000:
+        raise AuthorError(f"points must be a positive number, not {points!r}")
+    return float(points)

@@ -1,0 +1,191 @@
+"""An exercise: a statement with numbers, followed by the blocks that its author adds, in order."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeVar, get_type_hints
+
+from grader.authoring import choices
+from grader.authoring.checks import AuthorError, docstring, positive
+from grader.authoring.parts import TOLERANCE, F, Formula, Given, Mistake, Part, Step, shape_of
+from grader.authoring.task import Function, Task
+from grader.authoring.template import render
+
+S = TypeVar("S", bound=Step)
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Setup:
+    code: str
+    functions: Sequence[Function]
+
+
+@dataclass(frozen=True)
+class Demo:
+    function: Function
+
+
+@dataclass(frozen=True)
+class Essay:
+    prompt: str
+    points: float
+    rubric: str
+    model: str
+
+
+Block = Text | Setup | Demo | Part | Task | Essay
+
+
+class Exercise:
+    """A question. Keyword arguments are its givens; texts may use them as `<<name>>`."""
+
+    def __init__(self, title: str, statement: str, /, **givens: Given) -> None:
+        for name, value in givens.items():
+            if not isinstance(value, Given):
+                raise AuthorError(f"write `{name}=given({value!r})`")
+        self.title, self.statement, self.givens = title, statement, givens
+        self.name = ""  # the file's name, set when it is loaded
+        self.blocks: list[Block] = []
+        self.steps: dict[str, Step] = {}
+        self.requirements: list[Formula] = []
+        self.solution = ""
+
+    def step(self, function: Function) -> Step:
+        """A value that is computed but not asked for: a fitted tree, a rule, a picture."""
+        return self._add(Step(function.__name__, Formula.of(function)))
+
+    def part(
+        self, *, points: float, tolerance: Fraction | float = TOLERANCE
+    ) -> Callable[[Function], Part]:
+        """Ask for a function's result. The docstring asks, the return annotation shapes."""
+
+        def add(function: Function) -> Part:
+            text = docstring(function)
+            part = Part(
+                function.__name__,
+                Formula.of(function),
+                lambda values: render(text, values),
+                shape_of(get_type_hints(function).get("return")),
+                positive(points),
+                Fraction(str(tolerance)),
+            )
+            return self._add(part)
+
+        return add
+
+    def choice(
+        self,
+        name: str,
+        prompt: str,
+        *,
+        right: str | Sequence[str],
+        wrong: Mapping[str, str],
+        points: float,
+    ) -> None:
+        """Offer statements. `wrong` maps each false one to the reason why it is false.
+
+        With a list for `right`, the student must tick exactly the true ones.
+        """
+        self._shuffle(name, len(wrong) + (1 if isinstance(right, str) else len(right)))
+        self._add(choices.choice(name, prompt, right, wrong, positive(points)))
+
+    def match(
+        self,
+        name: str,
+        prompt: str,
+        *,
+        pairs: Mapping[str, str],
+        distractors: Sequence[str] = (),
+        points: float,
+    ) -> None:
+        """Have numbered items matched to lettered options."""
+        self._shuffle(name, len(pairs) + len(distractors))
+        self._add(choices.matching(name, prompt, pairs, distractors, positive(points)))
+
+    def task(self, task: Task) -> Task:
+        """Ask for a function as a part of this exercise."""
+        self.blocks.append(task)
+        return task
+
+    def written(self, prompt: str, *, points: float, rubric: str, model: str) -> None:
+        """Ask for prose, which staff mark in Formgrader. Only they see `rubric` and `model`."""
+        if self.essay:
+            raise AuthorError("a question has at most one written answer")
+        self.blocks.append(Essay(prompt, positive(points), rubric, model))
+
+    def text(self, text: str) -> None:
+        """Add Markdown between other blocks."""
+        self.blocks.append(Text(text))
+
+    def setup(self, code: str = "", *, functions: Sequence[Function] = ()) -> None:
+        """Add a cell that always runs: the code of `functions`, then `code`."""
+        self.blocks.append(Setup(code, functions))
+
+    def demo(self, function: F) -> F:
+        """Add a cell that calls `function` for the student to watch. Grading skips it.
+
+        Its parameters name givens, or variables and functions of the notebook.
+        """
+        docstring(function)
+        self.blocks.append(Demo(function))
+        return function
+
+    def require(self, function: F) -> F:
+        """Reject the variants for which `function` is false."""
+        self.requirements.append(Formula.of(function))
+        return function
+
+    def worked(self, text: str) -> None:
+        """The worked solution. Unlike other texts, it may use the parts' values."""
+        self.solution = text
+
+    @property
+    def parts(self) -> list[Part]:
+        return [block for block in self.blocks if isinstance(block, Part)]
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [block for block in self.blocks if isinstance(block, Task)]
+
+    @property
+    def essay(self) -> Essay | None:
+        return next((block for block in self.blocks if isinstance(block, Essay)), None)
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        return [mistake for step in self.steps.values() for mistake in step.mistakes]
+
+    @property
+    def points(self) -> float:
+        """The automatic points."""
+        checks = [check.points for task in self.tasks for check in task.checks]
+        return round(sum(part.points for part in self.parts) + sum(checks), 6)
+
+    def variable(self, part: Part) -> str:
+        """The name under which the student answers `part`."""
+        return f"{self.name}_{part.name}"
+
+    def _add(self, step: S) -> S:
+        known = [*self.givens, *self.steps]
+        if step.name in known:
+            raise AuthorError(f"the name `{step.name}` is used twice")
+        for need in step.formula.needs:
+            if need not in known:
+                raise AuthorError(f"`{step.name}` needs `{need}`, which is not defined above it")
+        self.steps[step.name] = step
+        if isinstance(step, Part):
+            self.blocks.append(step)
+        return step
+
+    def _shuffle(self, name: str, size: int) -> None:
+        def order(rng: random.Random) -> list[int]:
+            return rng.sample(range(size), size)
+
+        shared = order(random.Random(f"options of {name} in {self.title}"))
+        self.givens[f"{name}_order"] = Given(shared, order)

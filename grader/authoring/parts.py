@@ -1,0 +1,105 @@
+"""The pieces of an exercise: given numbers, steps, parts and mistakes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from grader.authoring.checks import AuthorError, docstring, parameters
+from grader.student.answers import Shape
+
+F = TypeVar("F", bound=Callable[..., Any])
+TOLERANCE = Fraction(1, 2000)
+
+
+@dataclass(frozen=True)
+class Given:
+    default: Any
+    vary: Sequence[Any] | Callable[..., Any] | None
+
+
+def given(default: Any, *, vary: Sequence[Any] | Callable[..., Any] | None = None) -> Given:
+    """A number or other plain data in the statement.
+
+    `vary` lists the values that a variant may take, or is a function that draws one. Its first
+    parameter is a `random.Random`; any others name earlier givens.
+    """
+    return Given(default, vary)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A function with the names of the values to call it with."""
+
+    function: Callable[..., Any]
+    needs: tuple[str, ...]
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> "Formula":
+        return cls(function, parameters(function))
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A wrong way to compute the step or part named `target`."""
+
+    name: str
+    message: str
+    target: str
+    formula: Formula
+
+
+@dataclass(eq=False)
+class Step:
+    """A value that other steps, parts and the text can use by name."""
+
+    name: str
+    formula: Formula
+    mistakes: list[Mistake] = field(default_factory=list, init=False)
+
+    def mistake(self, function: F) -> F:
+        """Name a wrong way to get this value. All that depends on it goes wrong accordingly."""
+        name, formula = function.__name__, Formula.of(function)
+        self.mistakes.append(Mistake(name, docstring(function), self.name, formula))
+        return function
+
+
+@dataclass(eq=False)
+class Part(Step):
+    """A step that the student is asked for."""
+
+    prompt: Callable[[Mapping[str, Any]], str]
+    shape: Shape
+    points: float
+    tolerance: Fraction = TOLERANCE
+    rule: Formula | None = None
+
+    def accepts(self, function: F) -> F:
+        """Judge this part with `expect`, where several answers are right.
+
+        The part's own name gives the student's answer. Once accepted, later parts build on it.
+        """
+        self.rule = Formula.of(function)
+        return function
+
+
+def shape_of(annotation: Any) -> Shape:
+    """The shape of answer that a part's return annotation asks for."""
+    origin, args = get_origin(annotation), get_args(annotation)
+    simple = {Fraction: "number", float: "number", int: "count", str: "word"}
+    if annotation in simple:
+        return (simple[annotation],)
+    if annotation is bool:
+        return ("choice", "True", "False")
+    if origin is Literal and all(isinstance(option, str) for option in args):
+        return ("choice", *args)
+    if origin is list or (origin is tuple and ... in args):
+        return ("list", shape_of(args[0]))
+    if origin in (set, frozenset):
+        return ("set", shape_of(args[0]))
+    if origin in (tuple, dict):
+        return (origin.__name__, *map(shape_of, args))
+    raise AuthorError(
+        f"a part cannot return {annotation}. Annotate it with Fraction, float, int, bool, str or "
+        'Literal["a", "b"], or with a tuple, list, set or dict of those'
+    )

@@ -1,0 +1,88 @@
+"""An exercise worked through for one set of numbers."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from grader.authoring.checks import AuthorError
+from grader.authoring.exercise import Exercise
+from grader.authoring.parts import Formula, Mistake, Part
+from grader.student.answers import Unreadable, read
+from grader.student.plain import plain
+
+Numbers = Mapping[str, Any]
+
+
+class Sheet(Mapping[str, Any]):
+    """Every given, step and part by name, each computed when it is first asked for."""
+
+    def __init__(self, exercise: Exercise, numbers: Numbers) -> None:
+        self.exercise = exercise
+        self._known = {name: given.default for name, given in exercise.givens.items()} | {**numbers}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._known:
+            if name not in self:
+                raise AuthorError(f"no given, step or part is named `{name}`", near=name)
+            self._known[name] = self._tidy(name, self.apply(self.exercise.steps[name].formula))
+        return self._known[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._known or name in self.exercise.steps
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.exercise.givens, *self.exercise.steps])
+
+    def __len__(self) -> int:
+        return len(self.exercise.givens) + len(self.exercise.steps)
+
+    def apply(self, formula: Formula) -> Any:
+        return formula.function(*(self[name] for name in formula.needs))
+
+    def having(self, values: Mapping[str, Any]) -> "Sheet":
+        """The sheet of somebody who got `values` and went on rightly from there."""
+        changed = set(values)
+        for step in self.exercise.steps.values():
+            if changed.intersection(step.formula.needs):
+                changed.add(step.name)
+        kept = {name: value for name, value in self._known.items() if name not in changed}
+        return Sheet(self.exercise, {**kept, **values})
+
+    def mistaken(self, mistake: Mistake) -> "Sheet":
+        """The sheet of somebody who made `mistake` and no other."""
+        value = self._tidy(mistake.target, self.apply(mistake.formula))
+        return self.having({mistake.target: value})
+
+    def answers(self) -> dict[Part, Any]:
+        return {part: self[part.name] for part in self.exercise.parts}
+
+    def _tidy(self, name: str, value: Any) -> Any:
+        step = self.exercise.steps[name]
+        try:
+            return read(step.shape, plain(value)) if isinstance(step, Part) else value
+        except Unreadable as error:
+            message = f"`{name}` does not fit its return annotation. {error}"
+            raise AuthorError(message, near=f"def {name}(") from None
+
+
+def same(got: Any, wanted: Any, tolerance: Fraction) -> bool:
+    """Whether two answers of one shape agree. Counts and labels must be equal."""
+    if isinstance(wanted, Fraction):
+        return bool(abs(got - wanted) <= tolerance)
+    if isinstance(wanted, dict):
+        return got.keys() == wanted.keys() and all(same(got[k], wanted[k], tolerance) for k in got)
+    if isinstance(wanted, frozenset):
+        got, wanted = tuple(sorted(got)), tuple(sorted(wanted))
+    if isinstance(wanted, tuple):
+        pairs = zip(got, wanted, strict=False)
+        return len(got) == len(wanted) and all(same(a, b, tolerance) for a, b in pairs)
+    return bool(got == wanted)
+
+
+def numbers_in(answer: Any) -> Iterator[Fraction]:
+    """Every fraction inside an answer."""
+    if isinstance(answer, Fraction):
+        yield answer
+    elif isinstance(answer, tuple | frozenset | dict):
+        for item in answer.values() if isinstance(answer, dict) else answer:
+            yield from numbers_in(item)

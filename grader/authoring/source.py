@@ -1,0 +1,75 @@
+"""Lift functions out of a question file, as code that stands on its own in a notebook."""
+
+import ast
+import linecache
+import symtable
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from grader.authoring.checks import AuthorError
+
+Function = Callable[..., Any]
+
+
+def source_of(*functions: Function, without: frozenset[str] = frozenset()) -> str:
+    """The functions' code with the imports, constants and helpers that they use from their file.
+
+    Names in `without` are taken to be defined already.
+    """
+    statements = _statements(_text(functions[0]))
+    wanted = [function.__name__ for function in functions]
+    for name in wanted:
+        if name not in statements:
+            raise AuthorError(f"`{name}` must stand at the file's top level", near=f"def {name}(")
+        code = statements[name]
+        if code.startswith(("from grader", "import grader")):
+            message = f"`{wanted[0]}` goes into notebooks, so it cannot use `{code}`"
+            raise AuthorError(message, near=f"def {wanted[0]}(")
+        used = sorted(_globals(symtable.symtable(code, name, "exec")))
+        wanted.extend(x for x in used if x in statements and x not in {*wanted, *without})
+    codes = list(dict.fromkeys(code for name, code in statements.items() if name in wanted))
+    imports = [code for code in codes if code.startswith(("import ", "from "))]
+    return "\n\n\n".join(["\n".join(imports), *(c for c in codes if c not in imports)]).strip()
+
+
+def stub_of(function: Function) -> str:
+    """The function's signature and docstring, over an empty body."""
+    code = _statements(_text(function))[function.__name__]
+    node = ast.parse(code).body[0]
+    assert isinstance(node, ast.FunctionDef)
+    return "\n".join([*code.split("\n")[: node.body[0].end_lineno], "    ...  # your code here"])
+
+
+def _text(function: Function) -> str:
+    return "".join(linecache.getlines(function.__code__.co_filename))
+
+
+@cache
+def _statements(text: str) -> dict[str, str]:
+    """The code behind each top-level name. A function loses decorators and annotations."""
+    lines, found = text.split("\n"), {}
+    for node in ast.parse(text).body:
+        code = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+        if isinstance(node, ast.FunctionDef):
+            for argument in ast.walk(node.args):
+                if isinstance(argument, ast.arg):
+                    argument.annotation = None
+            body = lines[node.body[0].lineno - 1 : node.end_lineno]
+            found[node.name] = "\n".join([f"def {node.name}({ast.unparse(node.args)}):", *body])
+        elif isinstance(node, ast.ClassDef):
+            found[node.name] = "".join(f"@{ast.unparse(x)}\n" for x in node.decorator_list) + code
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in list(node.names):
+                node.names = [alias]
+                found[alias.asname or alias.name.partition(".")[0]] = ast.unparse(node)
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            table = symtable.symtable(code, "question", "exec")
+            found |= {x.get_name(): code for x in table.get_symbols() if x.is_assigned()}
+    return found
+
+
+def _globals(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (x.get_name() for x in table.get_symbols() if x.is_global() and x.is_referenced())
+    for child in table.get_children():
+        yield from _globals(child)

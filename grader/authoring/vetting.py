@@ -1,0 +1,68 @@
+"""Draw new numbers for an exercise, and keep only fair ones."""
+
+import random
+from collections import Counter
+from functools import cache
+from typing import Any
+
+from grader.authoring.checks import AuthorError, parameters
+from grader.authoring.exercise import Exercise
+from grader.authoring.sheet import Sheet, numbers_in, same
+
+ATTEMPTS = 3000
+IRRATIONAL = 10**9  # a denominator this large came from a float, and is answered in decimals
+
+
+def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
+    """Vetted numbers, the same for the same seed."""
+    rng, reasons = random.Random(f"{seed}/{exercise.name}"), Counter[str]()
+    for _ in range(ATTEMPTS):
+        numbers: dict[str, Any] = {}
+        for name, given in exercise.givens.items():
+            if callable(given.vary):
+                numbers[name] = given.vary(rng, *(numbers[x] for x in _needs(given.vary)))
+            else:
+                numbers[name] = given.default if given.vary is None else rng.choice(given.vary)
+        try:
+            reason = objection(Sheet(exercise, numbers))
+        except ZeroDivisionError:
+            reason = "they divide by zero"
+        if reason is None:
+            return numbers
+        reasons[reason] += 1
+    usual = reasons.most_common(1)[0][0]
+    raise AuthorError(f"{ATTEMPTS} draws gave no fair variant, mostly because {usual}")
+
+
+def objection(sheet: Sheet) -> str | None:
+    """Why these numbers make no fair question, or None if they do."""
+    exercise = sheet.exercise
+    for requirement in exercise.requirements:
+        if not sheet.apply(requirement):
+            return f"`{requirement.function.__name__}` is false"
+    if _hardest(sheet) > _hardest_allowed(exercise):
+        return "an answer's denominator is far larger than with the default numbers"
+    seen = {"the right method": sheet.answers()}
+    for mistake in exercise.mistakes:
+        answers = sheet.mistaken(mistake).answers()
+        for name, other in seen.items():
+            # Twice the tolerance: then no rounding of one value is accepted as the other.
+            if all(same(answers[part], other[part], 2 * part.tolerance) for part in answers):
+                return f"`{mistake.name}` gives the same answers as {name}"
+        seen[f"`{mistake.name}`"] = answers
+    return None
+
+
+@cache
+def _needs(vary: Any) -> tuple[str, ...]:
+    return parameters(vary)[1:]
+
+
+def _hardest(sheet: Sheet) -> int:
+    denominators = (x.denominator for x in numbers_in(tuple(sheet.answers().values())))
+    return max((d for d in denominators if d < IRRATIONAL), default=1)
+
+
+@cache
+def _hardest_allowed(exercise: Exercise) -> int:
+    return max(1000, 4 * _hardest(Sheet(exercise, {})))

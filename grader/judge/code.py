@@ -1,0 +1,54 @@
+"""Where a function under examination runs: in a sandbox session or, if it is ours, right here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+from grader.sandbox.outcomes import Failure, Refusal
+from grader.sandbox.wire import decode, encode
+
+Function = Callable[..., Any]
+Reply = str | Failure
+
+
+class Code(Protocol):
+    """The calling side of `grader.sandbox.session.Session`."""
+
+    def call_many(self, name: str, calls: Sequence[str]) -> list[Reply]: ...
+
+    def call(
+        self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = ...
+    ) -> Reply: ...
+
+
+class Trusted:
+    """An author's own function, whose values cross the same wire as a student's."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.error: Exception | None = None
+
+    def call_many(self, name: str, calls: Sequence[str]) -> list[Reply]:
+        return [self._reply(decode(call)) for call in calls]
+
+    def call(
+        self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = {}
+    ) -> Reply:
+        return self._reply([_proxy(x) if callable(x) else decode(encode(x)) for x in args])
+
+    def _reply(self, args: Sequence[Any]) -> Reply:
+        try:
+            return encode(self.function(*args))
+        except Exception as error:
+            self.error = error
+            return Failure("error", f"{type(error).__name__}: {error}")
+
+
+def _proxy(function: Function) -> Function:
+    def call_back(*args: Any, **kwargs: Any) -> Any:
+        args, kwargs = decode(encode([args, kwargs]))
+        try:
+            return decode(encode(function(*args, **kwargs)))
+        except Refusal as refusal:
+            raise ValueError(str(refusal)) from None
+
+    return call_back

@@ -1,0 +1,122 @@
+"""Try one check on one case."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, get_type_hints
+
+from grader.authoring.checks import AuthorError, Unmet
+from grader.authoring.parts import Formula
+from grader.authoring.task import Check, Task
+from grader.judge.code import Code, Function, Reply
+from grader.judge.results import Mark, failed, marked
+from grader.judge.returns import Misfit, describe, fit
+from grader.sandbox.outcomes import GARBLED, Failure
+from grader.sandbox.wire import WireError, decode, encode
+from grader.student.answers import brief
+
+PASTEABLE = 1500  # characters
+
+
+@dataclass
+class Exchange:
+    """One call of the submitted function. `call` is its encoded arguments, if none is callable."""
+
+    args: tuple[Any, ...]
+    call: str | None
+    reply: Reply
+
+
+@dataclass
+class Attempt:
+    """One person's function under examination, with all that it has answered so far."""
+
+    task: Task
+    code: Code
+    replacing: Mapping[str, Function] = field(default_factory=dict)
+    replies: dict[str, Reply] = field(default_factory=dict)
+    exchanges: list[Exchange] = field(default_factory=list)  # those of the latest trial
+    _experiments: dict[tuple[str, str], tuple[Any, list[Exchange]]] = field(default_factory=dict)
+
+    def trial(self, check: Check, case: str) -> Mark | None:
+        """The mark for failing `check` on the encoded `case`, or None if it holds."""
+        self.exchanges = []
+        try:
+            self._apply(check.formula, case)
+        except _NoValue as stopped:
+            mark = failed(stopped.failure, check.points)
+            mark["message"] = f"{self._call_text(self.exchanges[-1], 200)}: {mark['message']}"
+        except Unmet as unmet:
+            said = [
+                self._said(x) for x in self.exchanges[-2:] if x.call and len(x.call) < PASTEABLE
+            ]
+            message = f"{' and '.join(said)}: {unmet.message}" if said else unmet.message
+            mark = marked("mistake" if unmet.mistake else "wrong", check.points, message)
+            if unmet.mistake:
+                mark["mistake"] = unmet.mistake
+        else:
+            return None
+        calls = "\n".join(self._call_text(x, PASTEABLE) for x in self.exchanges[-2:] if x.call)
+        if calls and len(calls) < PASTEABLE:
+            mark["call"] = calls
+        return mark
+
+    def _apply(self, formula: Formula, case: str) -> Any:
+        values = {**decode(case), self.task.name: self._submitted}
+        for name in formula.needs:
+            if name in self.task.experiments:
+                values[name] = self._experiment(name, case)
+            elif name not in values:
+                where = f"def {formula.function.__name__}("
+                raise AuthorError(f"no case, function or experiment gives `{name}`", near=where)
+        return formula.function(*(values[name] for name in formula.needs))
+
+    def _experiment(self, name: str, case: str) -> Any:
+        if (name, case) not in self._experiments:
+            try:
+                outcome = self._apply(self.task.experiments[name], case)
+            except (Unmet, _NoValue) as error:
+                outcome = error
+            self._experiments[name, case] = outcome, self.exchanges[:]
+        outcome, exchanges = self._experiments[name, case]
+        self.exchanges = exchanges[:]
+        if isinstance(outcome, Unmet | _NoValue):
+            raise outcome
+        return outcome
+
+    def _submitted(self, *args: Any) -> Any:
+        call = None if any(map(callable, args)) else encode(list(args))
+        reply = self.replies.get(call) if call else None
+        if reply is None:
+            reply = self.code.call(self.task.name, args, replacing=self.replacing)
+            if call:
+                self.replies[call] = reply
+        self.exchanges.append(Exchange(tuple(map(copy.copy, args)), call, reply))
+        if isinstance(reply, Failure):
+            raise _NoValue(reply)
+        wanted = _return_annotation(self.task.model)
+        try:
+            return fit(wanted, value := decode(reply))
+        except WireError:
+            raise _NoValue(GARBLED) from None
+        except Misfit:
+            hint = " Is a `return` missing?" if value is None else ""
+            raise Unmet(f"the result must be {describe(wanted)}.{hint}") from None
+
+    def _call_text(self, exchange: Exchange, limit: int) -> str:
+        return f"{self.task.name}({', '.join(brief(arg, limit) for arg in exchange.args)})"
+
+    def _said(self, exchange: Exchange) -> str:
+        assert isinstance(exchange.reply, str)
+        return f"{self._call_text(exchange, 200)} returned {brief(decode(exchange.reply))}"
+
+
+class _NoValue(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+@cache
+def _return_annotation(function: Function) -> Any:
+    return get_type_hints(function).get("return", Any)

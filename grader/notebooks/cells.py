@@ -1,0 +1,77 @@
+"""Notebook cells as plain dicts, with the metadata that nbgrader would give them."""
+
+import hashlib
+import json
+from typing import Any, Literal
+
+Cell = dict[str, Any]
+Notebook = dict[str, Any]
+
+# text, setup: as issued. tool, demo: for the student only. answer, written: the student's to fill.
+# check: where a question is read. test: an ordinary assignment's graded cell.
+Role = Literal["text", "setup", "tool", "demo", "answer", "written", "check", "test"]
+OURS = "exact_grader"
+
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def cell(role: Role, name: str, source: str, *, points: float | None = None, **ours: Any) -> Cell:
+    """An issued cell whose id and `grade_id` are `name`. `ours` goes into our own metadata."""
+    kind = "markdown" if role in ("text", "written") else "code"
+    solution, grade = role in ("answer", "written"), points is not None
+    marks: dict[str, Any] = {"grade": grade, "solution": solution, "locked": not solution}
+    marks |= {"grade_id": name, "schema_version": 3, "task": False}
+    marks |= {"points": points} if grade else {}
+    metadata = {"nbgrader": marks, "id": name, OURS: {"role": role, **ours}}
+    return bare(kind, source, name) | {"metadata": metadata}
+
+
+def bare(kind: str, source: str, name: str) -> Cell:
+    """A cell with no metadata and no outputs."""
+    outputs: Cell = {"outputs": [], "execution_count": None} if kind == "code" else {}
+    return {"cell_type": kind, "id": name, "metadata": {}, "source": source, **outputs}
+
+
+def grade_id(cell: Cell) -> str | None:
+    name: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
+    return name
+
+
+def role_of(cell: Cell) -> Role:
+    """What an issued cell is for, in one of our notebooks or in an ordinary nbgrader one."""
+    if OURS in cell["metadata"]:
+        role: Role = cell["metadata"][OURS]["role"]
+        return role
+    marks = cell["metadata"].get("nbgrader", {})
+    if marks.get("solution"):
+        return "written" if marks.get("grade") else "answer"
+    if cell["cell_type"] != "code":
+        return "text"
+    return "test" if marks.get("grade") else "setup"
+
+
+def released(issued: Cell) -> Cell:
+    """What `nbgrader generate_assignment` makes of one of our source cells."""
+    ours = dict(issued["metadata"][OURS])
+    source = ours.pop("stub", issued["source"])
+    marks = issued["metadata"]["nbgrader"] | {"cell_type": issued["cell_type"]}
+    fields = [source, issued["cell_type"], *(marks[x] for x in ("grade", "solution", "locked"))]
+    fields += [marks["grade_id"], *([float(marks["points"])] if marks["grade"] else [])]
+    text = "".join(map(str, fields)).encode()
+    marks["checksum"] = hashlib.md5(text, usedforsecurity=False).hexdigest()
+    lock = {"deletable": False} | ({"editable": False} if marks["locked"] else {})
+    metadata = issued["metadata"] | lock | {"nbgrader": marks, OURS: ours}
+    return issued | {"source": source, "metadata": metadata}
+
+
+def notebook(cells: list[Cell]) -> Notebook:
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def dumps(notebook: Notebook) -> str:
+    """The file's text, exactly as nbformat would write it."""
+    cells = [c | {"source": c["source"].splitlines(keepends=True)} for c in notebook["cells"]]
+    return (
+        json.dumps(notebook | {"cells": cells}, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+    )

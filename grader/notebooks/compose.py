@@ -1,0 +1,104 @@
+"""Put questions together as a notebook, in its three forms: source, release and solution."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from grader.authoring.exercise import Exercise
+from grader.authoring.sheet import Sheet
+from grader.authoring.source import source_of
+from grader.authoring.template import render
+from grader.notebooks.cells import Cell, Notebook, cell, notebook, released
+from grader.notebooks.layout import examples_of, question_cells
+
+SHARED = "shared"
+VERSION = re.compile(r"exact-grader version: ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
+
+INTRODUCTION = """\
+Run the two cells below first. Then replace each `...` with your answer, and run the `self_check`
+cell under it. It tells you whether an answer can be read and how it was read, **not whether it is
+right**. Add cells wherever you like. Save the notebook before you hand it in."""
+
+NUMBERS = """\
+Give a number as `Fraction(2, 7)`, `2/7` or `0.2857`. A decimal counts if it is within 0.0005 of
+the exact value, unless the question says otherwise. Put words and letters in quotes: `"b"`.
+A part that you work out rightly from your own slip in an earlier part still earns its marks."""
+
+FUNCTIONS = """\
+Functions are marked on many hidden cases. Helper functions, NumPy and `print` are all welcome."""
+
+
+@dataclass(frozen=True)
+class Forms:
+    source: Notebook
+    release: Notebook
+    solution: Notebook
+
+
+def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], code: str) -> Forms:
+    """The notebook `name` with one variant's numbers. `code` says which variant."""
+    exercises = tuple(sheet.exercise for sheet in sheets)
+    version = f"exact-grader version: {assignment}/{name}/{code}"
+    about = [f"# {title}: {name}", INTRODUCTION]
+    about += [NUMBERS] * any(exercise.parts for exercise in exercises)
+    about += [FUNCTIONS] * any(exercise.tasks for exercise in exercises)
+    tool = cell("tool", "self_check", _self_check(exercises))
+    tool["metadata"] |= {"jupyter": {"source_hidden": True}, "cellView": "form"}
+    cells = [
+        cell("text", "introduction", "\n\n".join([*about, f"<small>{version}</small>"])),
+        tool,
+        cell("setup", "setup", f"# {version}\nfrom fractions import Fraction"),
+    ]
+    solved = cells[:]
+    for number, sheet in enumerate(sheets, 1):
+        question = question_cells(sheet, number)
+        cells += question
+        solved += question
+        if worked := render(sheet.exercise.solution, sheet):
+            solved.append(
+                cell("text", f"{sheet.exercise.name}_worked", f"### Worked solution\n\n{worked}")
+            )
+    closing = [
+        cell("text", "closing", "## Before you hand in\n\nThis lists what is still unanswered."),
+        cell("tool", "still_to_do", "self_check()"),
+    ]
+    return Forms(
+        notebook(cells + closing),
+        notebook([released(each) for each in cells + closing]),
+        notebook([_answered(each) for each in solved + closing]),
+    )
+
+
+def _answered(solved: Cell) -> Cell:
+    """A solution cell with the released one's checksum, by which nbgrader sees it as answered."""
+    return released(solved) | {"source": solved["source"]}
+
+
+@cache
+def _self_check(exercises: tuple[Exercise, ...]) -> str:
+    """The code of `grader.student`, inside a function so that it leaves one name behind."""
+    modules = [files("grader.student") / f"{x}.py" for x in ("plain", "answers", "selfcheck")]
+    code = "\n".join(module.read_text(encoding="utf-8") for module in modules)
+    code = re.sub(r"(?m)^from grader\..*\n|^\n", "", code)
+    public = ",\n".join(f"    {ex.name!r}: {_public(ex)!r}" for ex in exercises)
+    body = f"{code}questions = {{\n{public}\n}}\nreturn make_self_check(questions, globals())"
+    return (
+        "#@title Run this cell: it sets up self_check. You need not read it.\n"
+        f"def self_check():\n{textwrap.indent(body, '    ')}\n\n\nself_check = self_check()"
+    )
+
+
+def _public(exercise: Exercise) -> dict[str, Any]:
+    functions = {
+        task.name: {
+            "examples": examples_of(task),
+            "laws": [(law.__name__, source_of(law)) for law in task.public_laws],
+        }
+        for task in exercise.tasks
+    }
+    parts = {exercise.variable(part): part.shape for part in exercise.parts}
+    return {"parts": parts, "functions": functions, "written": exercise.essay is not None}

@@ -1,0 +1,142 @@
+"""Lay a question out as cells."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from grader.authoring.checks import docstring, parameters
+from grader.authoring.exercise import Block, Demo, Essay, Exercise, Setup, Text
+from grader.authoring.parts import Part
+from grader.authoring.sheet import Sheet
+from grader.authoring.source import source_of, stub_of
+from grader.authoring.task import Task
+from grader.authoring.template import render
+from grader.notebooks.cells import Cell, Role, cell
+from grader.sandbox.wire import decode, encode
+from grader.student.answers import describe, show
+
+WRITTEN_STUB = "YOUR ANSWER HERE"
+
+Piece = tuple[Role, str, dict[str, Any]]
+
+
+def question_cells(sheet: Sheet, number: int) -> list[Cell]:
+    """The source cells: they hold the solutions, and each one's stub in its metadata."""
+    exercise, q = sheet.exercise, sheet.exercise.name
+    total = exercise.points + (exercise.essay.points if exercise.essay else 0)
+    heading = f"## {number}. {exercise.title} ({_points(total)})"
+    pieces: list[Piece] = [
+        ("text", f"{heading}\n\n{render(exercise.statement, sheet)}".strip(), {})
+    ]
+    for are_parts, blocks in groupby(exercise.blocks, lambda block: isinstance(block, Part)):
+        if are_parts:
+            pieces += _parts([block for block in blocks if isinstance(block, Part)], sheet)
+        else:
+            pieces += [piece for block in blocks for piece in _block(block, sheet)]
+    last = max(n for n, piece in enumerate(pieces) if piece[0] == "answer")
+    pieces.insert(last + 1, ("check", f'self_check("{q}")', {"points": exercise.points}))
+
+    cells: list[Cell] = []
+    seen: dict[str, int] = {}
+    for role, group in groupby(pieces, lambda piece: piece[0]):
+        run = list(group)
+        if role == "text":
+            run = [(role, "\n\n".join(source for _, source, _ in run), {})]
+        for _, source, extra in run:
+            seen[role] = seen.get(role, 0) + 1
+            stem = {"answer": q, "written": f"{q}_text", "text": f"{q}_about"}.get(
+                role, f"{q}_{role}"
+            )
+            name = stem if seen[role] == 1 else f"{stem}_{seen[role]}"
+            cells.append(cell(role, name, source, question=q, **extra))
+    return cells
+
+
+def _parts(parts: list[Part], sheet: Sheet) -> list[Piece]:
+    names = [sheet.exercise.variable(part) for part in parts]
+    asks = [
+        f"**`{name}`** ({_points(part.points)}). {part.prompt(sheet)}"
+        for name, part in zip(names, parts, strict=True)
+    ]
+    stubs = [f"{n} = ...  # {describe(p.shape)}" for n, p in zip(names, parts, strict=True)]
+    code = [f"{n} = {literal(sheet[p.name])}" for n, p in zip(names, parts, strict=True)]
+    answer = ("answer", "\n".join(code), {"stub": "\n".join(stubs), "names": names})
+    return [("text", "\n\n".join(asks), {}), answer]
+
+
+def _block(block: Block, sheet: Sheet) -> Iterator[Piece]:
+    provided = provided_names(sheet.exercise)
+    match block:
+        case Text(text):
+            yield "text", render(text, sheet), {}
+        case Setup(code, functions):
+            lifted = source_of(*functions) if functions else ""
+            yield "setup", f"{lifted}\n\n\n{render(code, sheet)}".strip(), {}
+        case Demo(function):
+            args = [
+                repr(sheet[x]) if x in sheet.exercise.givens else x for x in parameters(function)
+            ]
+            code = re.sub(
+                r'(?s)(?<=:\n)    r?""".*?"""\n', "", source_of(function, without=provided)
+            )
+            yield "text", render(docstring(function), sheet), {}
+            yield "demo", f"{code}\n\n\n{function.__name__}({', '.join(args)})", {}
+        case Task():
+            yield "text", f"{render(block.statement, sheet)}\n\n{_scoring(block)}", {}
+            stub = {"stub": stub_of(block.model), "names": [block.name]}
+            yield "answer", source_of(block.model, without=provided), stub
+        case Essay(prompt, points, rubric, model):
+            ask = (
+                f"**Written answer** ({_points(points)}, marked by staff). {render(prompt, sheet)}"
+            )
+            staff = f"**Model answer.** {render(model, sheet)}\n\n"
+            staff += f"**Rubric.**\n\n{render(rubric, sheet)}"
+            yield "text", ask, {}
+            yield "written", staff, {"points": points, "stub": WRITTEN_STUB}
+
+
+def provided_names(exercise: Exercise) -> frozenset[str]:
+    """The functions that the question's setup cells define."""
+    setups = [block for block in exercise.blocks if isinstance(block, Setup)]
+    return frozenset(function.__name__ for setup in setups for function in setup.functions)
+
+
+@cache
+def examples_of(task: Task) -> list[tuple[list[Any], Any]]:
+    """The public calls, with what the solution returns."""
+    return [
+        (list(args), decode(encode(task.model(*decode(encode(args)))))) for args in task.examples
+    ]
+
+
+def _scoring(task: Task) -> str:
+    shown = [
+        f"{task.name}({', '.join(map(repr, args))})\n# gives {result!r}"
+        for args, result in examples_of(task)
+    ]
+    examples = "```python\n" + "\n".join(shown) + "\n```\n\n" if shown else ""
+    checks = [
+        f"- {' '.join(check.text.split())} ({_points(check.points)})" for check in task.checks
+    ]
+    return f"{examples}What earns the marks:\n\n" + "\n".join(checks)
+
+
+def literal(answer: Any) -> str:
+    """Python code for an answer."""
+    if isinstance(answer, Fraction):
+        text = show(answer)
+        return f"Fraction({text.replace('/', ', ')})" if "/" in text else text
+    if isinstance(answer, dict):
+        return "{" + ", ".join(f"{k!r}: {literal(answer[k])}" for k in sorted(answer)) + "}"
+    if isinstance(answer, frozenset):
+        return "{" + ", ".join(map(literal, sorted(answer))) + "}" if answer else "set()"
+    if isinstance(answer, tuple):
+        return "(" + ", ".join(map(literal, answer)) + ("," if len(answer) == 1 else "") + ")"
+    return f'"{answer}"' if isinstance(answer, str) else repr(answer)
+
+
+def _points(points: float) -> str:
+    return f"{points:g} point{'' if points == 1 else 's'}"

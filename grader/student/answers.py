@@ -1,0 +1,170 @@
+"""Read an answer as a student typed it. The self-check and the judge both use this parser.
+
+A shape is plain data, so that it can stand in a notebook:
+`("number",)`, `("count",)`, `("word",)`, `("choice", *options)`, `("list", item)`,
+`("tuple", *items)`, `("set", item)` or `("dict", key, value)`.
+"""
+
+import math
+import re
+from fractions import Fraction
+from typing import Any
+
+Shape = tuple[Any, ...]
+
+DECIMAL = r"[+-]?(?:\d{1,40}(?:[.,]\d{0,40})?|[.,]\d{1,40})(?:e[+-]?\d{1,2})?"
+NUMBER = re.compile(rf"({DECIMAL})(?:\s*/\s*({DECIMAL}))?\s*(%?)", re.ASCII | re.IGNORECASE)
+MINUSES = str.maketrans("−–—", "---")
+
+
+class Unreadable(ValueError):
+    """The answer is there, but not in a form that has one clear meaning."""
+
+
+def is_blank(value: Any) -> bool:
+    """Whether `value` is still a stub."""
+    if isinstance(value, list | tuple | frozenset) and value:
+        return all(map(is_blank, value))
+    return value is ... or value is None or (isinstance(value, str) and value.strip() == "...")
+
+
+def read(shape: Shape, value: Any) -> Any:
+    """Return plain `value` as a Fraction, int, str, or a tuple, frozenset or dict of those."""
+    kind, *inner = shape
+    if value is ...:
+        raise Unreadable("Part of it is still `...`.")
+    if kind in ("list", "tuple"):
+        if isinstance(value, frozenset):
+            raise Unreadable("Order matters here and a set has none. Use ( ) instead of { }.")
+        items = _items(inner[0], value)
+        shapes = inner if kind == "tuple" else inner * len(items)
+        if len(items) != len(shapes):
+            raise _not(shape, value)
+        return tuple(map(read, shapes, items))
+    if kind == "set":
+        return frozenset(read(inner[0], item) for item in _items(inner[0], value))
+    if kind == "dict":
+        return _mapping(shape, value)
+    if isinstance(value, list | tuple | frozenset) and len(value) == 1:
+        return read(shape, *value)
+    return _number(shape, value) if kind in ("number", "count") else _word(shape, value)
+
+
+def _items(item: Shape, value: Any) -> list[Any]:
+    if isinstance(value, str) and item[0] in ("count", "choice"):
+        return [word for word in re.split(r"""[\s,;(){}\[\]'"]+""", value) if word]
+    if value == {}:
+        return []
+    if not isinstance(value, list | tuple | frozenset):
+        return [value]
+    flat = value and not any(isinstance(x, list | tuple | frozenset) for x in value)
+    return [value] if flat and item[0] == "tuple" else list(value)
+
+
+def _mapping(shape: Shape, value: Any) -> dict[Any, Any]:
+    if not isinstance(value, dict):
+        raise _not(shape, value)
+    entries = {read(shape[1], key): read(shape[2], item) for key, item in value.items()}
+    if len(entries) < len(value):
+        raise Unreadable("One key is given twice.")
+    return {key: item for key, item in entries.items() if item != frozenset()}
+
+
+def _number(shape: Shape, value: Any) -> Fraction | int:
+    if isinstance(value, tuple) and [type(x) for x in value] == [int, int] and shape == ("number",):
+        raise Unreadable("Python reads a bare comma as a tuple. Write decimals with a point: 0.25.")
+    if isinstance(value, float) and math.isfinite(value):
+        number = Fraction(repr(value))
+    elif isinstance(value, int | Fraction):
+        number = Fraction(value)
+    elif isinstance(value, str) and (match := NUMBER.fullmatch(value.translate(MINUSES).strip())):
+        top, bottom = (Fraction((text or "1").replace(",", ".")) for text in match.group(1, 2))
+        if not bottom:
+            raise Unreadable("It divides by zero.")
+        number = top / bottom / (100 if match[3] else 1)
+    else:
+        raise _not(shape, value)
+    if abs(number) > 10**100 or number.denominator > 10**400:
+        raise Unreadable("That number has too many digits.")
+    if shape == ("number",):
+        return number
+    if number.denominator != 1:
+        raise _not(shape, value)
+    return int(number)
+
+
+def _word(shape: Shape, value: Any) -> str:
+    if isinstance(value, str | bool):
+        typed = str(value).strip().casefold()
+        if shape == ("word",):
+            return typed
+        for option in shape[1:]:
+            if option.casefold() in (typed, typed.strip("().")):
+                return str(option)
+    raise _not(shape, value)
+
+
+def _not(shape: Shape, value: Any) -> Unreadable:
+    return Unreadable(f"Expected {describe(shape)}, but found {brief(value)}.")
+
+
+def describe(shape: Shape, *, many: bool = False) -> str:
+    """Name a shape in words, such as "a set of whole numbers"."""
+    kind, *inner = shape
+    if kind == "choice":
+        return ("choices from " if many else "one of ") + ", ".join(f'"{x}"' for x in inner)
+    noun, rest = {"count": "whole number"}.get(kind, kind), ""
+    if kind == "dict":
+        rest = f" from {describe(inner[0], many=True)} to {describe(inner[1], many=True)}"
+    elif len(set(inner)) > 1:
+        rest = f" ({', '.join(map(describe, inner))})"
+    elif inner:
+        size = f"{len(inner)} " if kind == "tuple" else ""
+        rest = f" of {size}{describe(inner[0], many=True)}"
+    return f"{noun}s{rest}" if many else f"a {noun}{rest}"
+
+
+def show(value: Any) -> str:
+    """Write a value as a person would: 3/16, 0.188, {2, 6}."""
+    if isinstance(value, Fraction):
+        decimal = 10**30 % value.denominator == 0
+        if value.denominator > (16 if decimal else 10**6):
+            return f"{float(value):.10g}"
+        return str(value) if value.denominator not in (5, 10) else str(float(value))
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{show(k)}: {show(value[k])}" for k in _ordered(value)) + "}"
+    if isinstance(value, set | frozenset):
+        return "{" + ", ".join(map(show, _ordered(value))) + "}"
+    if isinstance(value, list | tuple):
+        return "(" + ", ".join(map(show, value)) + ")"
+    return str(value)
+
+
+def _ordered(items: Any) -> list[Any]:
+    return sorted(items, key=lambda x: (0, x) if isinstance(x, int | Fraction) else (1, show(x)))
+
+
+def brief(value: Any, limit: int = 200) -> str:
+    """`repr(value)`, cut to `limit` characters."""
+    try:
+        text = repr(value)
+    except ValueError:  # an integer with thousands of digits
+        return "a huge number"
+    return re.sub(r"frozenset\((\{[^{}]*\})\)", r"\1", text[:limit]) + "…" * (len(text) > limit)
+
+
+def near(got: Any, wanted: Any, tolerance: float = 1e-9) -> bool:
+    """Whether two plain values agree: numbers within `tolerance`, lists and tuples alike."""
+    if isinstance(wanted, list | tuple):
+        alike = isinstance(got, list | tuple) and len(got) == len(wanted)
+        return alike and all(near(a, b, tolerance) for a, b in zip(got, wanted, strict=True))
+    if isinstance(wanted, dict):
+        alike = isinstance(got, dict) and got.keys() == wanted.keys()
+        return alike and all(near(got[key], wanted[key], tolerance) for key in wanted)
+    if got == wanted:
+        return True
+    return is_finite(got) and is_finite(wanted) and bool(abs(got - wanted) <= tolerance)
+
+
+def is_finite(value: Any) -> bool:
+    return isinstance(value, int | float | Fraction) and -1e100 < value < 1e100

@@ -1,0 +1,41 @@
+"""What the tests of single questions share."""
+
+from functools import cache
+
+from grader.authoring.sheet import Sheet
+from grader.authoring.vetting import draw
+from grader.judge.cases import draw_cases
+from grader.judge.code import Trusted
+from grader.judge.examiner import Examiner
+from grader.judge.parts import mark_parts
+from grader.questions import find, load
+
+
+def question(name):
+    return load(find(name))
+
+
+def sheet(name, seed=None):
+    """The question worked through for the default numbers, or for a variant's."""
+    exercise = question(name)
+    return Sheet(exercise, {} if seed is None else draw(exercise, str(seed)))
+
+
+def verdicts(name, seed=None, **values):
+    return {k: mark["verdict"] for k, mark in mark_parts(sheet(name, seed), values).items()}
+
+
+@cache
+def cases(name, secret="secret"):
+    return draw_cases(question(name), secret)
+
+
+@cache
+def examiner(name, function=None, secret="secret"):
+    [task] = [task for task in question(name).tasks if function in (None, task.name)]
+    return Examiner(task, cases(name, secret))
+
+
+def marks(name, code, function=None, secret="secret"):
+    """The marks that the Python function `code` gets."""
+    return examiner(name, function, secret).mark(Trusted(code))
