@@ -119,6 +119,7 @@ def _environment(home: Path, work: Path) -> dict[str, str]:
         "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
         "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
         "LANG": "C.UTF-8",
+        "USER": "student",  # `getpass.getuser` cannot read /etc/passwd
         "HOME": str(work),
         "TMPDIR": str(work),
         "IPYTHONDIR": str(home),
