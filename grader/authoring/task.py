@@ -57,6 +57,7 @@ class Task:
         self.rights: list[Function] = []
         self.wrongs: list[Wrong] = []
         self.public_laws: list[Function] = []
+        self.explanation = ""
         self._model: Function | None = None
 
     @property
@@ -128,6 +129,10 @@ class Task:
             return function
 
         return add
+
+    def worked(self, text: str) -> None:
+        """The idea behind the solution, shown with its code once answers are released."""
+        self.explanation = text
 
     def self_check(self, function: F) -> F:
         """A public law, `function(submitted, rng)`, that the notebook tries with `assert`."""

@@ -63,7 +63,7 @@ def _parts(parts: list[Part], sheet: Sheet) -> list[Piece]:
     ]
     stubs = [f"{n} = ...  # {describe(p.shape)}" for n, p in zip(names, parts, strict=True)]
     code = [f"{n} = {literal(sheet[p.name])}" for n, p in zip(names, parts, strict=True)]
-    answer = ("answer", "\n".join(code), {"stub": "\n".join(stubs), "names": names})
+    answer: Piece = ("answer", "\n".join(code), {"stub": "\n".join(stubs), "names": names})
     return [("text", "\n\n".join(asks), {}), answer]
 
 

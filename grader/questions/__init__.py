@@ -76,6 +76,7 @@ def load(file: QuestionFile) -> Exercise:
 def _alone(task: Task) -> Exercise:
     exercise = Exercise(task.title, "")
     exercise.task(task)
+    exercise.worked(task.explanation)
     return exercise
 
 
