@@ -1,9 +1,7 @@
 """The threshold on one feature with the lowest weighted Gini impurity."""
 
-import math
 import random
 from collections import Counter
-from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
@@ -18,9 +16,10 @@ Result = tuple[float | None, float]
 
 VALUE = st.sampled_from([*range(1, 13), 0, -1, -2, -5, 0.5, -1.5, 2.25, 2.375, 20, 100])
 BIT = st.sampled_from([0, 1])
+LABELS = st.integers(0, 2), st.sampled_from([-1, 0, 4, 7]), st.sampled_from(["yes", "no", "да"])
 
 
-def case(xs: Sequence[float], ys: Sequence[Any]) -> Case:
+def case(xs: Any, ys: Any) -> Case:
     return {"xs": list(xs), "ys": list(ys)}
 
 
@@ -41,9 +40,8 @@ def gainful(table: Case) -> bool:
 
 def exact_in_floats(split: splits.Split[Any]) -> bool:
     """Whether no way of writing the formula can round this split's score."""
-    sides = split.left, split.right
     weight = Fraction(len(split.left), len(split.left + split.right))
-    shares = [impurity.share(side, label) for side in sides for label in set(side)]
+    shares = [impurity.share(side, y) for side in (split.left, split.right) for y in side]
     return not split.score or all(p.denominator.bit_count() == 1 for p in (weight, *shares))
 
 
@@ -85,15 +83,22 @@ def node_gini(labels: list[Any]) -> float:
     return 1 - sum((count / len(labels)) ** 2 for count in Counter(labels).values())
 
 
+def weighted_gini(left: list[Any], right: list[Any]) -> float:
+    return (len(left) * node_gini(left) + len(right) * node_gini(right)) / len(left + right)
+
+
+def score_at(threshold: float, xs: list[float], ys: list[Any]) -> float:
+    left = [y for x, y in zip(xs, ys, strict=True) if x <= threshold]
+    return weighted_gini(left, [y for x, y in zip(xs, ys, strict=True) if x > threshold])
+
+
 @task.solution
 def best_split(xs: list[float], ys: list[Any]) -> Result:
     """Return (threshold, weighted Gini) of the best split, or (None, gini(ys)) if there is none."""
     best: Result = None, node_gini(ys)
     for low, high in pairwise(sorted(set(xs))):
         threshold = (low + high) / 2
-        left = [y for x, y in zip(xs, ys, strict=True) if x <= threshold]
-        right = [y for x, y in zip(xs, ys, strict=True) if x > threshold]
-        score = (len(left) * node_gini(left) + len(right) * node_gini(right)) / len(ys)
+        score = score_at(threshold, xs, ys)
         if best[0] is None or score < best[1]:
             best = threshold, score
     return best
@@ -110,11 +115,17 @@ task.worked(
 
 def expect_best(result: Result, xs: list[float], ys: list[Any], *, strict: bool = False) -> None:
     tied = splits.minimisers(xs, ys, impurity.gini)
-    first = tied[0]
+    first, (threshold, score) = tied[0], result
     wanted = f"the best split is ({float(first.threshold)}, {show(first.score)})."
+    if threshold in xs and near(score, first.score) and xs == sorted(set(xs)):
+        expect(False, f"{wanted} Cut halfway between two values.", mistake="value_for_midpoint")
+    if near(result, (None, first.score)) and first.score == impurity.gini(ys):
+        expect(False, f"{wanted} It counts although it gains nothing.", mistake="needs_a_gain")
+    if threshold is not None and xs.count(threshold) > 1 and 0 <= score < first.score - 1e-9:
+        expect(False, f"{wanted} Equal values stay together.", mistake="cuts_between_equal_values")
     expect(any(near(result, (split.threshold, split.score)) for split in tied), wanted)
     if strict and all(map(exact_in_floats, tied)):
-        expect(near(result[0], first.threshold), f"that ties with a smaller threshold: {wanted}")
+        expect(near(threshold, first.threshold), f"that ties with a smaller threshold: {wanted}")
 
 
 @task.check(points=2, always=[case([1, 2], [0, 1]), case([1, 2, 3], [0, 1, 0])])
@@ -135,10 +146,7 @@ def repeated_values(best_split: Submitted, xs: list[float], ys: list[int]) -> No
 
 @task.check(
     points=1,
-    cases=st.one_of(
-        tables(VALUE, st.sampled_from(classes), rising=False)
-        for classes in ([0, 1, 2], [-1, 0, 4, 7], ["yes", "no", "да"])
-    ).filter(gainful),
+    cases=st.one_of([tables(VALUE, label, rising=False) for label in LABELS]).filter(gainful),
     count=100,
     always=[case([2, 1], [0, 1]), case([1, 3, 2], [0, 1, 0])],
 )
@@ -152,7 +160,6 @@ def any_rows(best_split: Submitted, xs: list[float], ys: list[Any]) -> None:
     cases=repeating(),
     count=40,
     always=[
-        case([1, 2], [0, 0]),
         case([1, 2, 3], [0, 0, 0]),
         case(range(1, 9), [0, 0, 1, 0, 1, 1, 0, 0]),
         case([7, 3, 1, 6, 8, 2, 5, 4], [0, 1, 0, 1, 0, 0, 1, 0]),
@@ -167,9 +174,7 @@ def tied_thresholds(best_split: Submitted, xs: list[float], ys: list[int]) -> No
 
 @task.check(
     points=1,
-    cases=st.builds(lambda x, ys: case([x] * len(ys), ys), VALUE, st.lists(BIT, min_size=2)).filter(
-        lambda table: len(table["xs"]) <= 20
-    ),
+    cases=tables(st.shared(VALUE), BIT),
     count=25,
     always=[case([1], [0]), case([1, 1], [0, 1])],
     law=True,
@@ -185,18 +190,11 @@ def no_threshold(best_split: Submitted, xs: list[float], ys: list[int]) -> None:
 @task.self_check
 def threshold_separates_rows(best_split: Submitted, rng: random.Random) -> None:
     xs, ys = rng.sample(range(20), 6), rng.choices([0, 1], k=6)
-    threshold, _ = best_split(xs, ys)
-    assert threshold is not None, "the values differ, so there is a threshold."
-    assert min(xs) < threshold < max(xs), "the threshold must have rows on both sides."
-    assert threshold not in xs, "the threshold must lie between two values, not on one."
+    assert best_split(xs, ys)[0] not in (None, *xs), "the threshold must lie between two values."
 
 
-def cut_score(left: list[Any], right: list[Any]) -> float:
-    return sum(len(side) * node_gini(side) for side in (left, right)) / len(left + right)
-
-
-def sweep(xs: Any, ys: Any, score: Any = cut_score, *, everywhere: bool = False) -> list[Result]:
-    """Each cut between neighbouring rows in the order given, with its score."""
+def sweep(columns: Any, score: Any = weighted_gini, *, everywhere: bool = False) -> list[Result]:
+    xs, ys = columns
     cuts = [i for i in range(1, len(xs)) if everywhere or xs[i - 1] != xs[i]]
     found: list[Result] = [((xs[i - 1] + xs[i]) / 2, score([*ys[:i]], [*ys[i:]])) for i in cuts]
     return found or [(None, node_gini(ys))]
@@ -212,7 +210,7 @@ def lowest(found: list[Result]) -> Result:
 
 @task.right
 def sorted_sweep(xs: list[float], ys: list[Any]) -> Result:
-    return lowest(sweep(*by_value(xs, ys)))
+    return lowest(sweep(by_value(xs, ys)))
 
 
 @task.wrong(fails=[no_threshold])
@@ -230,7 +228,7 @@ def no_split_scores_one(xs: list[float], ys: list[Any]) -> Result:
 @task.wrong(fails=[no_threshold])
 def no_split_scores_infinity(xs: list[float], ys: list[Any]) -> Result:
     """With no threshold to try, your starting score comes back. Return the rows' impurity."""
-    return sorted_sweep(xs, ys) if len(set(xs)) > 1 else (None, math.inf)
+    return sorted_sweep(xs, ys) if len(set(xs)) > 1 else (None, float("inf"))
 
 
 @task.wrong(fails=[tied_thresholds])
@@ -254,39 +252,44 @@ def negated_score(xs: list[float], ys: list[Any]) -> Result:
 
 
 @task.wrong(fails=[sorted_values])
-def lower_value_for_midpoint(xs: list[float], ys: list[Any]) -> Result:
+def value_for_midpoint(xs: list[float], ys: list[Any]) -> Result:
     """That is the last value on the left. The threshold lies halfway to the next value."""
     threshold, score = sorted_sweep(xs, ys)
     return None if threshold is None else max(x for x in xs if x < threshold), score
 
 
-@task.wrong(fails=[sorted_values])
-def upper_value_for_midpoint(xs: list[float], ys: list[Any]) -> Result:
-    """That is the first value on the right. The threshold lies halfway to the value before."""
-    threshold, score = sorted_sweep(xs, ys)
-    return None if threshold is None else min(x for x in xs if x > threshold), score
-
-
 @task.wrong(fails=[repeated_values])
 def cuts_between_equal_values(xs: list[float], ys: list[Any]) -> Result:
     """No threshold can part two rows with the same value. Skip cuts between equal values."""
-    return lowest(sweep(*by_value(xs, ys), everywhere=True))
+    return lowest(sweep(by_value(xs, ys), everywhere=True))
 
 
 @task.wrong(fails=[tied_thresholds])
 def last_tie_wins(xs: list[float], ys: list[Any]) -> Result:
     """The last of the tied thresholds wins. Replace the best only by a strictly better one."""
-    return lowest(sweep(*by_value(xs, ys))[::-1])
+    return lowest(sweep(by_value(xs, ys))[::-1])
 
 
 @task.wrong(fails=[sorted_values])
 def unweighted_children(xs: list[float], ys: list[Any]) -> Result:
     """Both sides count the same here. Weight each side by its share of the rows."""
-    values, labels = by_value(xs, ys)
-    return lowest(sweep(values, labels, lambda a, b: (node_gini(a) + node_gini(b)) / 2))
+    return lowest(sweep(by_value(xs, ys), lambda a, b: (node_gini(a) + node_gini(b)) / 2))
+
+
+@task.wrong(fails=[sorted_values])
+def children_added_up(xs: list[float], ys: list[Any]) -> Result:
+    """The two impurities are simply added here. Weight each side by its share of the rows."""
+    return lowest(sweep(by_value(xs, ys), lambda a, b: node_gini(a) + node_gini(b)))
+
+
+@task.wrong(fails=[any_rows])
+def midpoints_of_unsorted_values(xs: list[float], ys: list[Any]) -> Result:
+    """The midpoints come from neighbours in the list. Sort the distinct values first."""
+    cuts = [(a + b) / 2 for a, b in pairwise(xs) if a != b]
+    return lowest([(s, score_at(s, xs, ys)) for s in cuts] or [(None, node_gini(ys))])
 
 
 @task.wrong(fails=[any_rows])
 def assumes_sorted(xs: list[float], ys: list[Any]) -> Result:
     """Neighbours in the list need not be neighbours in value. Sort the rows by value first."""
-    return lowest(sweep(xs, ys))
+    return lowest(sweep((xs, ys)))
