@@ -1,0 +1,107 @@
+"""A student's feedback on one notebook, as one page that needs no script and no network."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from grader.judge.results import Entry, Mark, Standing, Written
+from grader.reports.pages import page
+
+if TYPE_CHECKING:
+    from grader.notebooks.key import Key
+
+NO_VALUE = ("unanswered", "error", "timeout")
+
+
+@dataclass
+class Section:
+    """All that the page says about one question."""
+
+    title: str
+    cell: str | None = None  # the one that holds its automatic points
+    parts: Mapping[str, Mark] = field(default_factory=dict)
+    written: list[Written] = field(default_factory=list)
+    entries: dict[str, Entry] = field(default_factory=dict)  # by cell
+    key: "Key | None" = None
+
+    @property
+    def score(self) -> float:
+        return sum(map(settled, self.entries.values()))
+
+    @property
+    def max_score(self) -> float:
+        return sum(entry.max_score for entry in self.entries.values())
+
+    @property
+    def pending(self) -> float:
+        return sum(entry.max_score for entry in self.entries.values() if entry.waiting)
+
+    @property
+    def all_right(self) -> bool:
+        return all(mark["verdict"] == "correct" for mark in self.parts.values())
+
+    @property
+    def common_cause(self) -> Mark | None:
+        """The first of several parts, if all of them were lost for the same reason."""
+        marks = list(self.parts.values())
+        causes = {(mark["verdict"], mark["message"], mark.get("traceback")) for mark in marks}
+        alike = len(marks) > 1 and len(causes) == 1
+        return marks[0] if alike and marks[0]["verdict"] in NO_VALUE else None
+
+
+def feedback_page(
+    standing: Standing, notebook: str, *, title: str, keys: "Mapping[str, Key] | None" = None
+) -> str:
+    """`keys`, by question, are given only once the solutions are released."""
+    result = standing.result
+    heading = {"title": title, "notebook": notebook, "name": standing.name or result["student"]}
+    if result["status"] == "held":
+        return page("held.html", **heading)
+    if result["status"] == "refused":
+        return page("refused.html", **heading, notices=result["notices"])
+    sections = _sections(standing, notebook, keys or {})
+    earned = sum(map(settled, standing.entries.values()))
+    penalty = standing.penalties.get(notebook, 0.0)
+    return page(
+        "feedback.html",
+        **heading,
+        notices=result["notices"],
+        sections=sections,
+        score=max(0.0, sum(section.score for section in sections) - penalty),
+        max_score=sum(section.max_score for section in sections),
+        penalty=penalty,
+        other_penalties=sum(standing.penalties.values()) - penalty,
+        alone=all(name == notebook for name, _ in standing.entries),
+        total=max(0.0, earned - sum(standing.penalties.values())),
+        max_total=standing.max_score,
+        pending=sum(entry.max_score for entry in standing.entries.values() if entry.waiting),
+    )
+
+
+def settled(entry: Entry) -> float:
+    """The points that stand. While an entry waits, what staff gave was for an earlier answer."""
+    return (entry.auto or 0.0) if entry.waiting else entry.score
+
+
+def _sections(standing: Standing, notebook: str, keys: "Mapping[str, Key]") -> list[Section]:
+    sections: dict[str, Section] = {}
+    owners: dict[str, Section] = {}  # by cell
+    for name, marks in standing.result["questions"].items():
+        if marks["notebook"] == notebook:
+            section = Section(marks["title"], marks["cell"], marks["parts"], key=keys.get(name))
+            sections[name] = owners[marks["cell"]] = section
+    for answer in standing.result["written"]:
+        if answer["notebook"] == notebook:
+            name = answer["question"] or answer["cell"]
+            section = owners[answer["cell"]] = sections.setdefault(name, Section(name))
+            section.written.append(answer)
+    for (book, cell), entry in standing.entries.items():
+        if book == notebook:
+            stem = re.sub(r"_\d+$", "", cell)  # a question's later answer cells are numbered
+            owner = owners.get(cell) or sections.get(cell) or sections.get(stem)
+            if not owner and (entry.comment or entry.max_score or entry.score):
+                owner = sections[cell] = Section(cell)
+            if owner:
+                owner.entries[cell] = entry
+    return list(sections.values())

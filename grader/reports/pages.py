@@ -1,0 +1,51 @@
+"""Fill in a page's template. Every string that reaches it is shown as text."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from grader.reports.typesetting import typeset
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# Controls, marks that turn the direction of text or hide in it, and halves of surrogate pairs.
+# The joiners U+200C and U+200D are left alone: Persian and emoji are spelt with them.
+UNSEEN = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    r"\ud800-\udfff]"
+)
+
+
+def page(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def visible(text: str) -> str:
+    """`text`, with the characters that would act instead of showing spelt as in Python."""
+    return UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value + 0:.3f}".rstrip("0").rstrip(".")
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> "Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("grader.reports"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["typeset"] = typeset
+    return environment
