@@ -188,6 +188,11 @@ def stump_loses_a_test(leaves: tuple[Path, Path]) -> bool:
 
 
 @ex.require
+def the_nudge_matters(shares: tuple[Fraction, Fraction]) -> bool:
+    return shares[0] != shares[1]
+
+
+@ex.require
 def meets_a_tie(shares: tuple[Fraction, Fraction], stump_share: Fraction) -> bool:
     return Fraction(1, 2) in (*shares, stump_share)
 

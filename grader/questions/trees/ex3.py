@@ -21,12 +21,13 @@ NAMES: tuple[Name, ...] = ("full", "stump", "root")
 
 def leaf_counts(rng: Random) -> tuple[Counts, ...]:
     """Three leaves, each nearly pure, with 12, 16 or 20 rows in all."""
-    first, second = rng.choices([2, 3, 4, 5], k=2)
+    first, second = rng.randint(2, 7), rng.randint(2, 3)
     sizes = first, second, rng.choice([12, 16, 20]) - first - second
     strays = [rng.randint(0, min(2, size // 3)) for size in sizes]
     pairs = [(size - stray, stray) for size, stray in zip(sizes, strays, strict=True)]
     side = rng.choice([1, -1])
-    return pairs[0][::side], pairs[1][::-side], pairs[2][:: rng.choice([1, -1])]
+    # R mostly opposes LL: only then does the first split gain enough for the stump to win.
+    return pairs[0][::side], pairs[1][::-side], pairs[2][:: rng.choice([side, *[-side] * 5])]
 
 
 def pruned(counts: tuple[Counts, ...]) -> Subtrees:
@@ -34,11 +35,23 @@ def pruned(counts: tuple[Counts, ...]) -> Subtrees:
     return {"full": [ll, lr, r], "stump": [ll + lr, r], "root": [ll + lr + r]}
 
 
-def around_a_switch(rng: Random, counts: tuple[Counts, ...]) -> tuple[Fraction, Fraction]:
-    """Two alphas in hundredths, one on each side of a value at which the best subtree changes."""
+def switches(counts: tuple[Counts, ...]) -> list[Fraction]:
+    """The alphas at which the best subtree changes: two if the stump ever wins, or else one."""
     full, stump, root = (weighted(gini, *leaves) for leaves in pruned(counts).values())
-    stump_can_win = stump - full < root - stump
-    switch = rng.choice([stump - full, root - stump]) if stump_can_win else (root - full) / 2
+    return [stump - full, root - stump] if stump - full < root - stump else [(root - full) / 2]
+
+
+def balanced_counts(rng: Random) -> tuple[Counts, ...]:
+    """Counts that let the stump win two times in three, so that no pair of choices is usual."""
+    wanted = rng.choice([1, 2, 2])
+    while len(switches(counts := leaf_counts(rng))) != wanted:
+        pass
+    return counts
+
+
+def around_a_switch(rng: Random, counts: tuple[Counts, ...]) -> tuple[Fraction, Fraction]:
+    """Two alphas in hundredths, one on each side of a switch."""
+    switch = rng.choice(switches(counts))
     low, high = ceil(100 * switch) - rng.randint(1, 3), floor(100 * switch) + rng.randint(1, 3)
     return Fraction(low, 100), Fraction(high, 100)
 
@@ -60,7 +73,7 @@ ex = Exercise(
     Here $n_t$ of all $n$ rows are in leaf $t$, and $G_t = 1 - p_0^2 - p_1^2$ is the Gini impurity
     of its class shares. Pruning keeps the subtree of least cost, and the smaller one on a tie.
     """,
-    counts=given(((2, 0), (0, 2), (0, 12)), vary=leaf_counts),
+    counts=given(((2, 0), (0, 2), (0, 12)), vary=balanced_counts),
     alphas=given((Fraction(10, 100), Fraction(12, 100)), vary=around_a_switch),
 )
 
@@ -82,14 +95,13 @@ def both_splits_gain(subtrees: Subtrees, alphas: tuple[Fraction, Fraction]) -> b
 
 
 @ex.step
-def drawings(subtrees: Subtrees) -> str:
-    def box(name: str, labels: tuple[int, ...], *children: Box) -> Box:
-        return Box(f"{name}\n{show((labels.count(0), labels.count(1)))}", *children)
-
-    ll, lr, r = subtrees["full"]
-    left = {"full": box("L", ll + lr, box("LL", ll), box("LR", lr)), "stump": box("L", ll + lr)}
-    roots = {name: box(name, ll + lr + r, child, box("R", r)) for name, child in left.items()}
-    roots["root"] = box("root", ll + lr + r)
+def drawings(counts: tuple[Counts, ...]) -> str:
+    ll, lr, r = (Box(f"{x}\n{show(n)}") for x, n in zip(("LL", "LR", "R"), counts, strict=True))
+    roots = {
+        "full": Box("full", Box("L", ll, lr), r),
+        "stump": Box("stump", Box("L\nLL + LR"), r),
+        "root": Box("root\nLL + LR + R"),
+    }
     return " ".join(
         tree_picture(root, alt=f"The subtree named {name}", edges=("left", "right"))
         for name, root in roots.items()
@@ -190,7 +202,7 @@ def clear_winners(costs_low: Costs, costs_high: Costs) -> bool:
 
 ex.choice(
     "reason",
-    r"In general, why need a depth limit not give the same tree as pruning with some $\alpha$?",
+    r"Why can a depth limit give a tree that pruning would not keep at any $\alpha$?",
     right="A limit stops every branch at one level; pruning weighs what each branch saves.",
     wrong={
         "A limit uses the training rows, whereas the cost is computed on held-out rows.": (

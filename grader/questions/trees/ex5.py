@@ -11,7 +11,7 @@ from grader.reference import bagging
 from grader.reference.impurity import mean
 from grader.reference.impurity import mse as spread
 from grader.reference.splits import Split, candidates, partition
-from grader.reference.stumps import Stump
+from grader.reference.stumps import Stump, best_stumps
 
 Rows = tuple[int, ...]
 Members = dict[int, set[int]]
@@ -34,14 +34,8 @@ def bootstrap(rng: Random, distinct: int) -> Rows:
     return tuple(sorted(rows + rng.choices(rows, k=len(XS) - distinct)))
 
 
-def splits_of(ys: Rows, rows: Sequence[int]) -> list[Split[int]]:
-    return candidates(rows, bagging.drawn(ys, rows), spread, min_leaf=MIN_LEAF)
-
-
 def best_thresholds(ys: Rows, rows: Sequence[int]) -> list[Fraction]:
-    splits = splits_of(ys, rows)
-    least = min(split.score for split in splits)
-    return [split.threshold for split in splits if split.score == least]
+    return [s.threshold for s in best_stumps(rows, bagging.drawn(ys, rows), min_leaf=MIN_LEAF)]
 
 
 @cache
@@ -268,7 +262,7 @@ ex.choice(
 
 @ex.step
 def trials(ys: Rows, added: Rows) -> list[Split[int]]:
-    return splits_of(ys, added)
+    return candidates(added, bagging.drawn(ys, added), spread, min_leaf=MIN_LEAF)
 
 
 ex.worked(
@@ -294,7 +288,7 @@ ex.worked(
     <%- endfor %> | $<<predictions[x]|tex>>$ | <<y>> | $<<((y - predictions[x]) ** 2)|tex>>$ |
     <% endfor %>
 
-    So <<predictions|length>> of the 6 rows have an OOB prediction, a coverage of
+    The table has <<predictions|length>> of the 6 rows, so the coverage is
     $<<coverage|tex>>$. The mean of their squared errors is $<<mse|tex>>$. No row was scored by a
     tree that had seen its target, which would have flattered the ensemble (**<<reason>>**).
     """

@@ -139,8 +139,8 @@ def half_loss(mse: Fraction) -> Fraction:
 
 @ex.part(points=0.5)
 def worse_rows(ys: Targets, first: Stage, predictions: Column) -> set[int]:
-    """Which rows have a larger squared error under $F_2$ than under $F_1$? Write `set()` if there
-    are none.
+    """Which rows have a larger squared error under $F_2$ than under $F_1$?
+    Here and in the next part, write `set()` if there are none.
     """
     return boosting.worse_rows(ys, first.predictions, predictions)
 
