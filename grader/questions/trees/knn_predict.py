@@ -52,7 +52,7 @@ def clear(classes: Sequence[Hashable], dims: Any = PLANE, rest: Any = SOME) -> A
 @st.composite
 def level_votes(draw: st.DrawFn) -> list[int]:
     a, b, c, _ = draw(st.permutations(TIED))
-    shapes = [[a, b], [a, b, c], [a, a, b, b], [a, a, b, b, c], [a, a, b, b, c, c]]
+    shapes = [[a, a, b, b], [a, a, b, b, c], [a, a, b, b, c, c], [a, b] * 3 + [c]]
     return draw(st.permutations(draw(st.sampled_from(shapes))))
 
 
@@ -150,11 +150,12 @@ def all_points_vote(knn_predict: Submitted, data: Any) -> None:
 
 @task.check(
     points=1,
-    cases=around(level_votes(), TIED, PLANE, st.integers(1, 2)),
+    cases=around(level_votes(), [1], PLANE, st.just(3)),
     count=70,
     always=[
         *(in_line([a, b, 0], 2) for a, b in ([9, 2], [2, 9])),
         case([(2, 0), (1, 0), (3, 0)], [0, 2, 0], 2),
+        in_line([2, 9, 0, 0], 3),
         in_line([0, 2, 2, 0, 3], 4),
         *(in_line([3, a, b, b, a, 3], 5) for a, b in ([9, 2], [2, 9], [0, 2])),
     ],
