@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from grader.judge.results import Entry, Mark, Standing, Written
 from grader.reports.pages import page
+from grader.reports.points import earned, pending, total_so_far
 
 if TYPE_CHECKING:
     from grader.notebooks.key import Key
@@ -27,7 +28,7 @@ class Section:
 
     @property
     def score(self) -> float:
-        return sum(map(settled, self.entries.values()))
+        return earned(self.entries.values())
 
     @property
     def max_score(self) -> float:
@@ -35,7 +36,7 @@ class Section:
 
     @property
     def pending(self) -> float:
-        return sum(entry.max_score for entry in self.entries.values() if entry.waiting)
+        return pending(self.entries.values())
 
     @property
     def all_right(self) -> bool:
@@ -61,7 +62,6 @@ def feedback_page(
     if result["status"] == "refused":
         return page("refused.html", **heading, notices=result["notices"])
     sections = _sections(standing, notebook, keys or {})
-    earned = sum(map(settled, standing.entries.values()))
     penalty = standing.penalties.get(notebook, 0.0)
     return page(
         "feedback.html",
@@ -73,15 +73,10 @@ def feedback_page(
         penalty=penalty,
         other_penalties=sum(standing.penalties.values()) - penalty,
         alone=all(name == notebook for name, _ in standing.entries),
-        total=max(0.0, earned - sum(standing.penalties.values())),
+        total=total_so_far(standing),
         max_total=standing.max_score,
-        pending=sum(entry.max_score for entry in standing.entries.values() if entry.waiting),
+        pending=pending(standing.entries.values()),
     )
-
-
-def settled(entry: Entry) -> float:
-    """The points that stand. While an entry waits, what staff gave was for an earlier answer."""
-    return (entry.auto or 0.0) if entry.waiting else entry.score
 
 
 def _sections(standing: Standing, notebook: str, keys: "Mapping[str, Key]") -> list[Section]:

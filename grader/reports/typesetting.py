@@ -1,7 +1,9 @@
 """Turn an author's Markdown into HTML, with MathML so that formulas need no script or font."""
 
+import html
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import tostring
 
 from markupsafe import Markup
 
@@ -12,19 +14,23 @@ SHORT = 4000  # characters; longer texts hold pictures, and few of those fit in 
 
 
 def typeset(markdown: str) -> Markup:
-    """Only for text that staff wrote: formulas are not made safe."""
+    """Only for text that staff wrote, as it may hold links."""
     return (_short if len(markdown) < SHORT else _long)(markdown)
 
 
 @lru_cache(maxsize=4096)
 def mathml(latex: str, *, block: bool = False) -> str:
     """The formula or, if it cannot be converted, its source."""
-    from latex2mathml.converter import convert
+    from latex2mathml.converter import convert_to_element
 
     try:
-        return convert(latex, display="block" if block else "inline")
+        formula = convert_to_element(latex, display="block" if block else "inline")
     except Exception:  # the converter's errors have no common base
         return Markup('<code class="latex">{}</code>').format(latex)
+    # The converter's own way to a string lets the `<` of `\text{a<b}` open a tag.
+    for element in formula.iter():
+        element.text = element.text and html.unescape(element.text)
+    return tostring(formula, encoding="unicode", method="html")
 
 
 def _html(markdown: str) -> Markup:

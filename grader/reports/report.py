@@ -1,0 +1,60 @@
+"""The class report: one page for the instructor, and its tables as CSV."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from grader.judge.results import Standing
+from grader.reports import plots, tables
+from grader.reports.pages import page, visible
+from grader.reports.tally import Tally
+from grader.spreadsheet import as_text, csv_text
+
+
+def class_report(standings: Iterable[Standing], *, title: str) -> dict[str, bytes]:
+    """The report's files, by name. `standings` is read once, and none of them is kept."""
+    tally = Tally()
+    for standing in standings:
+        tally.add(standing)
+    found = {
+        "marks": tables.marks(tally),
+        "parts": tables.parts(tally),
+        "mistakes": tables.mistakes(tally),
+        "shared_answers": tables.shared_answers(tally),
+        "waiting": tables.waiting(tally),
+    }
+    sheets = {f"{name}.csv": _csv(table) for name, table in found.items()}
+    return {"report.html": _html(title, found), **sheets}
+
+
+def _html(title: str, found: dict[str, pd.DataFrame]) -> bytes:
+    marks = found["marks"]
+    return page(
+        "report.html",
+        title=title,
+        summary=None if marks.empty else marks["total"].describe().round(2).to_dict(),
+        distribution=None if marks.empty else plots.distribution(marks),
+        scatter=plots.scatter(found["parts"]),
+        hard=plots.HARD,
+        weak=plots.WEAK,
+        **{name: _rows(table) for name, table in found.items()},
+    ).encode()
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    rows = [map(_cell, row.values()) for row in _rows(table)]
+    return csv_text([table.columns, *rows]).encode("utf-8-sig")  # or Excel guesses the encoding
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return round(value, 6)
+    return as_text(visible(value)) if isinstance(value, str) else value
+
+
+def _rows(table: pd.DataFrame) -> list[dict[str, object]]:
+    """Plain values, with None where there is no figure."""
+    return [
+        {name: None if pd.isna(x) else x for name, x in zip(table.columns, row, strict=True)}
+        for row in table.itertuples(index=False)
+    ]

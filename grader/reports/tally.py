@@ -1,0 +1,123 @@
+"""Keep of each submission only what the class report counts."""
+
+from array import array
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from math import nan
+from typing import NamedTuple
+
+from grader.judge.results import Mark, Standing
+from grader.reports.points import total_so_far
+
+
+class Item(NamedTuple):
+    """A part, or an answer that staff mark."""
+
+    question: str
+    part: str
+    max_score: float
+    written: bool
+
+
+class Total(NamedTuple):
+    student: str
+    name: str
+    total: float
+    max_score: float
+    penalty: float
+    final: bool
+
+
+class Answer(NamedTuple):
+    """A value given under one variant, or a failing call, which means the same under all."""
+
+    question: str
+    part: str
+    variant: str
+    answer: str
+    message: str
+
+
+class Wait(NamedTuple):
+    student: str
+    name: str
+    reason: str
+    detail: str
+
+
+@dataclass
+class Sightings:
+    """Who made one named mistake, where it showed and what they were told."""
+
+    students: set[str] = field(default_factory=set)
+    parts: dict[str, None] = field(default_factory=dict)
+    messages: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def message(self) -> str:
+        """The commonest one: a task's message starts with the student's own failing call."""
+        return self.messages.most_common(1)[0][0]
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.totals: list[Total] = []
+        self.scores: dict[Item, array[float]] = {}  # in the order of `totals`; NaN for no mark
+        self.verdicts: defaultdict[Item, Counter[str]] = defaultdict(Counter)
+        self.mistakes: defaultdict[tuple[str, str], Sightings] = defaultdict(Sightings)
+        self.unexplained: defaultdict[Answer, list[str]] = defaultdict(list)
+        self.waits: list[Wait] = []
+
+    def add(self, standing: Standing) -> None:
+        result = standing.result
+        who = result["student"], standing.name
+        if result["status"] != "graded":
+            self.waits.append(Wait(*who, result["status"], "\n".join(result["notices"])))
+            return
+        for (notebook, cell), entry in standing.entries.items():
+            if entry.waiting:
+                self.waits.append(Wait(*who, "unmarked", f"{cell} in {notebook}.ipynb"))
+        self._add_scores(self._parts(standing) | self._written(standing))
+        total, penalty = total_so_far(standing), sum(standing.penalties.values())
+        self.totals.append(Total(*who, total, standing.max_score, penalty, not standing.waits))
+
+    def _parts(self, standing: Standing) -> dict[Item, float]:
+        result, scores = standing.result, {}
+        for question, marks in result["questions"].items():
+            for part, mark in marks["parts"].items():
+                item = Item(question, part, mark["max_score"], written=False)
+                scores[item] = mark["score"]
+                self.verdicts[item][mark["verdict"]] += 1
+                if "mistake" in mark:
+                    seen = self.mistakes[question, mark["mistake"]]
+                    seen.students.add(result["student"])
+                    seen.parts[part] = None
+                    seen.messages[mark["message"]] += 1
+                elif answer := _unexplained(item, mark, result["variant"]):
+                    self.unexplained[answer].append(result["student"])
+        return scores
+
+    def _written(self, standing: Standing) -> dict[Item, float]:
+        scores = {}
+        for answer in standing.result["written"]:
+            item = Item(answer["question"], answer["cell"], answer["max_score"], written=True)
+            entry = standing.entries.get((answer["notebook"], answer["cell"]))
+            scores[item] = entry.score - entry.extra if entry and not entry.waiting else nan
+            self.verdicts[item]["unanswered"] += answer["text"] is None
+        return scores
+
+    def _add_scores(self, scores: dict[Item, float]) -> None:
+        """Results from before a question was added, or after it went, have no mark for it."""
+        for item in scores:
+            if item not in self.scores:
+                self.scores[item] = array("d", [nan]) * len(self.totals)
+        for item, column in self.scores.items():
+            column.append(scores.get(item, nan))
+
+
+def _unexplained(item: Item, mark: Mark, variant: str) -> Answer | None:
+    if "call" in mark and mark["verdict"] in ("wrong", "error"):
+        return Answer(item.question, item.part, "", mark["call"], mark["message"])
+    if "answer" in mark and mark["verdict"] in ("wrong", "unreadable"):
+        return Answer(item.question, item.part, variant, mark["answer"], mark["message"])
+    return None

@@ -1,0 +1,35 @@
+import re
+
+import pytest
+
+from grader import questions
+from grader.authoring.sheet import Sheet
+from grader.authoring.template import render
+from grader.notebooks.key import key_of
+from grader.reports.typesetting import typeset
+
+
+@pytest.mark.parametrize("name", questions.bank())
+def test_every_formula_in_the_bank_converts(name):
+    exercise = questions.load(questions.find(name))
+    sheet = Sheet(exercise, {})
+    key = key_of(sheet)
+    texts = [key.statement, key.worked, *(part.prompt(sheet) for part in exercise.parts)]
+    texts += [check.text for task in exercise.tasks for check in task.checks]
+    texts += [render(exercise.essay.prompt, sheet)] if exercise.essay else []
+    prose = re.sub(
+        r'(?s)<code( class="language-\w+")?>.*?</code>', "", "".join(map(typeset, texts))
+    )
+    assert not re.findall(r'.{0,30}(?:\\|\$|class="latex").{0,30}', prose)
+
+
+def test_a_formula_becomes_mathml():
+    assert "<mfrac><mrow><mi>α</mi></mrow><mrow><mn>2</mn>" in typeset(r"$\frac{\alpha}{2}$")
+
+
+def test_a_broken_formula_is_shown_as_its_source():
+    assert '<code class="latex">a&lt;x^</code>' in typeset("$a<x^$")
+
+
+def test_neither_prose_nor_a_formula_can_open_a_tag():
+    assert "<b>" not in typeset(r"<b> $\text{<b>}$")
