@@ -12,8 +12,6 @@ from grader.reports.points import earned, pending, total_so_far
 if TYPE_CHECKING:
     from grader.notebooks.key import Key
 
-NO_VALUE = ("unanswered", "error", "timeout")
-
 
 @dataclass
 class Section:
@@ -46,9 +44,9 @@ class Section:
     def common_cause(self) -> Mark | None:
         """The first of several parts, if all of them were lost for the same reason."""
         marks = list(self.parts.values())
-        causes = {(mark["verdict"], mark["message"], mark.get("traceback")) for mark in marks}
-        alike = len(marks) > 1 and len(causes) == 1
-        return marks[0] if alike and marks[0]["verdict"] in NO_VALUE else None
+        if len(marks) < 2 or any(mark["score"] or "answer" in mark for mark in marks):
+            return None
+        return marks[0] if len(set(map(_cause, marks))) == 1 else None
 
 
 def feedback_page(
@@ -77,6 +75,13 @@ def feedback_page(
         max_total=standing.max_score,
         pending=pending(standing.entries.values()),
     )
+
+
+def _cause(mark: Mark) -> tuple[str, ...]:
+    """Each check of a task finds its own failing call, so the arguments are left out."""
+    call = mark.get("call", "")
+    why = mark.get("mistake") or mark["message"].removeprefix(call)
+    return mark["verdict"], call.partition("(")[0], why, mark.get("traceback", "")
 
 
 def _sections(standing: Standing, notebook: str, keys: "Mapping[str, Key]") -> list[Section]:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.reports.typesetting import typeset
 
@@ -17,6 +17,7 @@ UNSEEN = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     r"\ud800-\udfff]"
 )
+QUOTED = re.compile(r"`([\w .,()=-]{1,60})`")
 
 
 def page(template: str, **values: object) -> str:
@@ -26,6 +27,11 @@ def page(template: str, **values: object) -> str:
 def visible(text: str) -> str:
     """`text`, with the characters that would act instead of showing spelt as in Python."""
     return UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def quoting_code(text: str) -> Markup:
+    """`text`, with a name in backticks set as code. Nothing else in it is markup."""
+    return Markup(QUOTED.sub(r"<code>\1</code>", str(escape(visible(text)))))
 
 
 def _shown(value: object) -> object:
@@ -47,5 +53,5 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["typeset"] = typeset
+    environment.filters.update(typeset=typeset, quoting_code=quoting_code)
     return environment

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-HARD = 0.3  # a difficulty below this is worth a look
-WEAK = 0.2  # and so is a discrimination below this
-BLUE, RED, GREY = "#2f6fb7", "#c2410c", "#8a949e"
+from grader.reports.tables import EASY, HARD, WEAK
+
+BLUE, RED, WASH = "#2f6fb7", "#c2410c", "#fdf0e8"
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ def scatter(parts: pd.DataFrame) -> Plot | None:
     parts = parts.dropna(subset=["difficulty", "discrimination"])
     if parts.empty:
         return None
-    odd = (parts["difficulty"] < HARD) | (parts["discrimination"] < WEAK)
+    odd = parts["hard"] | parts["weak"]
     axes = _axes("Difficulty: share of the points earned", "Discrimination")
-    axes.axvline(100 * HARD, color=GREY, linestyle=":")
-    axes.axhline(WEAK, color=GREY, linestyle=":")
+    axes.fill([0, 0, *[100 * HARD] * 2, *[100 * EASY] * 2], [-2, 2, 2, WEAK, WEAK, -2], WASH)
+    axes.text(2, 0.92, "Shaded: hard or weak", color=RED, size="small")
     for some, colour, marker in ((parts[~odd], BLUE, "o"), (parts[odd], RED, "D")):
         x, y = 100 * some["difficulty"], some["discrimination"]
         axes.scatter(x, y, s=24, color=colour, marker=marker, alpha=0.7, linewidths=0)

@@ -29,15 +29,18 @@ def class_report(standings: Iterable[Standing], *, title: str) -> dict[str, byte
 
 def _html(title: str, found: dict[str, pd.DataFrame]) -> bytes:
     marks = found["marks"]
+    # One slip spoils several parts for the same students, and would crowd out the others.
+    shown = found | {"shared_answers": found["shared_answers"].drop_duplicates(["question", "who"])}
     return page(
         "report.html",
         title=title,
         summary=None if marks.empty else marks["total"].describe().round(2).to_dict(),
         distribution=None if marks.empty else plots.distribution(marks),
         scatter=plots.scatter(found["parts"]),
-        hard=plots.HARD,
-        weak=plots.WEAK,
-        **{name: _rows(table) for name, table in found.items()},
+        hard=tables.HARD,
+        weak=tables.WEAK,
+        easy=tables.EASY,
+        **{name: _rows(table) for name, table in shown.items()},
     ).encode()
 
 

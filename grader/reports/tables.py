@@ -7,6 +7,9 @@ import pandas as pd
 from grader.reports.tally import Answer, Tally, Total, Wait
 
 FEWEST = 3  # students; any two lie on a line, so their correlation says nothing
+HARD = 0.3  # a difficulty below this is worth a look
+WEAK = 0.2  # and so is a discrimination below this,
+EASY = 0.9  # unless the difficulty is above this: what nearly all get right tells nobody apart
 
 
 def marks(tally: Tally) -> pd.DataFrame:
@@ -38,7 +41,9 @@ def parts(tally: Tally) -> pd.DataFrame:
     ]
     about = ["question", "part", "kind", "max_score", "students"]
     figures = ["difficulty", "discrimination", "unanswered", "follow_through"]
-    return pd.DataFrame(rows, columns=about + figures)
+    table = pd.DataFrame(rows, columns=about + figures)
+    weak = (table["discrimination"] < WEAK) & (table["difficulty"] <= EASY)
+    return table.assign(hard=table["difficulty"] < HARD, weak=weak)
 
 
 def mistakes(tally: Tally) -> pd.DataFrame:

@@ -22,8 +22,8 @@ def test_each_answer_stands_beside_its_verdict_and_its_reason():
         "runs": mark("error", "f([]): IndexError", call="f([])", traceback="line 2: xs[0]"),
     }
     text = read(standing({"q": parts}))
-    assert "Find it . ✗ Mistake Your answer: q_a = 3/16 One term is missing." in text
-    assert "1 / 1 q_b ✓ Follow-through Your answer: q_b = 3/8 Right, given your" in text
+    assert "Find it . 0 / 1 ✗ Mistake Your answer: q_a = 3/16 One term is missing." in text
+    assert "q_b 1 / 1 ✓ Follow-through Your answer: q_b = 3/8 Right, given your" in text
     assert "Paste this into your notebook to see it: f([]) line 2: xs[0]" in text
 
 
@@ -34,7 +34,7 @@ def test_a_page_has_its_own_questions_and_the_whole_assignments_total():
         penalties={"tasks": 0.5, "other": 1.0},
     )
     text = read(both)
-    assert "1.5 / 2 this notebook 5.5 / 7 the assignment" in text
+    assert "1.5 / 2 for this notebook 5.5 / 7 for the assignment" in text
     assert "this notebook: 0.5 points" in text
     assert "other notebooks: 1 point," in text
     assert "Title of q" in text
@@ -47,6 +47,15 @@ def test_one_cause_that_fails_every_part_is_told_once():
     assert (text.count("SyntaxError"), text.count("def f(:")) == (1, 1)
 
 
+def test_one_fault_in_a_function_is_told_once_whatever_the_calls():
+    def checks(*calls):
+        why = "returned None. Is a `return` missing?"
+        return standing({"q": {x: mark("wrong", f"{x} {why}", call=x) for x in calls}})
+
+    assert read(checks("f(1)", "f(2)")).count("Is a return missing?") == 1
+    assert read(checks("f(1)", "g(1)")).count("Is a return missing?") == 2
+
+
 def test_a_cause_that_fails_several_parts_in_a_row_is_told_once():
     broken = mark("error", "SyntaxError in line 3", traceback="def f(:")
     text = read(standing({"q": {"a": mark("correct"), "b": broken, "c": broken}}))
@@ -56,15 +65,15 @@ def test_a_cause_that_fails_several_parts_in_a_row_is_told_once():
 def test_a_written_answer_shows_staffs_mark_and_comment():
     entries = {"q_text": entry(4.0, manual=3.0, extra=0.5, comment="Say why.")}
     text = read(standing(RIGHT, written=[essay("Trees overfit.")], entries=entries))
-    assert "5.5 / 6 the assignment" in text
-    assert "3 / 4 Explain. Trees overfit. Marked by staff Extra credit: 0.5" in text
+    assert "5.5 / 6 for the assignment" in text
+    assert "Explain. Trees overfit. 3 / 4 Marked by staff Extra credit: 0.5" in text
     assert "Comment from staff: Say why." in text
 
 
 def test_the_mark_for_an_earlier_answer_is_neither_shown_nor_counted():
     entries = {"q_text": entry(4.0, manual=3.25, extra=0.75, waiting=True)}
     text = read(standing(RIGHT, written=[essay("New text.")], entries=entries))
-    assert "2 / 6 the assignment, so far" in text
+    assert "2 / 6 for the assignment, so far" in text
     assert "Waiting for staff" in text
     assert "3.25" not in text
     assert "0.75" not in text

@@ -14,7 +14,7 @@ SCRIPT = "<script>window.ran = 1</script><img src=missing.png onerror='window.ra
 
 
 def hostile(place):
-    return f"""{place}"'></title></pre>{SCRIPT} ![](missing.png) $\\text{{x}}$"""
+    return f"""{place} `"'></title></pre>{SCRIPT}` ![](missing.png) $\\text{{x}}$"""
 
 
 def submission(student="id", status="graded"):
@@ -22,10 +22,9 @@ def submission(student="id", status="graded"):
     parts = {
         "a": mark("wrong", hostile("message"), **told),
         "b": mark("mistake", hostile("reason"), mistake=hostile("mistake")),
-        "c": mark("wrong", answer=hostile("value")),
     }
     return standing(
-        {"q": parts},
+        {"q": parts, "r": {"a": mark("wrong", answer=hostile("value"))}},
         student=hostile(student),
         name=hostile("name"),
         status=status,

@@ -72,11 +72,15 @@ def test_difficulty_and_discrimination_agree_with_the_textbook(planted):
         assert (row["part"], row["students"]) == (PARTS[n], "120")
         assert float(row["difficulty"]) == pytest.approx(share, abs=1e-6)
         assert float(row["discrimination"]) == pytest.approx(point_biserial, abs=1e-6)
-    assert float(row["discrimination"]) < 0
+    assert (float(row["discrimination"]) < 0, row["weak"]) == (True, "True")
 
 
 def test_a_part_that_everybody_got_right_has_no_discrimination(planted):
-    assert columns(planted[1], "parts", "difficulty", "discrimination")[-1] == ("1.0", "")
+    assert columns(planted[1], "parts", "difficulty", "discrimination", "weak")[-1] == (
+        "1.0",
+        "",
+        "False",
+    )
 
 
 def test_the_distribution_is_that_of_the_graded_totals(planted):
