@@ -1,6 +1,6 @@
 """The public API for writing questions. See docs/questions.md."""
 
-from grader.authoring.checks import Call, Logged, Submitted, expect
+from grader.authoring.checks import Call, Logged, Submitted, audited, expect
 from grader.authoring.exercise import Exercise
 from grader.authoring.parts import given
 from grader.authoring.pictures import Box, picture, points_picture, tree_picture
@@ -14,6 +14,7 @@ __all__ = [
     "Logged",
     "Submitted",
     "Task",
+    "audited",
     "expect",
     "given",
     "near",

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any
 
 from grader.sandbox.outcomes import Refusal
@@ -34,6 +35,17 @@ def expect(condition: object, message: str, *, mistake: str | None = None) -> No
     """
     if not condition:
         raise Unmet(message, mistake)
+
+
+def audited(audit: Callable[..., tuple[str | None, str] | None]) -> Callable[..., None]:
+    """Make a check or a rule of a function that returns a flaw, `(mistake, message)`, or None."""
+
+    @wraps(audit)
+    def check(*args: Any) -> None:
+        if flaw := audit(*args):
+            raise Unmet(flaw[1], flaw[0])
+
+    return check
 
 
 @dataclass(frozen=True)

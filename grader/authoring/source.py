@@ -2,7 +2,9 @@
 
 import ast
 import linecache
+import re
 import symtable
+import textwrap
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -12,6 +14,7 @@ from grader.authoring.checks import AuthorError
 Function = Callable[..., Any]
 
 
+@cache
 def source_of(*functions: Function, without: frozenset[str] = frozenset()) -> str:
     """The functions' code with the imports, constants and helpers that they use from their file.
 
@@ -33,12 +36,26 @@ def source_of(*functions: Function, without: frozenset[str] = frozenset()) -> st
     return "\n\n\n".join(["\n".join(imports), *(c for c in codes if c not in imports)]).strip()
 
 
+def enclosed(function: Function, *, without: frozenset[str]) -> str:
+    """The function, with all that it uses moved inside it in place of its docstring."""
+    head, body = _split(function)
+    used = source_of(function, without=without).replace("\n".join(head + body), "")
+    inner = textwrap.indent(re.sub(r"\n{3,}", "\n\n", used).strip(), "    ")
+    return "\n".join([head[0], *([inner, ""] if inner else []), *body])
+
+
 def stub_of(function: Function) -> str:
     """The function's signature and docstring, over an empty body."""
+    return "\n".join([*_split(function)[0], "    ...  # your code here"])
+
+
+def _split(function: Function) -> tuple[list[str], list[str]]:
+    """The lines up to the docstring's end, and those after it."""
     code = _statements(_text(function))[function.__name__]
     node = ast.parse(code).body[0]
     assert isinstance(node, ast.FunctionDef)
-    return "\n".join([*code.split("\n")[: node.body[0].end_lineno], "    ...  # your code here"])
+    lines, cut = code.split("\n"), node.body[0].end_lineno
+    return lines[:cut], lines[cut:]
 
 
 def _text(function: Function) -> str:

@@ -44,6 +44,17 @@ class Marks(TypedDict):
     cell: str
 
 
+def summed(parts: dict[str, Mark], title: str, notebook: str, cell: str) -> Marks:
+    return {
+        "score": round(sum(mark["score"] for mark in parts.values()), 6),
+        "max_score": round(sum(mark["max_score"] for mark in parts.values()), 6),
+        "parts": parts,
+        "title": title,
+        "notebook": notebook,
+        "cell": cell,
+    }
+
+
 class Written(TypedDict):
     """An answer that a person marks. `text` is the student's, or None if they left it blank."""
 
@@ -77,6 +88,23 @@ def failed(failure: Failure, points: float) -> Mark:
     if failure.traceback:
         mark["traceback"] = failure.traceback
     return mark
+
+
+def unread(student: str, assignment: str) -> Result:
+    """The result of a submission in which nothing has been read."""
+    return {
+        "format": FORMAT,
+        "student": student,
+        "assignment": assignment,
+        "status": "refused",
+        "notices": [],
+        "questions": {},
+        "written": [],
+        "variant": "",
+        "timestamp": None,
+        "content": "",
+        "fingerprint": "",
+    }
 
 
 @dataclass(frozen=True)

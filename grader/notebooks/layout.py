@@ -1,6 +1,5 @@
 """Lay a question out as cells."""
 
-import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
@@ -11,8 +10,8 @@ from grader.authoring.checks import docstring, parameters
 from grader.authoring.exercise import Block, Demo, Essay, Exercise, Setup, Text
 from grader.authoring.parts import Part
 from grader.authoring.sheet import Sheet
-from grader.authoring.source import source_of, stub_of
-from grader.authoring.task import Task
+from grader.authoring.source import enclosed, source_of, stub_of
+from grader.authoring.task import Function, Task
 from grader.authoring.template import render
 from grader.notebooks.cells import Cell, Role, cell
 from grader.sandbox.wire import decode, encode
@@ -76,26 +75,26 @@ def _block(block: Block, sheet: Sheet) -> Iterator[Piece]:
             lifted = source_of(*functions) if functions else ""
             yield "setup", f"{lifted}\n\n\n{render(code, sheet)}".strip(), {}
         case Demo(function):
-            args = [
-                repr(sheet[x]) if x in sheet.exercise.givens else x for x in parameters(function)
-            ]
-            code = re.sub(
-                r'(?s)(?<=:\n)    r?""".*?"""\n', "", source_of(function, without=provided)
-            )
             yield "text", render(docstring(function), sheet), {}
-            yield "demo", f"{code}\n\n\n{function.__name__}({', '.join(args)})", {}
+            yield "demo", _demo(function, sheet), {}
         case Task():
             yield "text", f"{render(block.statement, sheet)}\n\n{_scoring(block)}", {}
             stub = {"stub": stub_of(block.model), "names": [block.name]}
             yield "answer", source_of(block.model, without=provided), stub
         case Essay(prompt, points, rubric, model):
-            ask = (
-                f"**Written answer** ({_points(points)}, marked by staff). {render(prompt, sheet)}"
-            )
+            ask = render(prompt, sheet)
             staff = f"**Model answer.** {render(model, sheet)}\n\n"
             staff += f"**Rubric.**\n\n{render(rubric, sheet)}"
-            yield "text", ask, {}
-            yield "written", staff, {"points": points, "stub": WRITTEN_STUB}
+            yield "text", f"**Written answer** ({_points(points)}, marked by staff). {ask}", {}
+            yield "written", staff, {"points": points, "stub": WRITTEN_STUB, "prompt": ask}
+
+
+def _demo(function: Function, sheet: Sheet) -> str:
+    """Code that leaves no name behind: grading skips it, so no answer may come to rely on one."""
+    name, givens = function.__name__, sheet.exercise.givens
+    args = [repr(sheet[x]) if x in givens else x for x in parameters(function)]
+    code = enclosed(function, without=provided_names(sheet.exercise))
+    return f"{code}\n\n\n{name}({', '.join(args)})\ndel {name}"
 
 
 def provided_names(exercise: Exercise) -> frozenset[str]:

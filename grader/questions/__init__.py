@@ -5,7 +5,7 @@ import hashlib
 import linecache
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -81,23 +81,25 @@ def _alone(task: Task) -> Exercise:
 
 
 @contextmanager
-def blaming(file: QuestionFile) -> Iterator[None]:
-    """Turn whatever a question's own code raises into a message with the file and the line."""
+def blaming(*files: QuestionFile) -> Iterator[None]:
+    """Turn whatever is raised while these questions work into a message with file and line."""
     try:
         yield
     except GraderError:
         raise
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == file.path]
-        lines += [error.lineno] if isinstance(error, SyntaxError) else []
-        if isinstance(error, AuthorError) and error.near:
-            rows = enumerate(decode_source(file.code).split("\n"), 1)
-            lines += [number for number, row in rows if error.near in row][:1]
-        where = f"{file.path}, line {lines[-1]}" if lines else file.path
         kind = "" if isinstance(error, AuthorError) else f"{type(error).__name__}: "
-        raise QuestionError(f"{where}: {kind}{error}") from error
+        raise GraderError(f"{_where(error, files)}: {kind}{error}") from error
 
 
-class QuestionError(GraderError):
-    """A fault in a question file."""
+def _where(error: Exception, files: Sequence[QuestionFile]) -> str:
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}, line {error.lineno}"
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [(x.filename, x.lineno) for x in frames if any(x.filename == f.path for f in files)]
+    if not isinstance(error, AuthorError):
+        places = places or [(frames[-1].filename, frames[-1].lineno)]
+    elif error.near:
+        rows = [(f.path, *row) for f in files for row in enumerate(linecache.getlines(f.path), 1)]
+        places += [(path, number) for path, number, row in rows if error.near in row][:1]
+    return "{}, line {}".format(*places[-1]) if places else ", ".join(file.path for file in files)

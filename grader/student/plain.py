@@ -39,7 +39,7 @@ def plain(value: object) -> Any:
 
 
 def _reduce(value: Any, depth: int, room: list[int]) -> Any:
-    if type(value) in SCALARS:
+    if type(value) in SCALARS or type(value) is Opaque:
         return value
     if not depth:
         raise OverflowError

@@ -1,0 +1,183 @@
+"""Commands for marking work."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grader import files
+from grader.cli.terminal import Assignment, here, progress, say, short, summarise
+from grader.errors import GraderError
+
+if TYPE_CHECKING:
+    from grader.course.folder import Course
+
+app = typer.Typer()
+
+Sandbox = Annotated[
+    bool, typer.Option(help="Confine student code. Without, it can do all you can.")
+]
+
+
+class Version(StrEnum):
+    own = "own"
+    carried = "carried"
+
+
+@app.command("import")
+def import_(assignment: Assignment, file: Path) -> None:
+    """Copy a Canvas, Moodle or plain download into submitted/."""
+    from grader.course.cellbook import read_cells
+    from grader.course.gradebook import enrol
+    from grader.course.lms.downloads import import_download
+    from grader.course.tables import Tables
+
+    course = here()
+    with course.locked():
+        tables = Tables(course.db_url)
+        if not course.is_generated(assignment):
+            with tables.transaction():
+                read_cells(tables, assignment)  # refuses a misspelt name
+        imported = import_download(
+            file,
+            assignment=assignment,
+            submitted=course.path("submitted", assignment).parent,
+            attempts=course.root / "attempts",
+            zone=course.settings.zone,
+            due_for=course.deadline(assignment).due_for,
+        )
+        enrol(tables, imported.names)
+    counts = len(imported.new), len(imported.updated), len(imported.unchanged)
+    say(*imported.notices, "{} new, {} updated, {} unchanged.".format(*counts))
+
+
+@app.command()
+def autograde(
+    assignment: Assignment,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Workers. Default: one a core.")] = None,
+    student: Annotated[list[str] | None, typer.Option(help="Only this id; may repeat.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Run unchanged work again too.")] = False,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    sandbox: Sandbox = True,
+) -> None:
+    """Grade submitted/, and write results, gradebook and feedback."""
+    from grader.course import autograding
+
+    course = here()
+    students = _handed_in(course, assignment, student or [])
+    options = autograding.Options(jobs, force, scheduler, sandbox)
+    with progress("Grading", len(students)) as advance:
+        outcomes = autograding.autograde(course, assignment, students, options, advance)
+    summarise(course, assignment, outcomes)
+
+
+@app.command()
+def settle(
+    assignment: Assignment,
+    student: str,
+    variant: Annotated[Version | None, typer.Option(help="The numbers to mark against.")] = None,
+    file: Annotated[list[str] | None, typer.Option(help="The candidate file to grade.")] = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Let the marks stand.")] = False,
+    sandbox: Sandbox = True,
+) -> None:
+    """Decide a held submission."""
+    from grader.course import autograding, intake
+
+    course = here()
+    students = _handed_in(course, assignment, [student])
+    given = {"variant": variant, "files": file, "accept": accept}
+    with course.locked():
+        if ruling := {key: value for key, value in given.items() if value}:
+            intake.settle(course, assignment, student, ruling)
+        options = autograding.Options(jobs=1, confine=sandbox)
+        [outcome] = autograding.autograde(course, assignment, students, options)
+    say(
+        f"{student} is {outcome.status}, with {outcome.score:g} automatic points.", *outcome.notices
+    )
+    if outcome.status == "held":
+        say("Decide with --variant own, --variant carried, --file NAME or --accept.")
+
+
+@app.command()
+def feedback(
+    assignment: Assignment,
+    solutions: Annotated[bool | None, typer.Option(help="Release or withdraw the answers.")] = None,
+) -> None:
+    """Write the feedback pages again, with staff's marks and comments."""
+    from grader.course.publishing import Shelf
+
+    course = here()
+    with course.locked():
+        shelf = Shelf(course, assignment)
+        if solutions:
+            files.write(shelf.released, "")
+        elif solutions is False:
+            shelf.released.unlink(missing_ok=True)
+        written = 0
+        with progress("Writing feedback", len(shelf.ledger)) as advance:
+            for standing in shelf.standings():
+                shelf.publish(standing)
+                written += 1
+                advance()
+    answers = "with" if shelf.released.exists() else "without"
+    say(f"Wrote feedback for {written} students, {answers} solutions.")
+
+
+@app.command()
+def report(assignment: Assignment) -> None:
+    """Write a page and CSV files on how the class did."""
+    write_report(here(), assignment)
+
+
+@app.command()
+def export(
+    assignment: Assignment,
+    into: Annotated[Path | None, typer.Option(help="A Canvas export or Moodle worksheet.")] = None,
+    column: Annotated[str | None, typer.Option(help="The column of that sheet to fill.")] = None,
+    output: Annotated[Path | None, typer.Option(help="The file to write.")] = None,
+) -> None:
+    """Write the marks as CSV, or fill in an LMS's own sheet."""
+    from dataclasses import replace
+
+    from grader.course.lms.grades import export_grades
+    from grader.course.publishing import Shelf
+
+    course = here()
+    with course.locked():
+        standings = [
+            replace(x, result=x.result | {"questions": {}, "written": []})
+            for x in Shelf(course, assignment).everybody()
+        ]
+    title = course.title(assignment)
+    exported = export_grades(
+        standings, assignment=assignment, title=title, into=into, column=column
+    )
+    output = output or course.root / "reports" / assignment / "grades.csv"
+    files.write(output, exported.content)
+    blank = [f"Left blank: {student} ({why})" for student, why in exported.blank.items()]
+    say(*blank, *exported.notices, f"Wrote {short(output)}.")
+
+
+def write_report(course: "Course", assignment: str) -> None:
+    from grader.course.publishing import Shelf
+    from grader.reports.report import class_report
+
+    folder = course.root / "reports" / assignment
+    with course.locked():
+        pages = class_report(Shelf(course, assignment).everybody(), title=course.title(assignment))
+    for name, content in pages.items():
+        files.write(folder / name, content)
+    say(f"Report:   {short(folder / 'report.html')}")
+
+
+def _handed_in(course: "Course", assignment: str, wanted: list[str]) -> list[str]:
+    students = course.students("submitted", assignment)
+    if (
+        missing := [x for x in wanted if x not in students]
+        if wanted
+        else ["<student>"] * (not students)
+    ):
+        folder = short(course.path("submitted", assignment, missing[0]))
+        raise GraderError(f"There is no {folder}. Check the name, or collect or import the work.")
+    return list(dict.fromkeys(wanted)) or students

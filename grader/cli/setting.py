@@ -1,0 +1,149 @@
+"""Commands for setting work."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grader.cli.terminal import Assignment, here, progress, say, short, summarise
+from grader.errors import GraderError
+
+app = typer.Typer()
+
+
+class Kind(StrEnum):
+    exercise = "exercise"
+    task = "task"
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make a course with the bundled assignments built."""
+    from grader.course import scaffold
+
+    with progress("Building notebooks and drawing hidden cases"):
+        course = scaffold.init(folder)
+    say(
+        f"Made a course in {folder} with {', '.join(course.generated)}.",
+        "Hand out the notebooks in release/, and keep all the rest private.",
+    )
+
+
+@app.command()
+def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None) -> None:
+    """Grade a simulated class of 30 in a scratch course."""
+    import tempfile
+
+    from grader.cli.marking import write_report
+    from grader.course import scaffold
+    from grader.course.autograding import Options, autograde
+    from grader.course.publishing import Shelf
+    from grader.course.simulation import simulate_class
+    from grader.sandbox.host import why_unconfined
+
+    with progress("Building a course and simulating a class"):
+        course = scaffold.init(folder or Path(tempfile.mkdtemp(prefix="grader-demo-")), ["trees"])
+        simulate_class(course, "trees", 30)
+    if reason := why_unconfined():
+        say(f"{reason} The demo runs only its own code, so it goes on without.")
+    students = course.students("submitted", "trees")
+    with progress("Grading", len(students)) as advance:
+        outcomes = autograde(course, "trees", students, Options(confine=not reason), advance)
+    for standing in Shelf(course, "trees").standings():
+        marks = standing.result["questions"].values()
+        score, most = (sum(x["score"] for x in marks), sum(x["max_score"] for x in marks))
+        say(f"{standing.result['student']:<24} {score:5g} of {most:g} automatic points")
+    summarise(course, "trees", outcomes)
+    write_report(course, "trees")
+
+
+@app.command()
+def build(assignment: Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]")] = None) -> None:
+    """Turn question files into source/, release/ and solutions/."""
+    from grader.course import building
+
+    course = here()
+    names = [assignment.rstrip("/")] if assignment else course.generated
+    with progress("Building"):
+        building.build(course, names)
+    say(f"Built {', '.join(names)}." if names else "course.toml lists no assignment to build.")
+
+
+@app.command()
+def verify(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[QUESTION or ASSIGNMENT]...")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=0, help="Variants to try of each exercise.")] = 30,
+) -> None:
+    """Prove that right answers get full marks and wrong ones do not."""
+    from grader.course import verifying
+
+    course = here()
+    files = verifying.questions_of(course, names or [])
+    faults = []
+    with progress("Verifying", len(files)) as advance:
+        for name, fault in verifying.verify(course, files, seeds):
+            faults += [f"{name}: {fault}"] if fault else []
+            advance()
+    if faults:
+        raise GraderError(f"{len(faults)} of {len(files)} questions failed.\n" + "\n".join(faults))
+    say(f"Proved: {', '.join(file.name for file in files)}.")
+
+
+@app.command()
+def new(kind: Kind, name: str) -> None:
+    """Write a working exercise or task into questions/."""
+    from grader.course.scaffold import new_question
+
+    path = new_question(here(), kind.value, name)
+    say(
+        f"Wrote {short(path)}. Edit it and run `grader verify {name}`.",
+        f'Then add "{name}" to a notebook in course.toml and run `grader build`.',
+    )
+
+
+@app.command()
+def variants(
+    assignment: Assignment,
+    roster: Annotated[
+        Path | None, typer.Option(help="A CSV with an id column, or an LMS export.")
+    ] = None,
+    groups: Annotated[int, typer.Option(min=0, max=1000, help="Make this many versions.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="With --name: make a new assignment.")] = None,
+    name: Annotated[str | None, typer.Option(help="The new assignment's name.")] = None,
+) -> None:
+    """Draw new numbers for each student, for groups or for a resit."""
+    from grader.course import building
+    from grader.course.lms.roster import read_roster
+    from grader.course.settings import add_assignment
+    from grader.course.variants import folder_of, issue
+
+    if (seed is None) != (name is None) or not (roster or groups or name):
+        raise GraderError("Give --roster FILE, --groups N, or both --seed N and --name NEW.")
+    course = here()
+    course.syllabus(assignment)
+    students = {student.id: student.name for student in read_roster(roster)} if roster else {}
+    if seed is not None and name is not None:
+        if course.path("source", name).exists():
+            raise GraderError(f"There already is an assignment {name!r}. Choose another name.")
+        add_assignment(course.root, name, like=course.settings.assignments[assignment], seed=seed)
+        course, assignment = here(), name
+        building.build(course, [name])
+        say(f"Added {name} to course.toml and built {short(course.path('release', name))}.")
+    if roster or groups:
+        with progress("Drawing variants"):
+            issued = issue(course, assignment, students, groups)
+        say(
+            f"Issued {len(issued)} new versions in {short(folder_of(course, assignment, ''))}.",
+            f"Answer key: reports/{assignment}/answer-key.csv",
+        )
+
+
+@app.command()
+def solution(assignment: Assignment, student: str) -> None:
+    """Write the worked solution of one student's or group's version."""
+    from grader.course.variants import write_solution
+
+    say(f"Wrote {short(write_solution(here(), assignment, student))}.")

@@ -1,0 +1,157 @@
+"""Grade a class. Workers run the notebooks; this one process writes all files and marks."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from grader import files
+from grader.batch.grading import grade
+from grader.batch.paper import Job
+from grader.batch.pools import spread
+from grader.course.folder import Course
+from grader.course.intake import Intake, Pending
+from grader.course.papers import paper_for
+from grader.course.publishing import BATCH, Shelf
+from grader.course.tables import Row, Tables
+from grader.errors import GraderError
+from grader.notebooks.gathering import RECEIPTS, gather
+from grader.sandbox.host import why_unconfined
+
+SAVE_EVERY = 2.0  # seconds of finished work that a kill may cost
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A line of the closing summary. `before` is the status and score that a regrade replaced."""
+
+    student: str
+    status: str
+    score: float
+    fresh: bool = False
+    before: tuple[str, float] | None = None
+    notices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int | None = None
+    force: bool = False
+    scheduler: str | None = None
+    confine: bool = True
+
+
+def autograde(
+    course: Course,
+    assignment: str,
+    students: Sequence[str],
+    options: Options,
+    advance: Callable[[], object] = lambda: None,
+) -> list[Outcome]:
+    if options.confine and not options.scheduler and (reason := why_unconfined()):
+        raise GraderError(
+            f"Student code cannot be confined here. {reason} Grade on such a machine, in a Linux "
+            "virtual machine or WSL 2, or on a cluster with --scheduler. Or, if you trust every "
+            "submission with all your files, pass --no-sandbox."
+        )
+    with course.locked():
+        tables = Tables(course.db_url)
+        paper = paper_for(course, tables, assignment, confine=options.confine)
+        run = _Run(Shelf(course, assignment, tables), Intake(course, assignment, paper), advance)
+        work = run.work(students, options.force)
+        try:
+            for pending, attempts in spread(
+                grade, paper, work, jobs=options.jobs, scheduler=options.scheduler
+            ):
+                pending.finish(attempts)
+                run.add(pending, attempts[0].notebooks if attempts else {})
+        except KeyboardInterrupt:
+            run.save()
+            raise
+        run.save()
+        run.update_penalties()
+    return sorted(run.outcomes, key=lambda outcome: outcome.student)
+
+
+class _Run:
+    def __init__(self, shelf: Shelf, intake: Intake, advance: Callable[[], object]) -> None:
+        self.shelf, self.intake, self.advance = shelf, intake, advance
+        self.outcomes: list[Outcome] = []
+        self.unsaved: dict[str, tuple[Pending, Row]] = {}
+        self.saved_at = time.monotonic()
+
+    def work(self, students: Sequence[str], force: bool) -> Iterator[tuple[Pending, Job]]:
+        """The submissions whose marks may have changed, read only as workers need them."""
+        shelf = self.shelf
+        for student in students:
+            bundle = gather(shelf.course.path("submitted", shelf.assignment, student))
+            last = shelf.ledger.get(student)
+            same = last and last["fingerprint"] == self.intake.fingerprint(student, bundle.digest)
+            if last and same and not force and (stored := shelf.stored(student)):
+                notices = [] if last["status"] == "graded" else json.loads(stored)["notices"]
+                self.outcomes.append(
+                    Outcome(student, last["status"], last["score"], notices=notices)
+                )
+                self.advance()
+            else:
+                yield self.intake.prepare(student, bundle, last)
+
+    def add(self, pending: Pending, notebooks: dict[str, str]) -> None:
+        result = pending.result
+        student, status = result["student"], result["status"]
+        text = json.dumps(result).encode()
+        pictures = {
+            k: v for k, v in self.intake.paper.files.items() if k.lower().endswith(PICTURES)
+        }
+        written = {
+            f"{name}.ipynb": notebook.encode(errors="replace")
+            for name, notebook in notebooks.items()
+        }
+        written |= pictures | pending.receipts | {"results.json": text}
+        folder = self.shelf.path(student).parent
+        for name in {*RECEIPTS, *(f"{x}.ipynb" for x in self.intake.paper.issued)} - written.keys():
+            (folder / name).unlink(missing_ok=True)
+        for name, data in written.items():
+            files.write(folder / name, data)
+
+        score = round(sum(marks["score"] for marks in result["questions"].values()), 6)
+        last = self.shelf.ledger.get(student)
+        note: Row = {
+            "fingerprint": result["fingerprint"],
+            "bundle": pending.bundle,
+            "result": hashlib.sha256(text).hexdigest(),
+            "content": result["content"],
+            "timestamp": result["timestamp"],
+            "status": status,
+            "score": score,
+        }
+        if last and status == "refused":  # an unreadable attempt must not cost the earlier time
+            note |= {"content": last["content"], "timestamp": last["timestamp"]}
+        self.unsaved[student] = pending, note
+        before = (last["status"], last["score"]) if last else None
+        notices = [] if status == "graded" else result["notices"]
+        self.outcomes.append(Outcome(student, status, score, True, before, notices))
+        self.advance()
+        if len(self.unsaved) >= BATCH or time.monotonic() - self.saved_at > SAVE_EVERY:
+            self.save()
+
+    def save(self) -> None:
+        """The commit comes last, so that a submission in the ledger has all its files."""
+        results = [pending.result for pending, _ in self.unsaved.values()]
+        notes = {student: note for student, (_, note) in self.unsaved.items()}
+        with self.shelf.tables.transaction():
+            self.shelf.gradebook.record(results, notes)
+            for standing in self.shelf.gradebook.standings(results):
+                self.shelf.publish(standing)
+        self.unsaved.clear()
+        self.saved_at = time.monotonic()
+
+    def update_penalties(self) -> None:
+        """A new deadline or extension moves marks without any notebook being run."""
+        with self.shelf.tables.transaction():
+            late = self.shelf.gradebook.late()
+        kept = [x.student for x in self.outcomes if not x.fresh and x.student in late]
+        for standing in self.shelf.standings(kept):
+            self.shelf.publish(standing)

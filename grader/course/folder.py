@@ -1,0 +1,157 @@
+"""A course folder: its settings, nbgrader's directories, its secret and its lock."""
+
+import glob
+import hashlib
+import hmac
+import json
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config.loader import Config, PyFileConfigLoader
+
+from grader import files
+from grader.batch.paper import Syllabus
+from grader.course.deadlines import Deadline
+from grader.course.settings import load_settings
+from grader.errors import GraderError
+from grader.questions import find
+
+CONFIG = "nbgrader_config.py"
+FORMAT = 1
+
+
+class Course:
+    """Reads nbgrader's configuration without importing nbgrader, which alone takes seconds."""
+
+    def __init__(self, folder: Path) -> None:
+        folder = folder.resolve()
+        if not any((folder / name).exists() for name in (CONFIG, "course.toml", "source")):
+            raise GraderError(
+                f"{folder} is not a course: it has no course.toml or {CONFIG}. "
+                "Run this in the course's folder, or make one with `grader init DIR`."
+            )
+        self.config = _load_config(folder)
+        self._directories = dict(self.config.CourseDirectory)
+        self.root = folder / str(self._directories.get("root", ""))
+        self.settings = load_settings(self.root)
+        self.db_url = str(self._directories.get("db_url") or f"sqlite:///{self.root}/gradebook.db")
+        self.id = str(self._directories.get("course_id", ""))
+
+    def path(self, step: str, assignment: str, student: str = ".") -> Path:
+        """Where nbgrader keeps an assignment at a step such as "source" or "autograded"."""
+        structure = self._directories.get(
+            "directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}"
+        )
+        folder = self._directories.get(f"{step}_directory", step)
+        place: str = structure.format(
+            nbgrader_step=folder, student_id=student, assignment_id=assignment
+        )
+        return self.root / place
+
+    def students(self, step: str, assignment: str) -> list[str]:
+        """Those who have a folder for `assignment` at `step`."""
+        head, _, tail = str(self.path(step, assignment, "\0")).partition("\0")
+        found = glob.glob(f"{glob.escape(head)}*{glob.escape(tail)}")  # noqa: PTH207
+        names = {path.removeprefix(head).removesuffix(tail) for path in found}
+        excluded = self._directories.get("student_id_exclude", "").split(",")
+        return sorted(names.difference(excluded))
+
+    def is_generated(self, assignment: str) -> bool:
+        listed = self.settings.assignments.get(assignment)
+        return bool(listed and listed.notebooks)
+
+    @property
+    def generated(self) -> list[str]:
+        return list(filter(self.is_generated, self.settings.assignments))
+
+    def syllabus(self, assignment: str) -> Syllabus:
+        if not self.is_generated(assignment):
+            raise GraderError(
+                f"course.toml lists no notebooks for an assignment {assignment!r}. "
+                f"It has: {', '.join(self.generated) or 'none'}."
+            )
+        listed = self.settings.assignments[assignment].notebooks
+        notebooks = {name: tuple(find(q, self.root) for q in listed[name]) for name in listed}
+        return Syllabus(assignment, self.title(assignment), notebooks)
+
+    def title(self, assignment: str) -> str:
+        listed = self.settings.assignments.get(assignment)
+        return listed.title if listed else assignment
+
+    def deadline(self, assignment: str) -> Deadline:
+        listed = self.settings.assignments.get(assignment)
+        return listed.deadline if listed else Deadline()
+
+    @cached_property
+    def private(self) -> Path:
+        """The folder for the secret and the hidden cases. Git ignores it in any repository."""
+        folder = self.root / ".grader"
+        if not (folder / ".gitignore").exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
+            files.write(folder / ".gitignore", "*\n")
+        return folder
+
+    def seed(self, *labels: str) -> str:
+        """A seed that only this course can derive from `labels`."""
+        return hmac.new(self._secret, json.dumps(labels).encode(), hashlib.sha256).hexdigest()
+
+    @cached_property
+    def _secret(self) -> bytes:
+        path = self.private / "secret"
+        with FileLock(self.private / "secret.lock"):
+            if not path.exists():
+                files.write(path, secrets.token_hex(32))
+        return path.read_bytes().strip()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Only one command changes a course at a time. The system frees a killed one's lock."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            print("Waiting for another grader command in this course to finish…", file=sys.stderr)
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    @cached_property
+    def _lock(self) -> FileLock:
+        return FileLock(self.private / "lock")
+
+
+def _load_config(folder: Path) -> Config:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # as in nbgrader, a config may import plug-ins beside it
+    config = Config()
+    for place in (*reversed(jupyter_config_path()), str(folder)):
+        if (path := Path(place, CONFIG)).is_file():
+            try:
+                config.merge(PyFileConfigLoader(os.fspath(path)).load_config())
+            except Exception as error:
+                raise GraderError(f"{path} cannot be read: {error!r}") from error
+    return config
+
+
+def read_store(path: Path) -> dict[str, Any]:
+    """One of our own JSON files, or nothing if it is not there yet."""
+    try:
+        stored: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError as error:
+        raise GraderError(f"{path} is damaged ({error}). Restore it from a backup.") from None
+    if stored.pop("format", FORMAT) != FORMAT:
+        raise GraderError(f"{path} was written by a later version of grader. Upgrade.")
+    return stored
+
+
+def write_store(path: Path, stored: dict[str, Any]) -> None:
+    files.write(path, json.dumps({"format": FORMAT, **stored}, indent=1) + "\n")

@@ -1,0 +1,111 @@
+"""What is read from finished results: standings, and the feedback pages made of them."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from grader import files
+from grader.batch.paper import Syllabus
+from grader.course.folder import Course
+from grader.course.gradebook import Gradebook
+from grader.course.register import Register
+from grader.course.tables import Row, Tables
+from grader.errors import GraderError
+from grader.judge.results import Standing, unread
+from grader.notebooks.gathering import RECEIPTS, gather
+from grader.notebooks.key import Key, key_of
+from grader.questions import blaming
+from grader.reports.feedback import feedback_page
+
+T = TypeVar("T")
+BATCH = 100  # students a transaction
+
+
+class Shelf:
+    """One assignment's results, in autograded/ and in the gradebook."""
+
+    def __init__(self, course: Course, assignment: str, tables: Tables | None = None) -> None:
+        self.course, self.assignment = course, assignment
+        self.tables = tables or Tables(course.db_url)
+        with self.tables.transaction():
+            self.gradebook = Gradebook(course, self.tables, assignment)
+            self.ledger = self.gradebook.ledger()
+        self.released = course.private / "released" / assignment  # exists once solutions are out
+        self._keys = lru_cache(maxsize=64)(self._make_keys)
+
+    def path(self, student: str) -> Path:
+        return self.course.path("autograded", self.assignment, student) / "results.json"
+
+    def stored(self, student: str) -> bytes | None:
+        """The student's results.json, if it is the one that the gradebook's marks came from."""
+        note: Row = self.ledger.get(student, {})
+        data = self.path(student).read_bytes() if note and self.path(student).exists() else b""
+        return data if hashlib.sha256(data).hexdigest() == note.get("result") else None
+
+    def standings(self, students: Iterable[str] | None = None) -> Iterator[Standing]:
+        for batch in batches(sorted(self.ledger) if students is None else students):
+            results = [json.loads(data) for data in map(self.stored, batch) if data]
+            with self.tables.transaction():
+                standings = self.gradebook.standings(results)
+            yield from standings
+
+    def everybody(self) -> Iterator[Standing]:
+        """The whole class. Work that came in or changed since it was graded counts as held."""
+        handed_in = self.course.students("submitted", self.assignment)
+        stale = {student for student in handed_in if not self._is_current(student)}
+        if not self.ledger:
+            raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
+        yield from self.standings(sorted(self.ledger.keys() - stale))
+        for student in sorted(stale):
+            why = f"This work is not graded yet. Run `grader autograde {self.assignment}`."
+            yield Standing(
+                unread(student, self.assignment) | {"status": "held", "notices": [why]}, "", {}, {}
+            )
+
+    def _is_current(self, student: str) -> bool:
+        folder = self.course.path("submitted", self.assignment, student)
+        return (
+            bool(self.stored(student)) and gather(folder).digest == self.ledger[student]["bundle"]
+        )
+
+    def page(self, standing: Standing, notebook: str) -> str:
+        shown = self._syllabus and standing.result["status"] == "graded" and self.released.exists()
+        keys = self._keys(notebook, standing.result["variant"]) if shown else None
+        return feedback_page(
+            standing, notebook, title=self.course.title(self.assignment), keys=keys
+        )
+
+    def publish(self, standing: Standing) -> None:
+        """Write a student's pages, beside the receipts by which nbgrader delivers them."""
+        student = standing.result["student"]
+        folder = self.course.path("feedback", self.assignment, student)
+        for notebook in self.gradebook.cells.notebooks:
+            files.write(folder / f"{notebook}.html", self.page(standing, notebook))
+        for receipt in (self.path(student).with_name(name) for name in RECEIPTS):
+            if receipt.exists():
+                files.write(folder / receipt.name, receipt.read_bytes())
+
+    @cached_property
+    def _syllabus(self) -> Syllabus | None:
+        generated = self.course.is_generated(self.assignment)
+        return self.course.syllabus(self.assignment) if generated else None
+
+    @cached_property
+    def _register(self) -> Register:
+        return Register(self.course, self.assignment)
+
+    def _make_keys(self, notebook: str, codes: str) -> dict[str, Key]:
+        assert self._syllabus
+        variant = self._register.variants(codes, self._syllabus.notebooks)[notebook]
+        with blaming(*self._syllabus.files):
+            return {x.exercise.name: key_of(x) for x in self._syllabus.sheets(notebook, variant)}
+
+
+def batches(items: Iterable[T]) -> Iterator[Sequence[T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, BATCH)):
+        yield batch

@@ -1,0 +1,68 @@
+"""The record of every version of an assignment that was issued, and to whom.
+
+Students are marked against the numbers stored here, whatever a question's file draws today.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+from grader.batch.paper import Variant
+from grader.course.folder import Course, read_store, write_store
+from grader.errors import GraderError
+
+SHARED = "shared-"
+
+
+class Register:
+    def __init__(self, course: Course, assignment: str) -> None:
+        self.assignment = assignment
+        self.path = course.root / "issued" / f"{assignment}.json"
+        stored = read_store(self.path)
+        self.shared: str = stored.get("shared", "")  # the code of the version in release/
+        self.numbers: dict[str, dict[str, str]] = stored.get("numbers", {})  # by code
+        self.groups: dict[str, str] = stored.get("groups", {})  # name -> code
+        self.students: dict[str, str] = stored.get("students", {})  # id -> code
+
+    def save(self) -> None:
+        fields = ("shared", "groups", "students", "numbers")
+        write_store(self.path, {name: getattr(self, name) for name in fields})
+
+    def variant(self, code: str) -> Variant:
+        if code not in self.numbers:
+            raise GraderError(f"{self.path} lacks a version. Run `grader build {self.assignment}`.")
+        return Variant(code, self.numbers[code])
+
+    def own(self, student: str) -> Variant:
+        return self.variant(self.students.get(student, self.shared))
+
+    def share(self, numbers: dict[str, str], identity: object) -> Variant:
+        """Make these the shared numbers. Notebooks with earlier ones are still marked rightly."""
+        digest = hashlib.sha256(ascii((self.assignment, identity)).encode()).hexdigest()
+        self.shared = SHARED + digest[:6]
+        self.numbers.setdefault(self.shared, numbers)
+        return self.variant(self.shared)
+
+    def may_use(self, student: str, code: str) -> bool:
+        if student in self.students:
+            return code == self.students[student]
+        open_group = code in self.groups.values() and not self.students
+        return open_group or (code.startswith(SHARED) and code in self.numbers)
+
+    def whose(self, code: str) -> str:
+        if code not in self.numbers:
+            return f"the version {code}, which was never issued for {self.assignment}"
+        owners = [name for name, other in self.groups.items() if other == code]
+        owners = owners or [name for name, other in self.students.items() if other == code]
+        return f"the version issued to {', '.join(owners)}" if owners else "the shared version"
+
+    def variants(self, codes: str, notebooks: Iterable[str]) -> dict[str, Variant]:
+        """Undo `codes_of`."""
+        names = list(notebooks)
+        each = (codes.split("+") + [codes.partition("+")[0]] * len(names))[: len(names)]
+        return dict(zip(names, map(self.variant, each), strict=True))
+
+
+def codes_of(variants: dict[str, Variant]) -> str:
+    """One code if all notebooks are of one version, as they nearly always are."""
+    codes = [variant.code for variant in variants.values()]
+    return "+".join(codes if len(set(codes)) > 1 else codes[:1])

@@ -1,0 +1,102 @@
+"""nbgrader's database as plain rows. Its own API commits after every row, and is slow to import."""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from grader.errors import GraderError
+
+Row = dict[str, Any]
+Key = tuple[Any, ...]
+
+LEDGER = "exact_grader_ledger"
+WAIT = 120  # seconds for which another writer, such as Formgrader, may hold the database
+
+
+class Tables:
+    def __init__(self, url: str) -> None:
+        options = {"timeout": WAIT} if url.startswith("sqlite") else {}
+        self._engine = sa.create_engine(url, connect_args=options, poolclass=sa.NullPool)
+        self._metadata = sa.MetaData()
+        with self.transaction():
+            present = set(sa.inspect(self._connection).get_table_names())
+            if not present:
+                _create(self._connection)
+            text = ("fingerprint", "bundle", "result", "content", "timestamp", "written", "status")
+            ledger = sa.Table(
+                LEDGER,
+                self._metadata,
+                sa.Column("id", sa.String(32), primary_key=True),
+                sa.Column("score", sa.Float),
+                *(sa.Column(name, sa.Text) for name in text),
+            )
+            if LEDGER not in present:
+                ledger.create(self._connection)
+            self._metadata.reflect(self._connection)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            with self._engine.begin() as self._connection:
+                if self._engine.name == "sqlite":  # its driver would begin only at the first write
+                    self._connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield
+        except sa.exc.DatabaseError as error:
+            raise GraderError(f"The gradebook cannot be used: {error.orig}.") from error
+
+    def select(self, name: str, /, **where: Any) -> list[Row]:
+        """The rows whose columns equal the given values, or are among the given lists."""
+        table = self._metadata.tables[name]
+        result = self._connection.execute(table.select().where(*_conditions(table, where)))
+        columns = list(result.keys())
+        return [dict(zip(columns, row, strict=True)) for row in result]
+
+    def delete(self, name: str, /, **where: Any) -> None:
+        table = self._metadata.tables[name]
+        self._connection.execute(table.delete().where(*_conditions(table, where)))
+
+    def merge(
+        self, name: str, by: Sequence[str], rows: Mapping[Key, Row], new: Row | None = None
+    ) -> dict[Key, Row]:
+        """Insert or update `rows`, which are keyed by the columns `by`, and return them whole.
+
+        Only the columns that are given and differ are written. Inserted rows also get `new`.
+        """
+        table = self._metadata.tables[name]
+        where = {column: list({key[n] for key in rows}) for n, column in enumerate(by)}
+        found = {tuple(row[column] for column in by): row for row in self.select(name, **where)}
+        blank, inserts = dict.fromkeys(table.c.keys()) | (new or {}), []
+        updates: dict[tuple[str, ...], list[Row]] = {}
+        for key, values in rows.items():
+            if key not in found:
+                found[key] = (
+                    blank | {"id": uuid.uuid4().hex} | dict(zip(by, key, strict=True)) | values
+                )
+                inserts.append(found[key])
+            elif changes := {k: value for k, value in values.items() if found[key][k] != value}:
+                found[key] |= changes
+                updates.setdefault(tuple(changes), []).append({"row": found[key]["id"], **changes})
+        if inserts:
+            self._connection.execute(table.insert(), inserts)
+        for alike in updates.values():
+            self._connection.execute(table.update().where(table.c.id == sa.bindparam("row")), alike)
+        return {key: found[key] for key in rows}
+
+
+def _conditions(table: sa.Table, where: Row) -> list[sa.ColumnElement[bool]]:
+    return [table.c[k].in_(x) if isinstance(x, list) else table.c[k] == x for k, x in where.items()]
+
+
+def _create(connection: sa.Connection) -> None:
+    """As nbgrader does, except that it runs `alembic` from PATH, where it may not be."""
+    import nbgrader.api
+    from alembic.runtime.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    nbgrader.api.Base.metadata.create_all(connection)
+    migrations = ScriptDirectory(str(Path(nbgrader.api.__file__).parent / "alembic"))
+    MigrationContext.configure(connection).stamp(migrations, "head")

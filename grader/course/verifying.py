@@ -1,0 +1,83 @@
+"""Prove questions: their declared answers in the judge, then their notebooks in the sandbox."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from grader.authoring.checks import AuthorError
+from grader.authoring.sheet import Sheet
+from grader.batch.grading import grade
+from grader.batch.paper import Graded, Job, Paper, Syllabus, Variant
+from grader.batch.pools import spread
+from grader.course.casebook import stored_cases
+from grader.course.folder import Course
+from grader.course.simulation import as_answer, filled
+from grader.errors import GraderError
+from grader.judge.cases import Cases
+from grader.judge.proofs import prove
+from grader.notebooks.cells import Notebook, dumps
+from grader.notebooks.reading import read_cells
+from grader.questions import QuestionFile, blaming, find, load
+from grader.sandbox.host import why_unconfined
+
+
+def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
+    """The named questions and assignments or, with no names, all that the course has."""
+    own = sorted(path.stem for path in course.root.glob("questions/[!_.]*.py"))
+    files = [
+        file
+        for name in names or [*course.generated, *own]
+        for file in (
+            course.syllabus(name).files if course.is_generated(name) else [find(name, course.root)]
+        )
+    ]
+    return list(dict.fromkeys(files))
+
+
+def verify(
+    course: Course, files: list[QuestionFile], seeds: int
+) -> Iterator[tuple[str, str | None]]:
+    """Yield each question's name with what is wrong with it, or with None."""
+    with course.locked():
+        cases = stored_cases(course, Syllabus("", "", {"all": tuple(files)}))
+    paper = Paper("", {}, course.settings.limits, (course.root,), confine=not why_unconfined())
+    work = ((file.name, (file, cases.get(file.name, {}), seeds)) for file in files)
+    yield from spread(_verify, paper, work, jobs=None if len(files) > 1 else 0)
+
+
+def _verify(paper: Paper, work: tuple[QuestionFile, Cases, int]) -> str | None:
+    file, cases, seeds = work
+    try:
+        with blaming(file):
+            prove(load(file), cases, seeds)
+            syllabus = Syllabus("verify", "Verify", {"notebook": (file,)})
+            paper = replace(paper, syllabus=syllabus, cases={file.name: cases})
+            _sit(replace(paper, digest=repr((file, cases)), issued={"notebook": []}), syllabus)
+    except GraderError as error:
+        return str(error)
+    return None
+
+
+def _sit(paper: Paper, syllabus: Syllabus) -> None:
+    forms, [sheet] = syllabus.forms("notebook", Variant()), syllabus.sheets("notebook", Variant())
+
+    def marks(notebook: Notebook) -> Graded:
+        cells = read_cells(dumps(notebook).encode())
+        [graded] = grade(paper, Job({"notebook": cells}, {}, ({"notebook": Variant()},)))
+        if graded.faults:
+            raise GraderError(graded.faults[0])
+        return graded
+
+    if score := marks(forms.release).score:
+        raise AuthorError(f"the blank notebook earns {score:g} points")
+    for name, notebook in _right_notebooks(sheet, forms.solution):
+        for part, mark in marks(notebook).questions[sheet.exercise.name]["parts"].items():
+            if not mark["score"]:
+                message = f"in a notebook, `{name}` fails `{part}`. {mark['message']}"
+                raise AuthorError(message, near=f"def {name}(")
+
+
+def _right_notebooks(sheet: Sheet, solution: Notebook) -> Iterator[tuple[str, Notebook]]:
+    yield "the solution", solution
+    for task in sheet.exercise.tasks:
+        for right in task.rights:
+            yield right.__name__, filled(solution, {task.name: as_answer(sheet, task, right)})

@@ -1,0 +1,79 @@
+"""Read a file as a notebook, forgiving everything but what hides the student's work."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+MAX_CELLS = 5_000
+MAX_CODE = 2_000_000  # characters in all code cells
+MAX_BRACKETS = 3_000_000  # each may become a Python object many times its size
+
+
+class NotANotebook(Exception):
+    """Completes the sentence "The file ..."."""
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A cell as it was handed in, without outputs. `ids` are its labels, the most telling first."""
+
+    kind: str
+    source: str
+    ids: tuple[str, ...] = ()
+    attachments: dict[str, Any] = field(default_factory=dict, compare=False)
+
+
+def read_cells(data: bytes) -> list[Typed]:
+    if data.count(b"[") + data.count(b"{") + data.count(b",") // 4 > MAX_BRACKETS:
+        raise NotANotebook("has too many parts. Clear its outputs and hand it in again")
+    try:
+        document = json.loads(data, strict=False)
+    except RecursionError:
+        raise NotANotebook("is nested too deeply to be a notebook") from None
+    except ValueError as error:
+        raise NotANotebook(_cause(data, error)) from None
+    cells = _get(document, "cells")
+    if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
+        raise NotANotebook("is JSON, but not a notebook of format 4")
+    if len(cells) > MAX_CELLS:
+        raise NotANotebook(f"has more than {MAX_CELLS:,} cells")
+    typed = [_typed(cell) for cell in cells]
+    if sum(len(cell.source) for cell in typed if cell.kind == "code") > MAX_CODE:
+        raise NotANotebook(f"has more than {MAX_CODE:,} characters of code")
+    return typed
+
+
+def _typed(cell: dict[str, Any]) -> Typed:
+    source = cell.get("source") or ""
+    lines = source if isinstance(source, list) else [source]
+    if not all(isinstance(line, str) for line in lines):
+        raise NotANotebook("has a cell whose source is not text")
+    text = "".join(lines).replace("\r\n", "\n").removeprefix("\ufeff")
+    metadata = cell.get("metadata")
+    ids = _get(_get(metadata, "nbgrader"), "grade_id"), cell.get("id"), _get(metadata, "id")
+    attachments = cell.get("attachments")
+    return Typed(
+        "code" if cell.get("cell_type") == "code" else "markdown",
+        text.encode(errors="replace").decode(),
+        tuple(name for name in ids if isinstance(name, str)),
+        attachments if isinstance(attachments, dict) else {},
+    )
+
+
+def _get(value: Any, key: str) -> Any:
+    return value.get(key) if isinstance(value, dict) else None
+
+
+def _cause(data: bytes, error: ValueError) -> str:
+    start = data[:1000].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if not start:
+        return "is empty"
+    if start.startswith(b"%PDF"):
+        return "is a PDF, not a notebook"
+    if start.startswith(b"<"):
+        return "is a web page, not a notebook"
+    if not start.startswith(b"{"):
+        return "is not a notebook: it does not hold JSON"
+    if isinstance(error, UnicodeDecodeError):
+        return "was saved in an encoding other than UTF-8. Save it from Jupyter"
+    return f"is cut short or damaged ({error})"

@@ -1,0 +1,191 @@
+"""Rebuild the notebook to run: the one we issued, plus the student's own cells, in their order."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.notebooks.cells import OURS, Cell, Role, grade_id, role_of
+from grader.notebooks.reading import Typed
+
+IMPORT = re.compile(r"(?m)^(?:import \w.*|from \w[\w.]* import [^(\n]+)$")
+DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+)")
+
+
+@dataclass
+class Slot:
+    """A cell of the recovered notebook. With no `issued` cell behind it, it is the student's."""
+
+    kind: str
+    source: str
+    issued: Cell | None = None
+    attachments: dict[str, Any] = field(default_factory=dict)
+    outputs: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(self.issued) if self.issued else None
+
+    @property
+    def name(self) -> str:
+        return (self.issued and grade_id(self.issued)) or ""
+
+    @property
+    def untouched(self) -> bool:
+        return self.issued is not None and same_text(self.source, self.issued["source"])
+
+
+def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[str]]:
+    """A slot for every issued cell and every cell of the student's, and what was repaired."""
+    notices: list[str] = []
+    claims = _claims(typed, issued, notices)
+    places = {n: _pick(typed, cells, issued[n], notices) for n, cells in claims.items()}
+    owner = {place: n for n, place in places.items()}
+    copies = {place: n for n, cells in claims.items() for place in cells}
+    before, after = _gaps(issued, places, len(typed))
+
+    slots = [_restored(cell) for cell in after[-1]]
+    for place, cell in enumerate(typed):
+        slots += map(_restored, before[place])
+        if place in owner:
+            slots += _merged(cell, issued[owner[place]], notices)
+        elif place not in copies or not same_text(cell.source, issued[copies[place]]["source"]):
+            slots += _own(cell, issued[copies[place]] if place in copies else None)
+        slots += map(_restored, after[place])
+    slots += map(_restored, before[len(typed)])
+
+    lost = [grade_id(c) for n, c in enumerate(issued) if n not in places and role_of(c) != "text"]
+    if names := ", ".join(filter(None, lost)):
+        notices.append(f"Missing cells were put back: {names}.")
+    _collect_prose(slots, notices)
+    return slots, notices
+
+
+def same_text(one: str, other: str) -> bool:
+    return one == other or (abs(len(one) - len(other)) < 2000 and _lines(one) == _lines(other))
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.split("\n") if line.strip()]
+
+
+def defines(code: str, issued: Cell) -> bool:
+    """Whether `code` looks as if it gives one of the names that an answer cell asks for."""
+    if role_of(issued) != "answer":
+        return False
+    names = issued["metadata"].get(OURS, {}).get("names") or DEFINITION.findall(issued["source"])
+    pattern = r"(?m)^(?:(?:def|class) +{0}\b|{0} *[=,:])"
+    return any(name in code and re.search(pattern.format(name), code) for name in names)
+
+
+def _claims(typed: list[Typed], issued: list[Cell], notices: list[str]) -> dict[int, list[int]]:
+    """For each issued cell, the typed cells that stand for it: by label, by text, then by name."""
+    labels = {cell.get("id"): n for n, cell in enumerate(issued)}
+    labels |= {grade_id(cell): n for n, cell in enumerate(issued)}
+    claims: dict[int, list[int]] = defaultdict(list)
+    loose = []
+    for place, cell in enumerate(typed):
+        if (n := next((labels[name] for name in cell.ids if name in labels), None)) is None:
+            loose.append(place)
+        else:
+            claims[n].append(place)
+    labelled = set(claims)
+
+    def claim(n: int, fitting: list[int]) -> None:
+        # Stubs may all read alike, so prefer the first that follows the cells found above.
+        above = max((claims[m][-1] for m in claims if m < n), default=-1)
+        below = min((claims[m][0] for m in claims if m > n), default=len(typed))
+        alike = sum(same_text(c["source"], issued[n]["source"]) for c in issued) > 1
+        if fitting := [p for p in fitting if above < p < below] or ([] if alike else fitting):
+            claims[n].append(fitting[0])
+            loose.remove(fitting[0])
+
+    unclaimed = [n for n in range(len(issued)) if n not in claims] if loose else []
+    for n in sorted(unclaimed, key=lambda n: role_of(issued[n]) in ("answer", "written")):
+        claim(n, [p for p in loose if same_text(typed[p].source, issued[n]["source"])])
+    for n in [n for n in unclaimed if n not in claims]:
+        code = [p for p in reversed(loose) if typed[p].kind == "code"]
+        claim(n, [p for p in code if defines(typed[p].source, issued[n])])
+    if any(grade_id(issued[n]) for n in claims.keys() - labelled):
+        notices.append("Some cells had lost their labels and were recognised by their content.")
+    return claims
+
+
+def _pick(typed: list[Typed], places: list[int], issued: Cell, notices: list[str]) -> int:
+    """Of several cells that claim to be one, the last that holds work of the right kind."""
+    if len(places) > 1 and role_of(issued) in ("answer", "written"):
+        notices.append(f"The cell {grade_id(issued)} appears {len(places)} times; all were read.")
+
+    def rank(place: int) -> tuple[bool, bool, int]:
+        cell = typed[place]
+        worked = not same_text(cell.source, issued["source"]) and bool(cell.source.strip())
+        fillable = role_of(issued) in ("answer", "written")
+        return cell.kind == issued["cell_type"], worked == fillable, place
+
+    return max(places, key=rank)
+
+
+def _gaps(
+    issued: list[Cell], places: dict[int, int], end: int
+) -> tuple[dict[int, list[Cell]], dict[int, list[Cell]]]:
+    """Where missing cells go: setup as early as it can, and a check as late, within its gap."""
+    before: dict[int, list[Cell]] = defaultdict(list)
+    after: dict[int, list[Cell]] = defaultdict(list)
+    late: list[Cell] = []
+    above = -1
+    for n, cell in enumerate(issued):
+        if n in places:
+            before[places[n]] += late
+            above, late = places[n], []
+        elif grade_id(cell):
+            early = role_of(cell) in ("setup", "tool") or (role_of(cell) == "text" and not late)
+            (after[above] if early else late).append(cell)
+    before[end] += late
+    return before, after
+
+
+def _restored(issued: Cell) -> Slot:
+    return Slot(issued["cell_type"], issued["source"], issued, issued.get("attachments", {}))
+
+
+def _own(cell: Typed, copy_of: Cell | None) -> list[Slot]:
+    prose = copy_of is not None and role_of(copy_of) == "written"
+    kind = copy_of["cell_type"] if copy_of and prose else cell.kind
+    return [Slot(kind, cell.source, None, cell.attachments)] if cell.source.strip() else []
+
+
+def _merged(cell: Typed, issued: Cell, notices: list[str]) -> list[Slot]:
+    if role_of(issued) in ("answer", "written"):
+        return [Slot(issued["cell_type"], cell.source, issued, cell.attachments)]
+    visible = issued["metadata"].get("visible", issued["source"])
+    if cell.kind == issued["cell_type"] and same_text(cell.source, visible):
+        return [_restored(issued)]
+    marks = issued["metadata"].get("nbgrader", {})
+    if not (marks.get("locked") or marks.get("grade") or marks.get("task")):
+        return _own(cell, None)
+    notices.append(f"The locked cell {grade_id(issued)} was not as issued, and was restored.")
+    added = "\n".join(line for line in _lines(cell.source) if line not in set(_lines(visible)))
+    if cell.kind != "code":
+        # Prose typed under a prompt is an answer. A statement with other numbers is not.
+        extra = added if set(_lines(visible)) <= set(_lines(cell.source)) else ""
+        return [_restored(issued), *_own(Typed("markdown", extra), None)]
+    # nbgrader drops the edit. It may hold imports, or in our notebooks an answer, so those run.
+    code = cell.source if OURS in issued["metadata"] else "\n".join(IMPORT.findall(added))
+    return [*_own(Typed("code", code), None), _restored(issued)]
+
+
+def _collect_prose(slots: list[Slot], notices: list[str]) -> None:
+    """Join to each written answer the student's own text cells that stand next to it."""
+    for slot in [slot for slot in slots if slot.role == "written" and slot.kind == "markdown"]:
+        start = end = next(n for n, other in enumerate(slots) if other is slot)
+        while start and not slots[start - 1].issued:
+            start -= 1
+        while end + 1 < len(slots) and not slots[end + 1].issued:
+            end += 1
+        run = slots[start : end + 1]
+        prose = [x for x in run if x.kind == "markdown" and not x.untouched]
+        if any(x is not slot for x in prose):
+            notices.append(f"Text beside the cell {slot.name} was taken as part of that answer.")
+            slot.source = "\n\n".join(dict.fromkeys(x.source for x in prose))
+            slot.attachments = {k: v for x in prose for k, v in x.attachments.items()}
+            slots[start : end + 1] = [x for x in run if x is slot or x.kind != "markdown"]
