@@ -34,6 +34,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None) -> None:
     """Grade a simulated class of 30 in a scratch course."""
     import tempfile
+    from dataclasses import replace
 
     from grader.cli.marking import write_report
     from grader.course import scaffold
@@ -41,10 +42,12 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
     from grader.course.publishing import Shelf
     from grader.course.simulation import simulate_class
     from grader.sandbox.host import why_unconfined
+    from grader.sandbox.limits import Limits
 
     with progress("Building a course and simulating a class"):
         course = scaffold.init(folder or Path(tempfile.mkdtemp(prefix="grader-demo-")), ["trees"])
         simulate_class(course, "trees", 30)
+        course.settings = replace(course.settings, limits=Limits(call_seconds=1))  # for the loops
     if reason := why_unconfined():
         say(f"{reason} The demo runs only its own code, so it goes on without.")
     students = course.students("submitted", "trees")
