@@ -8,7 +8,7 @@ from grader.authoring import Exercise, given
 from grader.reference import forests
 from grader.reference.bagging import drawn
 from grader.reference.impurity import gini
-from grader.reference.splits import Split, best_split
+from grader.reference.splits import Split, minimisers
 
 Table = list[list[int]]  # one list for each feature
 Pair = tuple[Fraction, Fraction]
@@ -50,8 +50,8 @@ ex = Exercise(
 
     Rows with $x_j \le s$ go left. A split's score is its weighted Gini impurity
     $(n_L G_L + n_R G_R)/n$, where $G = 1 - \sum_k p_k^2$ and $p_k$ is the share of class $k$. The
-    lowest score wins. A tie goes to the smaller feature number, then to the smaller threshold.
-    At the root, both trees drew the features $x_<<offered[0]>>$ and $x_<<offered[1]>>$ to try.
+    lowest score wins. At the root, both trees drew the features $x_<<offered[0]>>$ and
+    $x_<<offered[1]>>$ to try.
 
     - The **random forest's** tree is grown on the bootstrap of rows <<bootstrap>>, where a row
       counts as often as it was drawn. For each drawn feature, it tries every midpoint of
@@ -64,21 +64,24 @@ ex = Exercise(
     labels=given([0, 1, 0, 1, 1, 0], vary=some_labels),
     offered=given([1, 3], vary=[[1, 2], [1, 3], [2, 3]]),
     columns=given([[2, 3, 5, 8, 9, 7], [1, 7, 3, 8, 6, 2], [4, 8, 1, 3, 6, 9]], vary=some_columns),
-    bootstrap=given([1, 2, 2, 3, 4, 6], vary=some_bootstrap),
+    bootstrap=given([1, 2, 3, 3, 5, 6], vary=some_bootstrap),
     draws=given([Fraction(8, 10), Fraction(2, 10)], vary=some_draws),
 )
 
 
-@ex.require
-def drawn_features_are_imperfect(
+@ex.step
+def searched(
     columns: Table, labels: list[int], bootstrap: list[int], offered: list[int]
-) -> bool:
-    for j in offered:
-        rows = sorted(zip(drawn(columns[j - 1], bootstrap), drawn(labels, bootstrap), strict=True))
-        classes = [label for _, label in rows]
-        if sorted(classes) in (classes, classes[::-1]):
-            return False
-    return True
+) -> list[list[Split[int]]]:
+    """The best splits of each drawn feature."""
+    classes = drawn(labels, bootstrap)
+    return [minimisers(drawn(xs, bootstrap), classes, gini) for xs in drawn(columns, offered)]
+
+
+@ex.require
+def one_best_split_and_it_is_imperfect(searched: list[list[Split[int]]]) -> bool:
+    best, second, *_ = sorted(split.score for splits in searched for split in splits)
+    return 0 < best < second
 
 
 @ex.step
@@ -171,7 +174,7 @@ def extra_feature(extra_scores: Pair, offered: list[int]) -> int:
 
 ex.choice(
     "why",
-    "Why do both methods keep some of the features from each node?",
+    "Why do both methods let a node try only some of the features?",
     right="The trees become less alike, so that averaging them removes more variance.",
     wrong={
         "Each tree becomes more accurate, so that their average is more accurate too.": (
@@ -188,27 +191,19 @@ ex.choice(
 )
 
 
-@ex.step
-def searched(
-    columns: Table, labels: list[int], bootstrap: list[int], offered: list[int]
-) -> list[Split[int] | None]:
-    classes = drawn(labels, bootstrap)
-    return [best_split(drawn(xs, bootstrap), classes, gini) for xs in drawn(columns, offered)]
-
-
 ex.worked(
     r"""
     <% macro splits(found) %>
     | Feature | Threshold | Classes on the left | Classes on the right | Score |
     |:-:|:-:|:-:|:-:|:-:|
     <% for j, s in zip(offered, found) %>
-    | $x_<<j>>$ | <<s.threshold|decimal>> | <<s.left>> | <<s.right>> | $<<s.score|tex>>$ |
+    | $x_<<j>>$ | <<s.threshold|decimal>> | <<s.left>> | <<s.right>> | <<s.score>> |
     <% endfor %>
     <% endmacro %>
     **The forest's tree** writes out its six drawn rows, the repeat included, and finds the best
     midpoint of each drawn feature:
 
-    <<splits(searched)>>
+    <<splits(searched|map("first"))>>
 
     It splits at $x_<<root[0]>> \le <<root[1]|decimal>>$. The remaining feature would separate the
     classes perfectly, but it was not drawn.

@@ -117,7 +117,7 @@ def shares(impurity_importance: Submitted, tree: Any, n_features: int) -> None:
     always=[{"tree": node(0, node(1, node(0, [1, 0], [0, 1]), [0, 3]), [2, 0]), "n_features": 2}],
 )
 def reused(impurity_importance: Submitted, tree: Any, n_features: int) -> None:
-    """They are right when a feature is used at several nodes."""
+    """The importances are right when a feature is used at several nodes."""
     expect_shares(impurity_importance(tree, n_features), tree, n_features)
 
 

@@ -91,7 +91,7 @@ def tied(residuals: Numbers) -> list[Fraction]:
 
 @ex.part(points=1)
 def mean_leaves(residuals: Numbers, threshold: Fraction) -> Pair:
-    """Give its mean leaves as (left, right), before they are multiplied by the rate."""
+    """Give that stump's mean leaves as (left, right), before they are multiplied by the rate."""
     left, right = partition(XS, residuals, threshold)
     return mean(left), mean(right)
 

@@ -91,7 +91,7 @@ def averages(out_of_bag: Submitted, predictions: Table, bootstraps: Table, y: li
 
 @task.check(points=1, cases=COVERED, always=TINY)
 def error(out_of_bag: Submitted, predictions: Table, bootstraps: Table, y: list[int]) -> None:
-    """In those cases the MSE is right."""
+    """When every row is out of bag for some tree, the MSE is right."""
     got, (_, wanted) = out_of_bag(predictions, bootstraps, y), exact(predictions, bootstraps, y)
     expect(near(got[1], wanted), f"the OOB MSE is {show(wanted)}.")
 

@@ -103,7 +103,7 @@ def reaches_the_leaf(predict_tree: Submitted, tree: Any, X: list[tuple[int, ...]
     always=[{"tree": node(0, 1.0, 0, 1), "X": [(1,)]}],
 )
 def on_the_threshold(predict_tree: Submitted, tree: Any, X: list[tuple[int, ...]]) -> None:
-    """That holds for rows that lie exactly on a threshold, too."""
+    """A row that lies exactly on a threshold takes the proper branch."""
     expect_classes(predict_tree(tree, X), tree, X)
 
 

@@ -66,14 +66,18 @@ def five(rule: Rule, accuracy: Fraction) -> float:
 
 @ex.part(points=2)
 def many(rule: Rule, accuracy: Fraction, crowds: list[int]) -> tuple[float, float, float]:
-    """Find it for <<crowds[0]>>, <<crowds[1]>> and <<crowds[2]>> voters, in that order."""
+    """Find the probability that the majority is right for <<crowds[0]>>, <<crowds[1]>> and
+    <<crowds[2]>> voters, in that order.
+    """
     small, middle, large = (float(rule(size, accuracy)) for size in crowds)
     return small, middle, large
 
 
 @ex.part(points=1)
 def poor_five(rule: Rule, poor: Fraction) -> float:
-    """Find it for 5 voters who are each right with probability only <<poor|decimal>>."""
+    """Find the probability that the majority of 5 voters is right, if each is right with
+    probability only <<poor|decimal>>.
+    """
     return float(rule(5, poor))
 
 
