@@ -29,6 +29,14 @@ def visible(text: str) -> str:
     return UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def abridged(message: str) -> str:
+    """A very long line is mostly a call's data, and the reason stands at its end."""
+    lines = message.split("\n")
+    return "\n".join(
+        f"{x[:60]} … {x[-400:].split(' ', 1)[-1]}" if len(x) > 600 else x for x in lines
+    )
+
+
 def quoting_code(text: str) -> Markup:
     """`text`, with a name in backticks set as code. Nothing else in it is markup."""
     return Markup(QUOTED.sub(r"<code>\1</code>", str(escape(visible(text)))))
@@ -53,5 +61,5 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(typeset=typeset, quoting_code=quoting_code)
+    environment.filters.update(typeset=typeset, abridged=abridged, quoting_code=quoting_code)
     return environment

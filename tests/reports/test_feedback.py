@@ -60,6 +60,17 @@ def test_a_cause_that_fails_several_parts_in_a_row_is_told_once():
     broken = mark("error", "SyntaxError in line 3", traceback="def f(:")
     text = read(standing({"q": {"a": mark("correct"), "b": broken, "c": broken}}))
     assert (text.count("SyntaxError"), text.count("def f(:"), text.count("✗ Error")) == (1, 1, 2)
+    assert "just above" not in read(
+        standing({"q": {"a": broken, "b": mark("correct"), "c": broken}})
+    )
+
+
+def test_a_long_message_keeps_its_reason_and_the_call_stays_whole():
+    call = f"f({list(range(300))})"
+    parts = {"a": mark("wrong", f"{call} returned 0: a label leaks.\nLeave it out.", call=call)}
+    text = read(standing({"q": parts}))
+    assert "299]) returned 0: a label leaks. Leave it out." in text
+    assert (text.count(call), text.count("150, ")) == (1, 1)
 
 
 def test_a_written_answer_shows_staffs_mark_and_comment():

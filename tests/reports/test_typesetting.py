@@ -27,6 +27,10 @@ def test_a_formula_becomes_mathml():
     assert "<mfrac><mrow><mi>α</mi></mrow><mrow><mn>2</mn>" in typeset(r"$\frac{\alpha}{2}$")
 
 
+def test_a_styled_letter_needs_no_braces():
+    assert "𝔼" in typeset(r"$\mathbb E[x]$")
+
+
 def test_a_broken_formula_is_shown_as_its_source():
     assert '<code class="latex">a&lt;x^</code>' in typeset("$a<x^$")
 
