@@ -136,7 +136,8 @@ def sorted_values(best_split: Submitted, xs: list[float], ys: list[int]) -> None
 
 @task.check(
     points=1,
-    cases=tables(st.integers(1, 5), BIT).filter(gainful),
+    # The listed cases come first, as other tables of three rows cannot tell two mistakes apart.
+    cases=tables(st.integers(1, 5), BIT).filter(lambda t: len(t["xs"]) > 3 and gainful(t)),
     always=[case([1, 1, 2], [0, 1, 1]), case([1, 1, 2], [1, 0, 0])],
 )
 def repeated_values(best_split: Submitted, xs: list[float], ys: list[int]) -> None:
