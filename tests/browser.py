@@ -14,8 +14,9 @@ FLAGS = [
 ]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not one a session: while Playwright is open, `asyncio.run` fails in every other test."""
     path = next(filter(None, map(shutil.which, NAMES)), None)
     if path is None:
         stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
