@@ -57,7 +57,7 @@ ex = Exercise(
       counts as often as it was drawn. For each drawn feature, it tries every midpoint of
       neighbouring distinct values in the bootstrap.
     - The **ExtraTrees** tree is grown on all the rows, once each. For each drawn feature it tries
-      just one threshold, $s = \min + u(\max - \min)$, using that feature's least and greatest value
+      just one threshold, $s = a + u\,(b - a)$, where $a$ and $b$ are its least and greatest value
       in the node. It drew $u = <<draws[0]|decimal>>$ for $x_<<offered[0]>>$ and
       $u = <<draws[1]|decimal>>$ for $x_<<offered[1]>>$.
     """,

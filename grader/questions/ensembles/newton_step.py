@@ -28,6 +28,8 @@ def some_probabilities(rng: random.Random) -> list[Fraction]:
 ex = Exercise(
     "Boosting for two classes",
     r"""
+    Six rows have one feature $x$ and a class $y$:
+
     <<table(["$x$", 1, 2, 3, 4, 5, 6], [["$y$"] + labels])>>
 
     The model keeps a *logit* $F(x)$, and gives class 1 the probability $q = 1/(1 + e^{-F(x)})$. A

@@ -226,6 +226,7 @@ ex.worked(
     - `<<name>>`: $R = <% for size, impurity in terms %>
     <<" + " * (not loop.first)>>\frac{<<size>>}{<<rows>>} \cdot <<impurity|tex>>
     <%- endfor %> = <<total|tex>>$
+
     <% endfor %>
 
     Now add $\alpha$ for each leaf. To four decimals:

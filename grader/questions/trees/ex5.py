@@ -57,6 +57,8 @@ def telling_bootstrap(rng: Random, ys: Rows) -> Rows:
 ex = Exercise(
     "Out-of-bag predictions",
     r"""
+    Six rows have one feature $x$ and a target $y$:
+
     <<table(("Row",) + xs, [("$x$",) + xs, ("$y$",) + ys])>>
 
     <<drawing>>
