@@ -4,21 +4,24 @@ import re
 import threading
 from contextlib import AbstractContextManager
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
 from grader.batch.generated import Sitting
-from grader.batch.ordinary import run_tests
+from grader.batch.ordinary import Folder, folder_for, run_tests
 from grader.batch.paper import Graded, Job, Paper, Variant
 from grader.errors import GraderError
 from grader.judge.examiner import Examiner
 from grader.judge.results import Written
-from grader.notebooks.cells import OURS, Cell, dumps
+from grader.notebooks.cells import OURS, Cell, dumps, loads, outline
 from grader.notebooks.compose import compose
 from grader.notebooks.graded import graded_notebook
 from grader.notebooks.recovery import Slot, recover
 from grader.questions import blaming
 from grader.sandbox.host import Sandbox
+from grader.sandbox.limits import MB
+from grader.sandbox.scratch import ENTRY_BYTES
 from grader.sandbox.session import Session
 
 IMPORTED = r"(?:import|from|%(?=matplotlib|pylab)) *(\w+)"
@@ -52,27 +55,29 @@ class _Desk:
     def grade(self, job: Job, variants: dict[str, Variant]) -> Graded:
         graded = Graded()
         syllabus = self.paper.syllabus
+        folder = folder_for(self.paper, job, _beside(job.files, self.paper) | self.paper.files)
         for name in self.paper.issued:
             try:
                 with blaming(*(syllabus.notebooks[name] if syllabus else ())):
-                    self._notebook(name, job, variants[name], graded)
+                    self._notebook(name, job, variants[name], folder, graded)
             except GraderError as error:
                 graded.faults.append(f"A fault of ours, not the student's: {error}")
         return graded
 
-    def _notebook(self, name: str, job: Job, variant: Variant, graded: Graded) -> None:
-        issued, sheets = self._issued(name, variant)
+    def _notebook(
+        self, name: str, job: Job, variant: Variant, folder: Folder, graded: Graded
+    ) -> None:
+        issued, sheets = self._issued(name, variant, job.released.get((name, variant.code)))
         slots, notices = recover(job.notebooks.get(name, []), issued)
-        session = self._session(slots, job)
+        session = self._session(slots, folder.files)
         if name in job.notebooks:
             graded.notices += [f"{name}.ipynb: {notice}" for notice in notices]
         with session as running:
             if self.paper.syllabus:
                 Sitting(name, slots, running, self._examiner, graded).mark(sheets)
             else:
-                run_tests(
-                    name, slots, running if name in job.notebooks else None, self.paper, graded
-                )
+                handed_in = running if name in job.notebooks else None
+                run_tests(name, slots, handed_in, folder, self.paper, graded)
         graded.written += [_written(name, slots, n) for n, s in enumerate(slots) if _is_manual(s)]
         if name not in job.notebooks:
             graded.written = [
@@ -80,9 +85,15 @@ class _Desk:
             ]
         graded.notebooks[name] = dumps(graded_notebook(slots), indent=None)
 
-    def _issued(self, name: str, variant: Variant) -> tuple[list[Cell], list[Sheet]]:
+    def _issued(
+        self, name: str, variant: Variant, released: bytes | None
+    ) -> tuple[list[Cell], list[Sheet]]:
         if not (syllabus := self.paper.syllabus):
             return self.paper.issued[name], []
+        if released and outline(cells := loads(released)["cells"]) == outline(
+            self.paper.issued[name]
+        ):
+            return cells, syllabus.sheets(name, variant)
         if (name, variant.code) not in self.recent:
             if len(self.recent) > 100:
                 self.recent.clear()
@@ -91,8 +102,9 @@ class _Desk:
             self.recent[name, variant.code] = forms.release["cells"], sheets
         return self.recent[name, variant.code]
 
-    def _session(self, slots: list[Slot], job: Job) -> AbstractContextManager[Session]:
-        files = job.files | self.paper.files
+    def _session(
+        self, slots: list[Slot], files: dict[str, bytes]
+    ) -> AbstractContextManager[Session]:
         code = [s for s in slots if s.kind == "code" and s.role not in ("tool", "demo")]
         # Our setup cells import the heavy libraries inside functions that grading never calls.
         lazy = bool(self.paper.syllabus)
@@ -105,6 +117,18 @@ class _Desk:
         if task not in self.examiners:
             self.examiners[task] = Examiner(task, self.paper.cases[question])
         return self.examiners[task]
+
+
+def _beside(own: dict[str, bytes], paper: Paper) -> dict[str, bytes]:
+    """The student's files that fit beside the instructor's, in half of the sandbox's disk."""
+    kept, room = {}, paper.limits.disk_mb * MB // 2
+    theirs = {*map(PurePosixPath, paper.files)} if own else set()
+    folders = {folder for path in theirs for folder in path.parents}
+    for name in sorted(own, key=lambda name: (not name.endswith(".py"), len(own[name]))):
+        path, size = PurePosixPath(name), max(len(own[name]), ENTRY_BYTES)
+        if size <= room and path not in folders and theirs.isdisjoint(path.parents):
+            kept[name], room = own[name], room - size
+    return kept
 
 
 @lru_cache(maxsize=64)

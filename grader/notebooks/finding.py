@@ -5,11 +5,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from grader.notebooks.cells import OURS, Cell, grade_id
+from grader.notebooks.cells import OURS, Cell, grade_id, role_of
 from grader.notebooks.compose import VERSION
 from grader.notebooks.gathering import RECEIPTS, Bundle
 from grader.notebooks.reading import NotANotebook, Typed, read_cells
-from grader.notebooks.recovery import defines, same_text
+from grader.notebooks.recovery import defines, essence
+
+MAX_LISTED = 20
+CELL_MARKS = ['"cell_type"'.encode(encoding) for encoding in ("utf-8", "utf-16-le")]
 
 
 @dataclass
@@ -33,50 +36,56 @@ def find_notebooks(
     found = Submission()
     readable, unreadable = _read(bundle)
     homes = {path: _home(path, cells, issued) for path, cells in readable.items()}
+    taken, complete = [], True
     for name, blank in issued.items():
+        file = f"{name}.ipynb"
         paths = [path for path in readable if homes[path] == name]
         paths = paths or [path for path in readable if _answers_in(readable[path], blank)]
         paths = [path for path in paths if path in chosen] or paths
-        paths = [path for path in paths if _is_worked(readable[path], blank)] or paths[:1]
+        worked = [path for path in paths if _is_worked(readable[path], blank)]
+        paths = [path for path in worked if "-checkpoint." not in path] or worked or paths
         if not paths:
-            found.notices.append(f"{name}.ipynb is missing, so its questions earn nothing.")
+            found.notices.append(f"{file} is missing, so its questions earn nothing.")
+            complete = False
             continue
-        path = min(paths, key=lambda path: (path != f"{name}.ipynb", len(path)))
-        found.notebooks[name] = readable[path]
-        if any(_work(readable[other]) != _work(readable[path]) for other in paths):
-            found.doubts.append(f"Different files could be {name}.ipynb: {', '.join(paths)}.")
-        elif path != f"{name}.ipynb":
-            found.notices.append(f"{path} was taken to be {name}.ipynb.")
+        taken.append(path := min(paths, key=lambda path: (path != file, len(path))))
+        found.notebooks[name], work = readable[path], _work(readable[path])
+        complete &= bool(worked) and homes[path] == name and file not in unreadable
+        if worked and any(_work(readable[other]) != work for other in paths if other != path):
+            found.doubts.append(f"Different files could be {file}: {_listed(paths)}.")
+        elif path != file:
+            found.notices.append(f"{path} was taken to be {file}.")
 
-    causes = [f"{path} {cause}." for path, cause in unreadable.items()]
+    causes = [f"{path[:200]} {cause}." for path, cause in unreadable.items()][:MAX_LISTED]
     strays = [f"{path} is not a notebook of this assignment." for path in homes if not homes[path]]
+    others = [path for path in bundle.files if path not in readable and path not in RECEIPTS]
     if not found.notebooks:
-        found.notices = causes + strays or ["The submission holds no notebook."]
-    elif len(found.notebooks) < len(issued):
+        only = f", only {_listed(others)}" if others else ""
+        found.notices = causes + strays or [f"The submission holds no notebook{only}."]
+    elif complete:
+        found.notices += causes + strays
+    else:  # the work may be in a file that cannot be read
         found.doubts += causes
         found.notices += strays
-    else:
-        found.notices += causes + strays
-    found.notices = found.notices[:20]
-    found.files = {
-        path: data
-        for path, data in bundle.files.items()
-        if path not in (*readable, *RECEIPTS) and not _in_zip(path, bundle)
-    }
+    found.notices = found.notices[:MAX_LISTED]
+    found.files = _beside(taken, {x: bundle.files[x] for x in others if x not in unreadable})
     return found
 
 
 def carried_version(cells: list[Typed]) -> tuple[str, str, str] | None:
     """The assignment, notebook and variant code that a notebook says it was issued as."""
-    match = next(filter(None, (VERSION.search(cell.source) for cell in cells)), None)
-    return (match[1], match[2], match[3]) if match else None
+    for cell in cells:
+        start = cell.source.find("exact-grader version: ")
+        if start >= 0 and (match := VERSION.match(cell.source, start, start + 1000)):
+            return match[1], match[2], match[3]
+    return None
 
 
 def _read(bundle: Bundle) -> tuple[dict[str, list[Typed]], dict[str, str]]:
     readable, unreadable = {}, dict(bundle.left_out)
     for path, data in bundle.files.items():
         named = ".ipynb" in PurePosixPath(path).name.lower() and not data.startswith(b"PK")
-        if named or (b"{" in data[:10] and b'"cell_type"' in data):
+        if named or (b"{" in data[:10] and any(mark in data for mark in CELL_MARKS)):
             try:
                 readable[path] = read_cells(data)
             except NotANotebook as cause:
@@ -111,19 +120,29 @@ def _answers_in(cells: list[Typed], blank: list[Cell]) -> int:
 
 def _is_worked(cells: list[Typed], blank: list[Cell]) -> bool:
     """Whether any cell differs from the blank notebook's, the numbers of a variant aside."""
-    issued = {grade_id(cell): cell for cell in blank}
-    for cell in cells:
-        own = next((issued[name] for name in cell.ids if name in issued), None)
-        if own and "solution" not in _flags(own) and own["cell_type"] == "markdown":
-            continue
-        if cell.source.strip() and not any(same_text(cell.source, c["source"]) for c in blank):
-            return True
-    return False
+    given = {grade_id(c) for c in blank if role_of(c) in ("text", "setup", "tool", "demo")}
+    texts = {"", *(essence(cell["source"]) for cell in blank)}
+    return any(given.isdisjoint(c.ids) and essence(c.source) not in texts for c in cells)
 
 
 def _work(cells: list[Typed]) -> list[tuple[str, str]]:
     return [(cell.kind, cell.source.strip()) for cell in cells if cell.source.strip()]
 
 
-def _in_zip(path: str, bundle: Bundle) -> bool:
-    return any(str(parent) in bundle.files for parent in PurePosixPath(path).parents)
+def _beside(notebooks: list[str], files: dict[str, bytes]) -> dict[str, bytes]:
+    """The files as the notebooks see them: what shares their folder or zip moves to the top."""
+    folders = sorted({path[: path.rfind("/") + 1] for path in notebooks}, key=len, reverse=True)
+    moved = {}
+    for path in sorted(files, key=lambda path: path.startswith(tuple(filter(None, folders)))):
+        if not any(folder.startswith(f"{path}/") for folder in folders):
+            home = next((folder for folder in folders if path.startswith(folder)), "")
+            moved[path.removeprefix(home)] = files[path]
+    return {
+        path: data
+        for path, data in moved.items()
+        if not any(str(parent) in moved for parent in PurePosixPath(path).parents)
+    }
+
+
+def _listed(paths: list[str]) -> str:
+    return ", ".join(paths[:MAX_LISTED]) + ", ..." * (len(paths) > MAX_LISTED)

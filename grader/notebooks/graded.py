@@ -13,6 +13,7 @@ BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*")
 EMBEDDED = re.compile(
     r"!\[[\w .-]*\]\((?:attachment:[\w .%-]+|data:image/(?:png|jpeg);base64,[\w+/=]+)\)"
 )
+ATTACHED = re.compile(r"\(attachment:([^()\n]+)\)")
 ACTIVE = re.compile(
     r"<[A-Za-z/!?]|\]\s*[(:]|```|~~~|[\x00-\x08\x0b-\x1f]"  # tags, links, diagrams, escapes
     r"|\\(?:href|require|unicode|style|class|cssId|mmlToken|bbox|def|let|(?:re)?new)"  # MathJax
@@ -49,9 +50,10 @@ def _cell(slot: Slot, number: int) -> Cell:
         cell["attachments"] = {name: _pictures(data) for name, data in slot.attachments.items()}
         cell["attachments"] = {name: data for name, data in cell["attachments"].items() if data}
     shown = cell.get("attachments", {})
-    for name in re.findall(r"\(attachment:([^)\n]+)\)", cell["source"]):
-        if name not in shown:  # nbconvert refuses the whole notebook over one missing picture
-            cell["source"] = cell["source"].replace(f"(attachment:{name})", " (picture missing)")
+    # nbconvert refuses the whole notebook over one missing picture.
+    cell["source"] = ATTACHED.sub(
+        lambda link: link[0] if link[1] in shown else " (picture missing)", cell["source"]
+    )
     return cell
 
 

@@ -1,11 +1,13 @@
 """Read a file as a notebook, forgiving everything but what hides the student's work."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 MAX_CELLS = 5_000
 MAX_CODE = 2_000_000  # characters in all code cells
+MAX_TEXT = 20_000_000  # in all text cells, where Colab keeps pasted pictures
 MAX_BRACKETS = 3_000_000  # each may become a Python object many times its size
 
 
@@ -38,8 +40,9 @@ def read_cells(data: bytes) -> list[Typed]:
     if len(cells) > MAX_CELLS:
         raise NotANotebook(f"has more than {MAX_CELLS:,} cells")
     typed = [_typed(cell) for cell in cells]
-    if sum(len(cell.source) for cell in typed if cell.kind == "code") > MAX_CODE:
-        raise NotANotebook(f"has more than {MAX_CODE:,} characters of code")
+    for kind, limit, what in ("code", MAX_CODE, "code"), ("markdown", MAX_TEXT, "text"):
+        if sum(len(cell.source) for cell in typed if cell.kind == kind) > limit:
+            raise NotANotebook(f"has more than {limit:,} characters of {what}")
     return typed
 
 
@@ -48,16 +51,36 @@ def _typed(cell: dict[str, Any]) -> Typed:
     lines = source if isinstance(source, list) else [source]
     if not all(isinstance(line, str) for line in lines):
         raise NotANotebook("has a cell whose source is not text")
-    text = "".join(lines).replace("\r\n", "\n").removeprefix("\ufeff")
+    text = "".join(lines).replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
     metadata = cell.get("metadata")
     ids = _get(_get(metadata, "nbgrader"), "grade_id"), cell.get("id"), _get(metadata, "id")
-    attachments = cell.get("attachments")
     return Typed(
         "code" if cell.get("cell_type") == "code" else "markdown",
-        text.encode(errors="replace").decode(),
+        _encodable(text),
         tuple(name for name in ids if isinstance(name, str)),
-        attachments if isinstance(attachments, dict) else {},
+        _attachments(cell.get("attachments")),
     )
+
+
+def _attachments(value: Any) -> dict[str, dict[str, str]]:
+    """Only text is kept: anything deeply nested could not be sent to a worker."""
+    return {
+        _encodable(name): {
+            kind: "".join(data)
+            for kind, data in _items(bundle)
+            if isinstance(data, str)
+            or (isinstance(data, list) and all(isinstance(line, str) for line in data))
+        }
+        for name, bundle in _items(value)
+    }
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _items(value: Any) -> Iterable[tuple[str, Any]]:
+    return value.items() if isinstance(value, dict) else ()
 
 
 def _get(value: Any, key: str) -> Any:

@@ -1,7 +1,7 @@
 """Rebuild the notebook to run: the one we issued, plus the student's own cells, in their order."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,8 @@ from grader.notebooks.reading import Typed
 
 IMPORT = re.compile(r"(?m)^(?:import \w.*|from \w[\w.]* import [^(\n]+)$")
 DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+)")
+SENTENCE = re.compile(r"(?:\b[^\W\d_]{1,30},? ){6}")
+FILLED = ("answer", "written")
 
 
 @dataclass
@@ -42,13 +44,17 @@ def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[st
     places = {n: _pick(typed, cells, issued[n], notices) for n, cells in claims.items()}
     owner = {place: n for n, place in places.items()}
     copies = {place: n for n, cells in claims.items() for place in cells}
+    if [owner[place] for place in sorted(owner)] != sorted(places):
+        notices.append("The cells are not in the order issued, and ran as they stand.")
     before, after = _gaps(issued, places, len(typed))
 
     slots = [_restored(cell) for cell in after[-1]]
     for place, cell in enumerate(typed):
         slots += map(_restored, before[place])
         if place in owner:
-            slots += _merged(cell, issued[owner[place]], notices)
+            n = owner[place]
+            asks = any(role_of(below) == "written" for below in issued[n + 1 : n + 2])
+            slots += _merged(cell, issued[n], asks, notices)
         elif place not in copies or not same_text(cell.source, issued[copies[place]]["source"]):
             slots += _own(cell, issued[copies[place]] if place in copies else None)
         slots += map(_restored, after[place])
@@ -57,12 +63,20 @@ def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[st
     lost = [grade_id(c) for n, c in enumerate(issued) if n not in places and role_of(c) != "text"]
     if names := ", ".join(filter(None, lost)):
         notices.append(f"Missing cells were put back: {names}.")
-    _collect_prose(slots, notices)
+    for slot in [slot for slot in slots if slot.role == "written" and slot.kind == "markdown"]:
+        _collect_prose(slots, slot, notices)
+    for slot in [slot for slot in slots if slot.role == "written" and slot.name in lost]:
+        _collect_strays(slots, slot, notices)
     return slots, notices
 
 
 def same_text(one: str, other: str) -> bool:
-    return one == other or (abs(len(one) - len(other)) < 2000 and _lines(one) == _lines(other))
+    return one == other or (abs(len(one) - len(other)) < 2000 and essence(one) == essence(other))
+
+
+def essence(text: str) -> str:
+    """What is left of a cell whichever editor saved it."""
+    return "\n".join(_lines(text))
 
 
 def _lines(text: str) -> list[str]:
@@ -91,36 +105,42 @@ def _claims(typed: list[Typed], issued: list[Cell], notices: list[str]) -> dict[
             claims[n].append(place)
     labelled = set(claims)
 
-    def claim(n: int, fitting: list[int]) -> None:
+    unclaimed = [n for n in range(len(issued)) if n not in claims] if loose else []
+    texts = {n: essence(issued[n]["source"]) for n in unclaimed}
+    alike = Counter(essence(cell["source"]) for cell in issued) if unclaimed else Counter()
+    by_text: dict[str, list[int]] = defaultdict(list)
+    for place in loose if unclaimed else ():
+        by_text[essence(typed[place].source)].append(place)
+    free = set(loose)
+
+    def claim(n: int, fitting: list[int], anywhere: bool) -> None:
         # Stubs may all read alike, so prefer the first that follows the cells found above.
         above = max((claims[m][-1] for m in claims if m < n), default=-1)
         below = min((claims[m][0] for m in claims if m > n), default=len(typed))
-        alike = sum(same_text(c["source"], issued[n]["source"]) for c in issued) > 1
-        if fitting := [p for p in fitting if above < p < below] or ([] if alike else fitting):
+        fitting = [p for p in fitting if p in free]
+        if fitting := [p for p in fitting if above < p < below] or fitting * anywhere:
             claims[n].append(fitting[0])
-            loose.remove(fitting[0])
+            free.remove(fitting[0])
 
-    unclaimed = [n for n in range(len(issued)) if n not in claims] if loose else []
-    for n in sorted(unclaimed, key=lambda n: role_of(issued[n]) in ("answer", "written")):
-        claim(n, [p for p in loose if same_text(typed[p].source, issued[n]["source"])])
-    for n in [n for n in unclaimed if n not in claims]:
-        code = [p for p in reversed(loose) if typed[p].kind == "code"]
-        claim(n, [p for p in code if defines(typed[p].source, issued[n])])
+    for n in sorted(unclaimed, key=lambda n: (role_of(issued[n]) in FILLED, alike[texts[n]] > 1)):
+        claim(n, by_text[texts[n]], alike[texts[n]] == 1)
+    code = [p for p in reversed(loose) if typed[p].kind == "code"]
+    for n in [n for n in unclaimed if n not in claims and role_of(issued[n]) == "answer"]:
+        claim(n, [p for p in code if defines(typed[p].source, issued[n])], alike[texts[n]] == 1)
     if any(grade_id(issued[n]) for n in claims.keys() - labelled):
         notices.append("Some cells had lost their labels and were recognised by their content.")
     return claims
 
 
 def _pick(typed: list[Typed], places: list[int], issued: Cell, notices: list[str]) -> int:
-    """Of several cells that claim to be one, the last that holds work of the right kind."""
-    if len(places) > 1 and role_of(issued) in ("answer", "written"):
+    """Of several cells that claim to be one, the last with work, or the last as issued."""
+    if len(places) > 1 and role_of(issued) in FILLED:
         notices.append(f"The cell {grade_id(issued)} appears {len(places)} times; all were read.")
 
     def rank(place: int) -> tuple[bool, bool, int]:
         cell = typed[place]
         worked = not same_text(cell.source, issued["source"]) and bool(cell.source.strip())
-        fillable = role_of(issued) in ("answer", "written")
-        return cell.kind == issued["cell_type"], worked == fillable, place
+        return worked == (role_of(issued) in FILLED), cell.kind == issued["cell_type"], place
 
     return max(places, key=rank)
 
@@ -154,8 +174,11 @@ def _own(cell: Typed, copy_of: Cell | None) -> list[Slot]:
     return [Slot(kind, cell.source, None, cell.attachments)] if cell.source.strip() else []
 
 
-def _merged(cell: Typed, issued: Cell, notices: list[str]) -> list[Slot]:
-    if role_of(issued) in ("answer", "written"):
+def _merged(cell: Typed, issued: Cell, asks: bool, notices: list[str]) -> list[Slot]:
+    """`asks` says that a written answer follows the issued cell."""
+    if role_of(issued) in FILLED:
+        if (cell.kind, issued["cell_type"]) == ("markdown", "code"):
+            notices.append(f"The cell {grade_id(issued)} had become text, and was run as code.")
         return [Slot(issued["cell_type"], cell.source, issued, cell.attachments)]
     visible = issued["metadata"].get("visible", issued["source"])
     if cell.kind == issued["cell_type"] and same_text(cell.source, visible):
@@ -164,28 +187,43 @@ def _merged(cell: Typed, issued: Cell, notices: list[str]) -> list[Slot]:
     if not (marks.get("locked") or marks.get("grade") or marks.get("task")):
         return _own(cell, None)
     notices.append(f"The locked cell {grade_id(issued)} was not as issued, and was restored.")
-    added = "\n".join(line for line in _lines(cell.source) if line not in set(_lines(visible)))
+    given, lines = set(_lines(visible)), _lines(cell.source)
+    added = "\n".join(line for line in lines if line not in given)
     if cell.kind != "code":
         # Prose typed under a prompt is an answer. A statement with other numbers is not.
-        extra = added if set(_lines(visible)) <= set(_lines(cell.source)) else ""
+        extra = added if asks or given <= set(lines) else ""
         return [_restored(issued), *_own(Typed("markdown", extra), None)]
     # nbgrader drops the edit. It may hold imports, or in our notebooks an answer, so those run.
     code = cell.source if OURS in issued["metadata"] else "\n".join(IMPORT.findall(added))
     return [*_own(Typed("code", code), None), _restored(issued)]
 
 
-def _collect_prose(slots: list[Slot], notices: list[str]) -> None:
-    """Join to each written answer the student's own text cells that stand next to it."""
-    for slot in [slot for slot in slots if slot.role == "written" and slot.kind == "markdown"]:
-        start = end = next(n for n, other in enumerate(slots) if other is slot)
-        while start and not slots[start - 1].issued:
-            start -= 1
-        while end + 1 < len(slots) and not slots[end + 1].issued:
-            end += 1
-        run = slots[start : end + 1]
-        prose = [x for x in run if x.kind == "markdown" and not x.untouched]
-        if any(x is not slot for x in prose):
-            notices.append(f"Text beside the cell {slot.name} was taken as part of that answer.")
-            slot.source = "\n\n".join(dict.fromkeys(x.source for x in prose))
-            slot.attachments = {k: v for x in prose for k, v in x.attachments.items()}
-            slots[start : end + 1] = [x for x in run if x is slot or x.kind != "markdown"]
+def _collect_prose(slots: list[Slot], answer: Slot, notices: list[str]) -> None:
+    """Join to a written answer the student's own text that stands next to it."""
+    start = end = next(n for n, other in enumerate(slots) if other is answer)
+    while start and not slots[start - 1].issued:
+        start -= 1
+    while end + 1 < len(slots) and not slots[end + 1].issued:
+        end += 1
+    run = slots[start : end + 1]
+    stub = answer.issued["source"] if answer.issued else ""
+    prose = [x for x in run if x.kind == "markdown" and x.source.strip()]
+    prose = [x for x in prose if not same_text(x.source, stub)]
+    prose = prose or [x for x in run if x.kind == "code" and SENTENCE.search(x.source)]
+    if any(x is not answer for x in prose):
+        notices.append(f"Text beside the cell {answer.name} was taken as part of that answer.")
+        _fill(answer, prose)
+        slots[start : end + 1] = [x for x in run if x is answer or x.kind != "markdown"]
+
+
+def _collect_strays(slots: list[Slot], answer: Slot, notices: list[str]) -> None:
+    """A blank answer gets 0 unseen, so one whose cell is gone takes any text that may be it."""
+    strays = [x for x in slots if not x.issued and x.kind == answer.kind == "markdown"]
+    if answer.untouched and (strays := [x for x in strays if SENTENCE.search(x.source)]):
+        notices.append(f"Text from elsewhere in the notebook was taken as the cell {answer.name}.")
+        _fill(answer, strays)
+
+
+def _fill(answer: Slot, prose: list[Slot]) -> None:
+    answer.attachments = {k: v for x in prose for k, v in x.attachments.items()}
+    answer.source = "\n\n".join(dict.fromkeys(x.source for x in prose))

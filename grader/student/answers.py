@@ -14,7 +14,8 @@ Shape = tuple[Any, ...]
 
 DECIMAL = r"[+-]?(?:\d{1,40}(?:[.,]\d{0,40})?|[.,]\d{1,40})(?:e[+-]?\d{1,2})?"
 NUMBER = re.compile(rf"({DECIMAL})(?:\s*/\s*({DECIMAL}))?\s*(%?)", re.ASCII | re.IGNORECASE)
-MINUSES = str.maketrans("−–—", "---")
+TYPESET = str.maketrans("−–—\u00a0\u2009\u202f", "---   ")
+LOOKALIKES = str.maketrans("асе", "ace")  # Cyrillic
 
 
 class Unreadable(ValueError):
@@ -53,6 +54,8 @@ def read(shape: Shape, value: Any) -> Any:
 def _items(item: Shape, value: Any) -> list[Any]:
     if isinstance(value, str) and item[0] in ("count", "choice"):
         return [word for word in re.split(r"""[\s,;(){}\[\]'"]+""", value) if word]
+    if isinstance(value, str) and item == ("number",):
+        return re.split(r",\s|;", value.strip().strip("()[]{}"))
     if value == {}:
         return []
     if not isinstance(value, list | tuple | frozenset):
@@ -77,8 +80,10 @@ def _number(shape: Shape, value: Any) -> Fraction | int:
         number = Fraction(repr(value))
     elif isinstance(value, int | Fraction):
         number = Fraction(value)
-    elif isinstance(value, str) and (match := NUMBER.fullmatch(value.translate(MINUSES).strip())):
+    elif isinstance(value, str) and (match := NUMBER.fullmatch(value.translate(TYPESET).strip())):
         top, bottom = (Fraction((text or "1").replace(",", ".")) for text in match.group(1, 2))
+        if shape == ("count",) and "," in value:  # "1,000" is not 1
+            raise _not(shape, value)
         if not bottom:
             raise Unreadable("It divides by zero.")
         number = top / bottom / (100 if match[3] else 1)
@@ -94,12 +99,12 @@ def _number(shape: Shape, value: Any) -> Fraction | int:
 
 
 def _word(shape: Shape, value: Any) -> str:
-    if isinstance(value, str | bool):
+    if isinstance(value, str) or (isinstance(value, int) and abs(value) < 10**9):
         typed = str(value).strip().casefold()
         if shape == ("word",):
             return typed
         for option in shape[1:]:
-            if option.casefold() in (typed, typed.strip("().")):
+            if option.casefold() in (typed, typed.strip("().").translate(LOOKALIKES)):
                 return str(option)
     raise _not(shape, value)
 

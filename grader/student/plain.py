@@ -1,6 +1,7 @@
 """Reduce whatever student code produced to plain data."""
 
 import numbers
+import re
 from collections.abc import Iterator, Mapping, MappingView, Sequence
 from collections.abc import Set as AbstractSet
 from decimal import Decimal
@@ -63,6 +64,8 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
     if library in ("numpy", "pandas") and hasattr(value, "tolist"):
         if value.size > room[0]:
             raise OverflowError
+        if str(value.dtype) in ("float16", "float32"):
+            value = value.astype(str).astype(float)
         return _reduce(value.tolist(), depth - 1, room)
     if isinstance(value, str):
         return str.__str__(value)[:]
@@ -70,6 +73,10 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
         return int(value)
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, Decimal) and re.fullmatch(r"-?[\d.]{1,80}", str(value)):
+        return Fraction(value)
+    if library == "sympy" and hasattr(value, "__len__"):  # a matrix, a tuple or a finite set
+        return frozenset(each(value)) if hasattr(value, "is_FiniteSet") else each(value)
     if isinstance(value, float | Decimal) or (library == "sympy" and value.is_number):
         return float(value)
     if isinstance(value, Mapping):
