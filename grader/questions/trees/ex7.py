@@ -49,6 +49,7 @@ def team_tune(score: Submitted, settings: list[int], n: int) -> list[float]:
 
 
 def on_noise(encode: Submitted, tune: Submitted, tries: int, seed: int) -> None:
+    import numpy as np
     from sklearn.tree import DecisionTreeClassifier
 
     rng, n = random.Random(seed), 400
@@ -61,7 +62,7 @@ def on_noise(encode: Submitted, tune: Submitted, tries: int, seed: int) -> None:
 
     ready = encode(categories, labels, list(range(n // 2))) is not None
     scores = tune(score, list(range(1, tries + 1)), n) if ready else None
-    print("Write the functions first." if scores is None else f"Accuracy: {fmean(scores):.2f}")
+    print("Write the functions first." if scores is None else f"Accuracy: {np.mean(scores):.2f}")
 
 
 ex.setup(functions=[team_encode, team_folds, team_tune, on_noise])
@@ -76,7 +77,7 @@ def team_on_noise(tries: int, seed: int) -> None:
 BY_GROUP, BY_TIME = "Keep each <<unit>>'s rows in one fold.", "Validate on later rows only."
 ex.match(
     "repairs",
-    'Match each practice to what it calls for, as in `{1: "a", 2: "b", ...}`.',
+    'Match each practice to its own remedy, as in `{1: "a", 2: "b", ...}`.',
     pairs={
         "Category means come from all rows.": "Refit that step inside each training part.",
         "Folds are random.": f"<% if timed %>{BY_TIME}<% else %>{BY_GROUP}<% endif %>",

@@ -17,7 +17,7 @@ ex = Exercise(
     "Design a fair comparison",
     """
     A <<shop>> shop wants to predict, at checkout, whether an order will be returned. It will
-    <<"check the riskiest orders first, so only their order matters" if purpose == "ranking"
+    <<"check the riskiest orders first, so only the ranking matters" if purpose == "ranking"
     else "multiply each probability by a cost, so the probabilities must be right">>.
     <<{"predict_time": "The checkout page cannot wait long for an answer.",
     "model_size": "The model must fit on a till with little memory.",
@@ -40,7 +40,7 @@ ex = Exercise(
     seed=given(2026, vary=range(1000)),
 )
 
-GRIDS: "dict[str, list[float]]" = {
+GRIDS: dict[str, list[float]] = {
     "tree": [3, 5, 2, 4, 7, 10],  # depth
     "forest": [10, 3, 25, 5, 1, 50],  # rows in a leaf
     "boosting": [2, 3, 1, 4, 5, 6],  # depth
@@ -143,7 +143,7 @@ def categories() -> tuple[protocol.Missing, protocol.Unseen]:
 
 @ex.part(points=1)
 def plan(budget: int) -> tuple[int, int]:
-    """Your folds (2 or more), and the most settings a family (2 or more) that the budget allows."""
+    """How many folds, and at most how many settings for each family? Both must be 2 or more."""
     return 3, (budget - 1) // (3 * len(GRIDS))
 
 
@@ -170,8 +170,8 @@ customers, and `budget` is at least 25.
 `evaluate(family, setting, inputs, train, valid, stop=None)` does one fit, preprocessing included,
 on the columns named in `inputs` and the rows `train`. It returns the score on the rows `valid`;
 higher is better. Boosting stops early on the rows `stop`, which it does not fit on; the other
-families ignore them. Return the winner and its test score, unrounded. The marks come from the calls
-that you make to a stand-in, and never from who wins."""
+families ignore them. Return the candidate with the best mean, and its unrounded test score. The
+marks come from the calls that you make to a stand-in, and never from who wins."""
 task = ex.task(Task("Comparison", STATEMENT, cases=st.sampled_from(comparison.CASES), count=2))
 INPUTS = ["price", "discount", "past_orders", "channel", "region"]
 
@@ -227,8 +227,8 @@ task.check(points=2)(audited(comparison.one_final_test))
 
 
 @task.right
-def thrifty(evaluate: Submitted, *given: Any) -> Result:
-    return compare(evaluate, *(*given[:-1], 25))
+def thrifty(evaluate: Any, question: str, customers: Rows, times: Rows, grids: Any, _: int) -> Any:
+    return compare(evaluate, question, customers, times, grids, 25)
 
 
 @task.wrong(fails=[task.check(points=1)(audited(comparison.honest_inputs))])
@@ -264,10 +264,10 @@ ex.choice(
     right=[
         "The test score is a fair estimate for new customers.",
         "With other folds, boosting might have won.",
-        "Another budget might change the ranking.",
+        "The ranking holds only for the settings that were tried.",
     ],
     wrong={
-        "Forests beat boosting on tables of orders.": "One table and one budget cannot show that.",
+        "Forests tend to beat boosting on tables.": "One table and one budget cannot show that.",
         "The forest will do as well on next year's orders.": "No split looked forward in time.",
         "The forest's mean over the folds is unbiased.": "It won a search, so it is partly luck.",
         "Keeping the better of two tested models does no harm.": "The test then informs a choice.",

@@ -136,7 +136,7 @@ def splits_fit_question(run: Comparison) -> Flaw | None:
 
 
 def honest_inputs(run: Comparison) -> Flaw | None:
-    """Every input is fit to be one."""
+    """No input leaks the label."""
     used = frozenset().union(*(fit.inputs for fit in run.fits))
     return run.nothing_compared or protocol.leaking(used)
 
