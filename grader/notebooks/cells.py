@@ -32,6 +32,12 @@ def bare(kind: str, source: str, name: str) -> Cell:
     return {"cell_type": kind, "id": name, "metadata": {}, "source": source, **outputs}
 
 
+def folded(title: str, code: Cell) -> Cell:
+    """A code cell of which JupyterLab, VS Code and Colab show only a title until it is opened."""
+    metadata = code["metadata"] | {"jupyter": {"source_hidden": True}, "cellView": "form"}
+    return code | {"source": f"#@title {title}\n{code['source']}", "metadata": metadata}
+
+
 def grade_id(cell: Cell) -> str | None:
     name: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
     return name
@@ -67,6 +73,20 @@ def released(issued: Cell) -> Cell:
 def notebook(cells: list[Cell]) -> Notebook:
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def outline(cells: list[Cell]) -> list[tuple[Any, ...]]:
+    """What all versions of one notebook have in common: ids, points and the names to define."""
+    labels = [(c["metadata"].get("nbgrader", {}), c["metadata"].get(OURS, {})) for c in cells]
+    return [
+        (marks.get("grade_id"), marks.get("points"), ours.get("names")) for marks, ours in labels
+    ]
+
+
+def loads(data: bytes) -> Notebook:
+    """Read a notebook that staff or we wrote, with each cell's source as one string."""
+    stored: Notebook = json.loads(data)
+    return stored | {"cells": [c | {"source": "".join(c["source"])} for c in stored["cells"]]}
 
 
 def dumps(notebook: Notebook, indent: int | None = 1) -> str:

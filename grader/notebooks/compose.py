@@ -12,16 +12,16 @@ from grader.authoring.exercise import Exercise
 from grader.authoring.sheet import Sheet
 from grader.authoring.source import source_of
 from grader.authoring.template import render
-from grader.notebooks.cells import Cell, Notebook, cell, notebook, released
+from grader.notebooks.cells import Cell, Notebook, cell, folded, notebook, released
 from grader.notebooks.layout import examples_of, question_cells
 
 SHARED = "shared"
 VERSION = re.compile(r"exact-grader version: ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
 
 INTRODUCTION = """\
-Run the two cells below first. Then replace each `...` with your answer, and run the `self_check`
-cell under it. It tells you whether an answer can be read and how it was read, **not whether it is
-right**. Add cells wherever you like. Save the notebook before you hand it in."""
+Start with **Run All**, and again whenever you reopen the notebook. Then replace each `...` with
+your answer, run its cell, and run the `self_check` cell that follows. It tells you whether an
+answer can be read and how it was read, **not whether it is right**. Add cells wherever you like."""
 
 NUMBERS = """\
 Give a number as `Fraction(2, 7)`, `2/7` or `0.2857`. A decimal counts if it is within 0.0005 of
@@ -29,7 +29,24 @@ the exact value, unless the question says otherwise. Put words and letters in qu
 A part that you work out rightly from your own slip in an earlier part still earns its marks."""
 
 FUNCTIONS = """\
-Functions are marked on many hidden cases. Helper functions, NumPy and `print` are all welcome."""
+The self-check tries a function on a few public cases; it is marked on many hidden ones. Keep its
+name and parameters, and `return` the result. Helper functions, NumPy and `print` are welcome."""
+
+CLOSING = """\
+## Before you hand in
+
+Restart the kernel and run all cells, so that nothing depends on a cell you have changed or deleted.
+The last cell lists what is still to do. Then save the notebook, and hand in this `.ipynb` file."""
+
+# The function gets globals of its own: a student's `sum = 0` or `from numpy import *` would
+# otherwise replace the built-ins that it uses.
+SELF_CHECK = """\
+def self_check(names):
+{body}
+
+
+self_check = self_check.__class__(self_check.__code__, {{"__builtins__": __builtins__}})
+self_check = self_check(globals())"""
 
 
 @dataclass(frozen=True)
@@ -47,10 +64,9 @@ def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], cod
     about += [NUMBERS] * any(exercise.parts for exercise in exercises)
     about += [FUNCTIONS] * any(exercise.tasks for exercise in exercises)
     tool = cell("tool", "self_check", _self_check(exercises))
-    tool["metadata"] |= {"jupyter": {"source_hidden": True}, "cellView": "form"}
     cells = [
         cell("text", "introduction", "\n\n".join([*about, f"<small>{version}</small>"])),
-        tool,
+        folded("Run this cell to set up self_check. You need not read it.", tool),
         cell("setup", "setup", f"# {version}\nfrom fractions import Fraction"),
     ]
     solved = cells[:]
@@ -62,10 +78,7 @@ def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], cod
             solved.append(
                 cell("text", f"{sheet.exercise.name}_worked", f"### Worked solution\n\n{worked}")
             )
-    closing = [
-        cell("text", "closing", "## Before you hand in\n\nThis lists what is still unanswered."),
-        cell("tool", "still_to_do", "self_check()"),
-    ]
+    closing = [cell("text", "closing", CLOSING), cell("tool", "still_to_do", "self_check()")]
     return Forms(
         notebook(cells + closing),
         notebook([released(each) for each in cells + closing]),
@@ -85,11 +98,9 @@ def _self_check(exercises: tuple[Exercise, ...]) -> str:
     code = "\n".join(module.read_text(encoding="utf-8") for module in modules)
     code = re.sub(r"(?m)^from grader\..*\n|^\n", "", code)
     public = ",\n".join(f"    {ex.name!r}: {_public(ex)!r}" for ex in exercises)
-    body = f"{code}questions = {{\n{public}\n}}\nreturn make_self_check(questions, globals())"
-    return (
-        "#@title Run this cell: it sets up self_check. You need not read it.\n"
-        f"def self_check():\n{textwrap.indent(body, '    ')}\n\n\nself_check = self_check()"
-    )
+    code += "from math import inf, nan\n"  # as `repr` writes them in an example
+    body = f"{code}questions = {{\n{public}\n}}\nreturn make_self_check(questions, names)"
+    return SELF_CHECK.format(body=textwrap.indent(body, "    "))
 
 
 def _public(exercise: Exercise) -> dict[str, Any]:

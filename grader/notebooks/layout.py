@@ -1,9 +1,13 @@
 """Lay a question out as cells."""
 
+import json
+import re
+import textwrap
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import groupby
+from pprint import pformat
 from typing import Any
 
 from grader.authoring.checks import docstring, parameters
@@ -13,11 +17,14 @@ from grader.authoring.sheet import Sheet
 from grader.authoring.source import enclosed, source_of, stub_of
 from grader.authoring.task import Function, Task
 from grader.authoring.template import render
-from grader.notebooks.cells import Cell, Role, cell
+from grader.notebooks.cells import Cell, Role, cell, folded
 from grader.sandbox.wire import decode, encode
 from grader.student.answers import describe, show
 
 WRITTEN_STUB = "YOUR ANSWER HERE"
+DEMO_TITLE = "Run this cell to see the result. Open it if you want to read the code."
+WIDTH = 88  # columns of code that fit a notebook on a small laptop
+LONG_FLOAT = re.compile(r"\d+\.\d{11,}(?:e[+-]\d+)?")
 
 Piece = tuple[Role, str, dict[str, Any]]
 
@@ -50,7 +57,8 @@ def question_cells(sheet: Sheet, number: int) -> list[Cell]:
                 role, f"{q}_{role}"
             )
             name = stem if seen[role] == 1 else f"{stem}_{seen[role]}"
-            cells.append(cell(role, name, source, question=q, **extra))
+            made = cell(role, name, source, question=q, **extra)
+            cells.append(folded(DEMO_TITLE, made) if role == "demo" else made)
     return cells
 
 
@@ -60,10 +68,19 @@ def _parts(parts: list[Part], sheet: Sheet) -> list[Piece]:
         f"**`{name}`** ({_points(part.points)}). {part.prompt(sheet)}"
         for name, part in zip(names, parts, strict=True)
     ]
-    stubs = [f"{n} = ...  # {describe(p.shape)}" for n, p in zip(names, parts, strict=True)]
+    stubs = [_stub(n, describe(p.shape)) for n, p in zip(names, parts, strict=True)]
     code = [f"{n} = {literal(sheet[p.name])}" for n, p in zip(names, parts, strict=True)]
     answer: Piece = ("answer", "\n".join(code), {"stub": "\n".join(stubs), "names": names})
     return [("text", "\n\n".join(asks), {}), answer]
+
+
+def _stub(name: str, hint: str) -> str:
+    """Code cells do not wrap, so a long hint stands above its line."""
+    if len(line := f"{name} = ...  # {hint}") <= WIDTH:
+        return line
+    return "\n".join(
+        [*(f"# {x}" for x in textwrap.wrap(f"{name}: {hint}", WIDTH - 2)), f"{name} = ..."]
+    )
 
 
 def _block(block: Block, sheet: Sheet) -> Iterator[Piece]:
@@ -86,15 +103,19 @@ def _block(block: Block, sheet: Sheet) -> Iterator[Piece]:
             staff = f"**Model answer.** {render(model, sheet)}\n\n"
             staff += f"**Rubric.**\n\n{render(rubric, sheet)}"
             yield "text", f"**Written answer** ({_points(points)}, marked by staff). {ask}", {}
+            yield "text", "*Double-click the next cell, and replace its text with your answer.*", {}
             yield "written", staff, {"points": points, "stub": WRITTEN_STUB, "prompt": ask}
 
 
 def _demo(function: Function, sheet: Sheet) -> str:
-    """Code that leaves no name behind: grading skips it, so no answer may come to rely on one."""
+    """Code that leaves no name behind: grading skips it, so no answer may come to rely on one.
+
+    The call comes last, so that the notebook shows what it returns.
+    """
     name, givens = function.__name__, sheet.exercise.givens
     args = [repr(sheet[x]) if x in givens else x for x in parameters(function)]
     code = enclosed(function, without=provided_names(sheet.exercise))
-    return f"{code}\n\n\n{name}({', '.join(args)})\ndel {name}"
+    return f'{code}\n\n\nglobals().pop("{name}")({", ".join(args)})'
 
 
 def provided_names(exercise: Exercise) -> frozenset[str]:
@@ -112,15 +133,31 @@ def examples_of(task: Task) -> list[tuple[list[Any], Any]]:
 
 
 def _scoring(task: Task) -> str:
-    shown = [
-        f"{task.name}({', '.join(map(repr, args))})\n# gives {result!r}"
-        for args, result in examples_of(task)
-    ]
-    examples = "```python\n" + "\n".join(shown) + "\n```\n\n" if shown else ""
+    shown = "\n\n".join(_example(task, *example) for example in examples_of(task))
+    examples = f"For example:\n\n```python\n{shown}\n```\n\n" if shown else ""
     checks = [
         f"- {' '.join(check.text.split())} ({_points(check.points)})" for check in task.checks
     ]
     return f"{examples}What earns the marks:\n\n" + "\n".join(checks)
+
+
+def _example(task: Task, args: list[Any], result: Any) -> str:
+    call = f"{task.name}({', '.join(map(repr, args))})"
+    if len(call) > WIDTH - 10:
+        named = zip(parameters(task.model), args, strict=False)
+        call = "\n".join(
+            [f"{task.name}(", *(_hung(f"    {x}=", arg) + "," for x, arg in named), ")"]
+        )
+    exact = repr(result)
+    short = LONG_FLOAT.sub(lambda number: f"{float(number[0]):.6g}", exact)
+    gives = f"gives {exact}" if short == exact else f"gives about {short}"
+    return "\n# ".join([call, *textwrap.wrap(gives, WIDTH - 10, break_on_hyphens=False)])
+
+
+def _hung(start: str, value: Any) -> str:
+    """`value` after `start`, with its further lines aligned under its first."""
+    text = pformat(value, width=WIDTH - len(start), compact=True, sort_dicts=False)
+    return start + text.replace("\n", "\n" + " " * len(start))
 
 
 def literal(answer: Any) -> str:
@@ -134,7 +171,7 @@ def literal(answer: Any) -> str:
         return "{" + ", ".join(map(literal, sorted(answer))) + "}" if answer else "set()"
     if isinstance(answer, tuple):
         return "(" + ", ".join(map(literal, answer)) + ("," if len(answer) == 1 else "") + ")"
-    return f'"{answer}"' if isinstance(answer, str) else repr(answer)
+    return json.dumps(answer, ensure_ascii=False) if isinstance(answer, str) else repr(answer)
 
 
 def _points(points: float) -> str:

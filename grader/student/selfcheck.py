@@ -1,10 +1,14 @@
 """The self-check: can each answer be read, and do the functions pass the public examples?"""
 
 import copy
+import io
 import os
 import random
 import sys
+import textwrap
+import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from grader.student.answers import Shape, Unreadable, brief, is_blank, near, read, show
@@ -29,20 +33,36 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
         """Say how one question's answers are read or, with no argument, what is left to do."""
         if os.environ.get("NBGRADER_EXECUTION") == "autograde":
             raise RuntimeError("This cell gives no marks. Grade with `grader autograde`.")
-        if question is not None:
+        if question is None:
+            report_all()
+        elif question not in questions:
+            print(f"There is no question {question!r}. Try one of: {', '.join(questions)}.")
+        else:
             for name, well, text in findings(question):
-                mark, stream = ("✓", sys.stdout) if well else ("✗", sys.stderr)
+                # No tick: students would take it for "right". `nbgrader validate` reports stderr.
+                mark, stream = ("•", sys.stdout) if well else ("✗", sys.stderr)
                 print(f"{mark} {name}: {text}", file=stream, flush=True)
-            return
-        left = {q: [name for name, well, _ in findings(q) if not well] for q in questions}
-        for q in filter(left.get, left):
-            print(f"Still to do in {q}: {', '.join(left[q])}")
-        if not any(left.values()):
+
+    def report_all() -> None:
+        with _silence():
+            left = [[name for name, well, _ in findings(q) if not well] for q in questions]
+        for number, undone in enumerate(left, 1):
+            if undone:
+                line = f"Still to do in question {number}: {', '.join(undone)}"
+                print(textwrap.fill(line, 88, subsequent_indent="    "))
+        if not any(left):
             print("Every answer can be read. That does not say that it is right.")
-        if written := [q for q in questions if questions[q]["written"]]:
-            print(f"Check for yourself that the written answers are there: {', '.join(written)}")
+        for number, public in enumerate(questions.values(), 1):
+            if public["written"]:
+                print(f"Check for yourself that question {number} has its written answer.")
 
     return self_check
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        yield
 
 
 def _check_value(shape: Shape, value: Any) -> tuple[bool, str]:
@@ -57,29 +77,65 @@ def _check_value(shape: Shape, value: Any) -> tuple[bool, str]:
 def _check_function(
     name: str, function: Any, examples: list[tuple[list[Any], Any]], laws: list[tuple[str, str]]
 ) -> tuple[bool, str]:
-    if not callable(function) or _is_stub(function):
+    if function is None or _is_stub(function):
         return False, BLANK
-    last = [name]
+    if not callable(function):
+        return (
+            False,
+            f"is {brief(function, 40)}, not a function. Is the name used for something else?",
+        )
+    tried, returned = name, None
 
     def call(*args: Any) -> Any:
-        last[0] = f"{name}({', '.join(brief(arg, 400) for arg in args)})"
-        return plain(function(*(x if callable(x) else copy.deepcopy(x) for x in args)))
+        nonlocal tried, returned
+        tried, returned = f"{name}({', '.join(map(_argument, args))})", ...
+        try:
+            returned = plain(function(*(x if callable(x) else copy.deepcopy(x) for x in args)))
+        except (Exception, SystemExit) as error:
+            raise _Raised(_describe(error, function)) from None
+        return returned
+
+    def failure(text: str) -> tuple[bool, str]:
+        return False, tried + text + " Is a `return` missing?" * (returned is None)
 
     try:
-        for args, wanted in examples:
-            if not near(got := call(*args), wanted):
-                hint = " Is a `return` missing?" if got is None else ""
-                return False, f"{last[0]} returned {brief(got)}, not {wanted!r}.{hint}"
-        for law, source in laws:
-            scope: dict[str, Any] = {}
-            exec(source, scope)
-            for seed in range(LAW_RUNS):
-                scope[law](call, random.Random(seed))
+        with redirect_stderr(sys.stdout):  # a warning costs no mark, so it must not fail `validate`
+            for args, wanted in examples:
+                if not near(call(*args), wanted):
+                    return failure(f" returned {brief(returned)}, not {wanted!r}.")
+        with _silence():  # one `print` in the function would fill the screen
+            for law, source in laws:
+                scope: dict[str, Any] = {}
+                exec(source, scope)
+                for seed in range(LAW_RUNS):
+                    scope[law](call, random.Random(seed))
+    except _Raised as error:
+        return failure(f" raised {error}")
     except AssertionError as error:
-        return False, f"{last[0]}: {error}"
+        return failure(f": {error}")
     except Exception as error:
-        return False, f"trying {last[0]} raised {type(error).__name__}: {error}"
+        return failure(
+            f" returned {brief(returned)}, which is not of the form asked for ({error})."
+        )
+    if not (examples or laws):
+        return True, "is defined. It has no public checks, so try it yourself."
     return True, "passes the public checks. Marking tries many more cases."
+
+
+class _Raised(Exception):
+    """The student's function failed, and not a law that was looking at its result."""
+
+
+def _argument(value: Any) -> str:
+    return getattr(value, "__name__", None) or brief(value, 400)
+
+
+def _describe(error: BaseException, function: Any) -> str:
+    """The error, and the line of the function's own cell from which it came."""
+    cell = getattr(getattr(function, "__code__", None), "co_filename", None)
+    frames = [x for x in traceback.extract_tb(error.__traceback__) if x.filename == cell]
+    where = f"\n    line {frames[-1].lineno}: {frames[-1].line}" if frames else ""
+    return f"{type(error).__name__}: {error}{where}"
 
 
 def _is_stub(function: Any) -> bool:
