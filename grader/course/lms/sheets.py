@@ -20,7 +20,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .ods and .numbers; .xls
 # A roster has too few letters to choose among more: Müller passes for Baltic, Иванов for Japanese.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,9 @@ def read_text(path: Path) -> str:
         raise GraderError(f"{path} is over the limit of {MAX_TEXT_MB} MB. Check that it is meant.")
     if data.startswith(_WORKBOOKS):
         raise GraderError(f'{path} is a workbook or a zip. Save the sheet as "CSV UTF-8".')
+    if b"\0" not in data:  # UTF-16 without a byte-order mark can be valid UTF-8 too
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
     match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
     if match is None:
         raise GraderError(f"{path} is not a text file. Save it as UTF-8 text.")

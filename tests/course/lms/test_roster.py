@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from grader.course.lms import sheets
 from grader.course.lms.roster import Student, read_roster
+from grader.course.lms.sheets import read_text
 from grader.errors import GraderError
 
 CLEAN = 'id,name\n007,"Doe, Jr."\n42,Müller\n'
@@ -94,3 +97,11 @@ def test_a_file_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_TEXT_MB", 1)
     with pytest.raises(GraderError, match="limit of 1 MB"):
         read("id\n" + "a\n" * 2**19)
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")), st.booleans())
+@example("🙂 Zoë 李", False)
+def test_valid_utf8_is_never_misread(tmp_path_factory, name, marked):
+    path, text = tmp_path_factory.getbasetemp() / "utf8.csv", f"id,name\n1,{name}"
+    path.write_bytes(text.encode("utf-8-sig" if marked else "utf-8"))
+    assert read_text(path) == text
