@@ -26,30 +26,44 @@ class Version(StrEnum):
 
 
 @app.command("import")
-def import_(assignment: Assignment, file: Path) -> None:
+def import_(
+    assignment: Assignment,
+    file: Path,
+    times: Annotated[Path | None, typer.Option(help="A Moodle worksheet, or id and time.")] = None,
+    on_time: Annotated[bool, typer.Option("--on-time", help="Undated work is on time.")] = False,
+) -> None:
     """Copy a Canvas, Moodle or plain download into submitted/."""
-    from grader.course.cellbook import read_cells
-    from grader.course.gradebook import enrol
+    from grader.course.gradebook import Gradebook, enrol
+    from grader.course.late import Lateness
     from grader.course.lms.downloads import import_download
     from grader.course.tables import Tables
 
     course = here()
     with course.locked():
         tables = Tables(course.db_url)
-        if not course.is_generated(assignment):
-            with tables.transaction():
-                read_cells(tables, assignment)  # refuses a misspelt name
+        with tables.transaction():
+            if course.is_generated(assignment) and not tables.select("assignment", name=assignment):
+                lateness = Lateness(course, {"name": assignment, "duedate": None})
+            else:
+                lateness = Gradebook(course, tables, assignment).lateness  # refuses a misspelt name
         imported = import_download(
             file,
             assignment=assignment,
             submitted=course.path("submitted", assignment).parent,
             attempts=course.root / "attempts",
             zone=course.settings.zone,
-            due_for=course.deadline(assignment).due_for,
+            times=times,
+            on_time=on_time,
         )
         enrol(tables, imported.names)
     counts = len(imported.new), len(imported.updated), len(imported.unchanged)
     say(*imported.notices, "{} new, {} updated, {} unchanged.".format(*counts))
+    if imported.undated and lateness.matters:
+        say(
+            f"The late policy needs to know when these were handed in, so they will be held: "
+            f"{', '.join(imported.undated)}.",
+            "Import again with --times SHEET or --on-time, or give each time to `grader settle`.",
+        )
 
 
 @app.command()
@@ -69,6 +83,9 @@ def autograde(
     options = autograding.Options(jobs, force, scheduler, sandbox)
     with progress("Grading", len(students)) as advance:
         outcomes = autograding.autograde(course, assignment, students, options, advance)
+    for x in outcomes:
+        if x.penalties:
+            say("Moved: {}: late penalty {:g} -> {:g}".format(x.student, *x.penalties))
     summarise(course, assignment, outcomes)
 
 
@@ -79,24 +96,35 @@ def settle(
     variant: Annotated[Version | None, typer.Option(help="The numbers to mark against.")] = None,
     file: Annotated[list[str] | None, typer.Option(help="The candidate file to grade.")] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Let the marks stand.")] = False,
+    handed_in: Annotated[str | None, typer.Option(help="When the work was handed in.")] = None,
+    on_time: Annotated[bool, typer.Option("--on-time", help="Count it as on time.")] = False,
     sandbox: Sandbox = True,
 ) -> None:
     """Decide a held submission."""
-    from grader.course import autograding, intake
+    from grader.course import autograding
+    from grader.course.deadlines import parse_time
+    from grader.course.publishing import Shelf
 
     course = here()
     students = _handed_in(course, assignment, [student])
+    if handed_in and on_time:
+        raise GraderError("Give --handed-in or --on-time, not both.")
     given = {"variant": variant, "files": file, "accept": accept}
+    ruling: dict[str, object] = {key: value for key, value in given.items() if value}
+    if handed_in or on_time:
+        ruling["handed_in"] = handed_in and parse_time(handed_in, course.settings.zone).isoformat()
     with course.locked():
-        if ruling := {key: value for key, value in given.items() if value}:
-            intake.settle(course, assignment, student, ruling)
+        if ruling:
+            Shelf(course, assignment).intake.settle(student, ruling)
         options = autograding.Options(jobs=1, confine=sandbox)
         [outcome] = autograding.autograde(course, assignment, students, options)
     say(
         f"{student} is {outcome.status}, with {outcome.score:g} automatic points.", *outcome.notices
     )
+    if outcome.penalties:
+        say(f"The late penalty is now {outcome.penalties[1]:g}.")
     if outcome.status == "held":
-        say("Decide with --variant own, --variant carried, --file NAME or --accept.")
+        say("Decide with --variant own|carried, --file NAME, --handed-in TIME or --accept.")
 
 
 @app.command()
@@ -110,6 +138,8 @@ def feedback(
     course = here()
     with course.locked():
         shelf = Shelf(course, assignment)
+        if solutions and not course.is_generated(assignment):
+            raise GraderError(f"{assignment} is not built from questions, so it has no solutions.")
         if solutions:
             files.write(shelf.released, "")
         elif solutions is False:
@@ -173,11 +203,8 @@ def write_report(course: "Course", assignment: str) -> None:
 
 def _handed_in(course: "Course", assignment: str, wanted: list[str]) -> list[str]:
     students = course.students("submitted", assignment)
-    if (
-        missing := [x for x in wanted if x not in students]
-        if wanted
-        else ["<student>"] * (not students)
-    ):
-        folder = short(course.path("submitted", assignment, missing[0]))
+    missing = [x for x in wanted if x not in students]
+    if missing or not students:
+        folder = short(course.path("submitted", assignment, (*missing, "<student>")[0]))
         raise GraderError(f"There is no {folder}. Check the name, or collect or import the work.")
     return list(dict.fromkeys(wanted)) or students

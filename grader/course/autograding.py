@@ -1,21 +1,23 @@
 """Grade a class. Workers run the notebooks; this one process writes all files and marks."""
 
+import errno
 import hashlib
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader import files
 from grader.batch.grading import grade
-from grader.batch.paper import Job
+from grader.batch.paper import Job, Paper
 from grader.batch.pools import spread
 from grader.course.folder import Course
-from grader.course.intake import Intake, Pending
+from grader.course.intake import Pending, fingerprint
 from grader.course.papers import paper_for
-from grader.course.publishing import BATCH, Shelf
+from grader.course.publishing import BATCH, Shelf, batches
 from grader.course.tables import Row, Tables
 from grader.errors import GraderError
+from grader.judge.results import Result
 from grader.notebooks.gathering import RECEIPTS, gather
 from grader.sandbox.host import why_unconfined
 
@@ -33,6 +35,7 @@ class Outcome:
     fresh: bool = False
     before: tuple[str, float] | None = None
     notices: Sequence[str] = ()
+    penalties: tuple[float, float] | None = None  # the late penalty before and after, if it moved
 
 
 @dataclass(frozen=True)
@@ -59,36 +62,52 @@ def autograde(
     with course.locked():
         tables = Tables(course.db_url)
         paper = paper_for(course, tables, assignment, confine=options.confine)
-        run = _Run(Shelf(course, assignment, tables), Intake(course, assignment, paper), advance)
-        work = run.work(students, options.force)
+        run = _Run(Shelf(course, assignment, tables), paper, advance)
         try:
-            for pending, attempts in spread(
-                grade, paper, work, jobs=options.jobs, scheduler=options.scheduler
-            ):
-                pending.finish(attempts)
-                run.add(pending, attempts[0].notebooks if attempts else {})
+            run.grade(students, options)
         except KeyboardInterrupt:
             run.save()
             raise
-        run.save()
-        run.update_penalties()
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise GraderError(
+                f"Cannot write {error.filename or 'the results'}: {error.strerror}. The marks so "
+                "far are kept. Make room and run this again."
+            ) from error
     return sorted(run.outcomes, key=lambda outcome: outcome.student)
 
 
 class _Run:
-    def __init__(self, shelf: Shelf, intake: Intake, advance: Callable[[], object]) -> None:
-        self.shelf, self.intake, self.advance = shelf, intake, advance
+    def __init__(self, shelf: Shelf, paper: Paper, advance: Callable[[], object]) -> None:
+        self.shelf, self.paper, self.advance = shelf, paper, advance
         self.outcomes: list[Outcome] = []
         self.unsaved: dict[str, tuple[Pending, Row]] = {}
         self.saved_at = time.monotonic()
+
+    def grade(self, students: Sequence[str], options: Options) -> None:
+        before = self._penalties()
+        work = self.work(students, options.force)
+        for pending, attempts in spread(
+            grade, self.paper, work, jobs=options.jobs, scheduler=options.scheduler
+        ):
+            pending.finish(attempts)
+            self.add(pending, attempts[0].notebooks if attempts else {})
+        self.save()
+        self.update_penalties()
+        after = self._penalties()
+        for n, outcome in enumerate(self.outcomes):
+            moved = before.get(outcome.student, 0.0), after.get(outcome.student, 0.0)
+            if outcome.student in self.shelf.ledger and moved[0] != moved[1]:
+                self.outcomes[n] = replace(outcome, penalties=moved)
 
     def work(self, students: Sequence[str], force: bool) -> Iterator[tuple[Pending, Job]]:
         """The submissions whose marks may have changed, read only as workers need them."""
         shelf = self.shelf
         for student in students:
             bundle = gather(shelf.course.path("submitted", shelf.assignment, student))
-            last = shelf.ledger.get(student)
-            same = last and last["fingerprint"] == self.intake.fingerprint(student, bundle.digest)
+            last, basis = shelf.ledger.get(student), shelf.intake.basis(student, bundle)
+            same = last and last["fingerprint"] == fingerprint(self.paper, basis)
             if last and same and not force and (stored := shelf.stored(student)):
                 notices = [] if last["status"] == "graded" else json.loads(stored)["notices"]
                 self.outcomes.append(
@@ -96,22 +115,20 @@ class _Run:
                 )
                 self.advance()
             else:
-                yield self.intake.prepare(student, bundle, last)
+                yield shelf.intake.prepare(self.paper, student, bundle, basis, last)
 
     def add(self, pending: Pending, notebooks: dict[str, str]) -> None:
         result = pending.result
         student, status = result["student"], result["status"]
         text = json.dumps(result).encode()
-        pictures = {
-            k: v for k, v in self.intake.paper.files.items() if k.lower().endswith(PICTURES)
-        }
+        pictures = {k: v for k, v in self.paper.files.items() if k.lower().endswith(PICTURES)}
         written = {
             f"{name}.ipynb": notebook.encode(errors="replace")
             for name, notebook in notebooks.items()
         }
         written |= pictures | pending.receipts | {"results.json": text}
         folder = self.shelf.path(student).parent
-        for name in {*RECEIPTS, *(f"{x}.ipynb" for x in self.intake.paper.issued)} - written.keys():
+        for name in {*RECEIPTS, *(x.name for x in folder.glob("*.ipynb"))} - written.keys():
             (folder / name).unlink(missing_ok=True)
         for name, data in written.items():
             files.write(folder / name, data)
@@ -120,10 +137,10 @@ class _Run:
         last = self.shelf.ledger.get(student)
         note: Row = {
             "fingerprint": result["fingerprint"],
-            "bundle": pending.bundle,
+            "bundle": pending.basis,
             "result": hashlib.sha256(text).hexdigest(),
             "content": result["content"],
-            "timestamp": result["timestamp"],
+            "timestamp": "" if pending.undated else result["timestamp"],  # None is on time
             "status": status,
             "score": score,
         }
@@ -143,8 +160,7 @@ class _Run:
         notes = {student: note for student, (_, note) in self.unsaved.items()}
         with self.shelf.tables.transaction():
             self.shelf.gradebook.record(results, notes)
-            for standing in self.shelf.gradebook.standings(results):
-                self.shelf.publish(standing)
+            self._publish(results)
         self.unsaved.clear()
         self.saved_at = time.monotonic()
 
@@ -153,5 +169,15 @@ class _Run:
         with self.shelf.tables.transaction():
             late = self.shelf.gradebook.late()
         kept = [x.student for x in self.outcomes if not x.fresh and x.student in late]
-        for standing in self.shelf.standings(kept):
+        for batch in batches(kept):
+            results = [json.loads(data) for data in map(self.shelf.stored, batch) if data]
+            with self.shelf.tables.transaction():
+                self._publish(results)
+
+    def _publish(self, results: Sequence[Result]) -> None:
+        for standing in self.shelf.gradebook.standings(results):
             self.shelf.publish(standing)
+
+    def _penalties(self) -> dict[str, float]:
+        with self.shelf.tables.transaction():
+            return self.shelf.gradebook.penalties()

@@ -10,7 +10,7 @@ from grader.course.cellbook import register_cells
 from grader.course.folder import Course
 from grader.course.register import Register
 from grader.course.tables import Tables
-from grader.course.variants import write_variants
+from grader.course.variants import folder_of, write_variants
 from grader.notebooks.cells import OURS, Cell, dumps
 from grader.questions import blaming, load
 from grader.sandbox.wire import encode
@@ -36,6 +36,11 @@ def _build(course: Course, syllabus: Syllabus) -> None:
     forms = {notebook: syllabus.forms(notebook, shared) for notebook in syllabus.notebooks}
     enter(course, Tables(course.db_url), name, {n: x.release["cells"] for n, x in forms.items()})
     register.save()
+    for path, data in course.supporting(name).items():
+        for step in ("release", "solution"):
+            files.write(course.path(step, name) / path, data)
+    for owner in register.students | register.groups:
+        _remove_dropped(folder_of(course, name, owner), syllabus)
     for step in ("source", "release", "solution"):
         folder = course.path(step, name)
         _remove_dropped(folder, syllabus)
@@ -48,11 +53,11 @@ def _shared(course: Course, syllabus: Syllabus, register: Register) -> Variant:
     """The default numbers or, for an assignment with a seed, those drawn from it once."""
     seed = course.settings.assignments[syllabus.assignment].seed
     if seed is not None:
-        numbers = register.share({}, seed).numbers
+        numbers = dict(register.share({}, seed).numbers)
         for file in (file for file in syllabus.files if file.name not in numbers):
             with blaming(file):
                 numbers[file.name] = encode(draw(load(file), course.seed("seed", str(seed))))
-        return register.variant(register.shared)
+        return register.share(numbers, seed)
     defaults = {
         file.name: {name: given.default for name, given in load(file).givens.items()}
         for file in syllabus.files

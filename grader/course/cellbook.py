@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from grader.course.tables import Row, Tables
+from grader.course.tables import LEDGER, REMOVED, Key, Row, Tables
 from grader.errors import GraderError
 from grader.notebooks.cells import KERNEL, Cell, grade_id
+
+BY_STAFF = {"grade": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,10 @@ def register_cells(
 ) -> None:
     """Make the gradebook match the released notebooks, also once there are submissions."""
     tables.merge("course", ["id"], {(course,): {}})
-    dated = {"duedate": due.replace(tzinfo=None)} if due else {}
     [row] = tables.merge(
-        "assignment", ["name"], {(assignment,): dated}, {"course_id": course}
+        "assignment", ["name"], {(assignment,): {}}, {"course_id": course}
     ).values()
+    _register_due(tables, row, due and due.replace(tzinfo=None))
     wanted = {(row["id"], name): {"kernelspec": json.dumps(KERNEL)} for name in released}
     notebooks = tables.merge("notebook", ["assignment_id", "name"], wanted)
     for notebook in tables.select("notebook", assignment_id=row["id"]):
@@ -65,6 +67,14 @@ def register_cells(
         if (row["id"], notebook["name"]) not in notebooks:
             tables.delete("submitted_notebook", notebook_id=notebook["id"])
             tables.delete("notebook", id=notebook["id"])
+
+
+def _register_due(tables: Tables, assignment: Row, due: datetime | None) -> None:
+    """A date taken out of course.toml goes from the gradebook too. One from Formgrader stays."""
+    ours = [x["timestamp"] for x in tables.select(LEDGER, id=assignment["id"])]
+    if due or str(assignment["duedate"]) in ours:
+        tables.merge("assignment", ["id"], {(assignment["id"],): {"duedate": due}})
+        tables.merge(LEDGER, ["id"], {(assignment["id"],): {"timestamp": str(due)}})
 
 
 def _register_notebook(tables: Tables, notebook: str, cells: list[Cell]) -> None:
@@ -108,16 +118,17 @@ def _register_notebook(tables: Tables, notebook: str, cells: list[Cell]) -> None
 
 
 def _remove(tables: Tables, cell: Row) -> None:
-    entries = [
-        row for table in ("grade", "comment") for row in tables.select(table, cell_id=cell["id"])
-    ]
-    by_staff = ("manual_score", "extra_credit", "manual_comment")
-    if any(row.get(column) not in (None, "") for row in entries for column in by_staff):
-        raise GraderError(
-            f"Removing the cell {cell['name']} would lose marks or comments that staff entered. "
-            "Put its question back, or clear them in Formgrader first."
-        )
-    for table in ("grade", "comment"):
-        tables.delete(table, cell_id=cell["id"])
+    """What staff entered for the cell is put aside, in case its question comes back."""
+    notebooks = tables.select("submitted_notebook", notebook_id=cell["notebook_id"])
+    submissions = {row["id"]: row["assignment_id"] for row in notebooks}
+    for kind, columns in BY_STAFF.items():
+        aside: dict[Key, Row] = {}
+        for row in tables.select(kind, cell_id=cell["id"]):
+            if entered := {x: row[x] for x in columns if row[x] is not None}:
+                entered |= {x: row[x] for x in row.keys() & {"needs_manual_grade"}}
+                key = submissions[row["notebook_id"]], kind, cell["name"]
+                aside[key] = {"entered": json.dumps(entered)}
+        tables.merge(REMOVED, ["submission", "kind", "cell"], aside)
+        tables.delete(kind, cell_id=cell["id"])
     for table in ("grade_cells", "solution_cells", "task_cells", "base_cell"):
         tables.delete(table, id=cell["id"])

@@ -7,6 +7,7 @@ Python finds it, and add this to their nbgrader_config.py:
 """
 
 import hashlib
+import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -17,18 +18,31 @@ from nbgrader.utils import get_username
 
 class Release(ExchangeReleaseAssignment):  # type: ignore[misc]
     def copy_files(self) -> None:
-        variants = Path(self.coursedir.root, "variants", self.coursedir.assignment_id)
-        personal = _personal(self)
-        if self.force or not Path(self.dest_path).is_dir():
-            shutil.rmtree(personal, ignore_errors=True)
+        versions, personal = self._versions(), _personal(self)
         super().copy_files()
-        for folder in filter(Path.is_dir, variants.glob("*")):
+        shutil.rmtree(personal, ignore_errors=True)
+        staff = 0o2070 if self.coursedir.groupshared else 0
+        for folder in versions:
             copy = personal / _hidden(folder.name)
-            for source in (self.dest_path, folder):  # the data files, then the student's notebooks
-                shutil.copytree(source, copy, dirs_exist_ok=True)
-            self.set_perms(copy, fileperms=0o644, dirperms=0o755)
+            shutil.copytree(self.dest_path, copy)  # for the data files
+            for notebook in folder.glob("*.ipynb"):
+                if (copy / notebook.name).exists():
+                    shutil.copyfile(notebook, copy / notebook.name)
+            self.set_perms(copy, fileperms=0o644 | staff & 0o060, dirperms=0o755 | staff)
             for parent in (personal, personal.parent):
-                parent.chmod(0o711)  # nobody can list the class
+                parent.chmod(0o711 | staff)  # nobody can list the class
+
+    def _versions(self) -> list[Path]:
+        """Each student's folder. The shared version in its place would get their work held."""
+        root, name = Path(self.coursedir.root), self.coursedir.assignment_id
+        register = root / "issued" / f"{name}.json"
+        issued = json.loads(register.read_bytes()) if register.exists() else {}
+        if issued.get("groups") and not issued.get("students"):
+            self.fail(f"No student is in a group. Run `grader variants {name} --roster FILE`.")
+        folders = [root / "variants" / name / student for student in issued.get("students", ())]
+        if not all(any(folder.glob("*.ipynb")) for folder in folders):
+            self.fail(f"variants/{name} lacks notebooks. Run `grader build {name}`.")
+        return folders
 
 
 class Fetch(ExchangeFetchAssignment):  # type: ignore[misc]

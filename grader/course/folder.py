@@ -9,13 +9,14 @@ import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
-from traitlets.config.loader import Config, PyFileConfigLoader
+from traitlets.config.loader import Config, LazyConfigValue, PyFileConfigLoader
 
 from grader import files
 from grader.batch.paper import Syllabus
@@ -26,21 +27,24 @@ from grader.questions import find
 
 CONFIG = "nbgrader_config.py"
 FORMAT = 1
+NOT_COPIED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
 
 class Course:
     """Reads nbgrader's configuration without importing nbgrader, which alone takes seconds."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, config: Config | None = None) -> None:
+        """Inside nbgrader, `folder` is the course's root and `config` is what nbgrader loaded."""
         folder = folder.resolve()
-        if not any((folder / name).exists() for name in (CONFIG, "course.toml", "source")):
+        signs = (CONFIG, "course.toml", "source")
+        if config is None and not any((folder / name).exists() for name in signs):
             raise GraderError(
                 f"{folder} is not a course: it has no course.toml or {CONFIG}. "
                 "Run this in the course's folder, or make one with `grader init DIR`."
             )
-        self.config = _load_config(folder)
+        self.config = _load_config(folder) if config is None else config
         self._directories = dict(self.config.CourseDirectory)
-        self.root = folder / str(self._directories.get("root", ""))
+        self.root = folder / str(self._directories.get("root", "") if config is None else "")
         self.settings = load_settings(self.root)
         self.db_url = str(self._directories.get("db_url") or f"sqlite:///{self.root}/gradebook.db")
         self.id = str(self._directories.get("course_id", ""))
@@ -63,6 +67,22 @@ class Course:
         names = {path.removeprefix(head).removesuffix(tail) for path in found}
         excluded = self._directories.get("student_id_exclude", "").split(",")
         return sorted(names.difference(excluded))
+
+    def option(self, section: str, name: str, default: Any) -> Any:
+        """nbgrader's config may add to a default, as `c.CourseDirectory.ignore.append` does."""
+        value = self.config[section].get(name, default)
+        return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+
+    def supporting(self, assignment: str) -> dict[str, bytes]:
+        """The files in source/ that nbgrader releases as they are."""
+        folder = self.path("source", assignment)
+        ignored = [*self.option("CourseDirectory", "ignore", NOT_COPIED), "*.ipynb"]
+        paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+        return {
+            str(path): (folder / path).read_bytes()
+            for path in paths
+            if not any(fnmatch(part, rule) for part in path.parts for rule in ignored)
+        }
 
     def is_generated(self, assignment: str) -> bool:
         listed = self.settings.assignments.get(assignment)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from grader.course.cellbook import read_cells
+from grader.course.cellbook import BY_STAFF, read_cells
 from grader.course.folder import Course
 from grader.course.late import Lateness
-from grader.course.tables import LEDGER, Key, Row, Tables
+from grader.course.tables import LEDGER, REMOVED, Key, Row, Tables
 from grader.judge.results import Entry, Result, Standing
 
 Place = tuple[str, str]  # a notebook and a cell
@@ -34,8 +34,10 @@ class Gradebook:
         submissions = self._submissions({x["student"]: {"timestamp": _naive(x)} for x in results})
         notebooks = self._notebooks(submissions)
         ids = [row["id"] for row in submissions.values()]
+        if aside := self.tables.select(REMOVED, submission=ids):
+            self._restore(aside, submissions, notebooks)
         before = {x["id"]: json.loads(x["written"]) for x in self.tables.select(LEDGER, id=ids)}
-        known = self._rows("grade", self.cells.graded, notebooks, {"needs_manual_grade": True})
+        known = self._rows("grade", self.cells.graded, notebooks)
         grades: dict[Key, Row] = {}
         comments: dict[Key, Row] = {}
         ledger: dict[Key, Row] = {}
@@ -46,13 +48,19 @@ class Gradebook:
             blank = {(x["notebook"], x["cell"]) for x in result["written"] if x["text"] is None}
             scores = dict.fromkeys(blank, 0.0)
             scores |= {(x["notebook"], x["cell"]): x["score"] for x in result["questions"].values()}
-            graded = result["status"] == "graded"
+            automatic = {
+                f"{x['notebook']}/{x['cell']}": [result["content"][:16], x["score"]]
+                for x in result["questions"].values()
+            }
+            graded, now = result["status"] == "graded", texts | automatic
             for cell in self.cells.graded:
                 place, path = (cell["notebook"], cell["name"]), f"{cell['notebook']}/{cell['name']}"
-                row = known[student, *place]
-                rewritten = earlier.get(path, texts.get(path)) != texts.get(path)
-                auto = scores.get(place) if graded else None
-                waiting = _waits(row, auto, prose=path in texts, rewritten=graded and rewritten)
+                row, auto = known[student, *place], scores.get(place) if graded else None
+                rewritten = graded and _rewritten(earlier.get(path), now.get(path))
+                # A mark of staff's stands until the answer under it changes.
+                waiting = rewritten or row["needs_manual_grade"]
+                if row["manual_score"] is None:
+                    waiting = auto is None
                 grades[row["notebook_id"], cell["id"]] = {
                     "auto_score": auto,
                     "needs_manual_grade": waiting,
@@ -63,7 +71,7 @@ class Gradebook:
                     "auto_comment": said
                 }
             ledger[(submission,)] = notes[student] | {
-                "written": json.dumps(texts if graded else earlier)
+                "written": json.dumps(earlier | now if graded else now | earlier)
             }
         self.tables.merge("grade", ["notebook_id", "cell_id"], grades)
         self.tables.merge("comment", ["notebook_id", "cell_id"], comments)
@@ -74,8 +82,8 @@ class Gradebook:
         students = [result["student"] for result in results]
         submissions = self._submissions({student: {} for student in students})
         notebooks = self._notebooks(submissions)
-        grades = self._rows("grade", self.cells.graded, notebooks, {"needs_manual_grade": True})
-        comments = self._rows("comment", self.cells.commented, notebooks, {})
+        grades = self._rows("grade", self.cells.graded, notebooks)
+        comments = self._rows("comment", self.cells.commented, notebooks)
         worth = {(cell["notebook"], cell["name"]): cell["max_score"] for cell in self.cells.graded}
         entries: dict[str, dict[Place, Entry]] = defaultdict(dict)
         for key in {**comments, **grades}:
@@ -103,15 +111,33 @@ class Gradebook:
             for student, result in zip(students, results, strict=True)
         ]
 
+    def penalties(self) -> dict[str, float]:
+        """The points that each student's lateness costs, as last written."""
+        students = {row["id"]: row["student_id"] for row in self._everybody()}
+        ids = [row["id"] for row in self.cells.notebooks.values()]
+        lost: dict[str, float] = defaultdict(float)
+        for row in self.tables.select("submitted_notebook", notebook_id=ids):
+            if row["late_submission_penalty"]:
+                lost[students[row["assignment_id"]]] += row["late_submission_penalty"]
+        return {student: round(points, 6) for student, points in lost.items()}
+
     def late(self) -> set[str]:
         """The students whose work is late, or was penalised as late."""
-        ids = [row["id"] for row in self.cells.notebooks.values()]
-        notebooks = self.tables.select("submitted_notebook", notebook_id=ids)
-        penalised = {row["assignment_id"] for row in notebooks if row["late_submission_penalty"]}
-        rows = self._everybody()
-        return {
-            x["student_id"] for x in rows if x["id"] in penalised or self.lateness.seconds(x) > 0
-        }
+        late = {x["student_id"] for x in self._everybody() if self.lateness.seconds(x) > 0}
+        return late | self.penalties().keys()
+
+    def _restore(
+        self, aside: list[Row], submissions: Mapping[str, Row], notebooks: Mapping[Place, Row]
+    ) -> None:
+        """Give back staff's marks and comments on questions that have returned or moved."""
+        waiting = {(x["submission"], x["kind"], x["cell"]): x for x in aside}
+        for kind, cells in (("grade", self.cells.graded), ("comment", self.cells.commented)):
+            rows = self._rows(kind, cells, notebooks)
+            for (student, _, cell), row in rows.items():
+                if kept := waiting.get((submissions[student]["id"], kind, cell)):
+                    if all(row[column] is None for column in BY_STAFF[kind]):
+                        self.tables.merge(kind, ["id"], {(row["id"],): json.loads(kept["entered"])})
+                    self.tables.delete(REMOVED, id=kept["id"])
 
     def _everybody(self) -> list[Row]:
         return self.tables.select("submitted_assignment", assignment_id=self.cells.assignment["id"])
@@ -134,7 +160,7 @@ class Gradebook:
         return {place: merged[key] for place, key in keys.items()}
 
     def _rows(
-        self, table: str, cells: list[Row], notebooks: Mapping[Place, Row], new: Row
+        self, table: str, cells: list[Row], notebooks: Mapping[Place, Row]
     ) -> dict[tuple[str, str, str], Row]:
         """By student, notebook and cell, the rows of `table`, which are made if missing."""
         keys = {
@@ -143,6 +169,7 @@ class Gradebook:
             for cell in cells
             if cell["notebook"] == name
         }
+        new = {"needs_manual_grade": True} if table == "grade" else {}
         merged = self.tables.merge(
             table, ["notebook_id", "cell_id"], {key: {} for key in keys.values()}, new
         )
@@ -157,11 +184,11 @@ def enrol(tables: Tables, names: Mapping[str, str]) -> None:
         tables.merge("student", ["id"], named)
 
 
-def _waits(row: Row, auto: float | None, *, prose: bool, rewritten: bool) -> bool:
-    """Whether a cell needs a person. A mark of theirs stands until the answer under it changes."""
-    if row["manual_score"] is None:
-        return auto is None
-    return rewritten or (row["needs_manual_grade"] and (prose or auto is None))
+def _rewritten(before: object, now: object) -> bool:
+    """Whether a written answer has new words, or new work has moved a cell's automatic score."""
+    if isinstance(before, list) and isinstance(now, list):
+        return all(x != y for x, y in zip(before, now, strict=True))
+    return None not in (before, now) and before != now
 
 
 def _digest(text: str | None) -> str:

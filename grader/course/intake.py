@@ -8,12 +8,20 @@ from typing import Any
 from grader.batch.paper import Graded, Job, Paper, Variant
 from grader.course.deadlines import parse_time
 from grader.course.folder import Course, read_store, write_store
+from grader.course.late import Lateness
+from grader.course.lms.attempts import TIMESTAMP, UNDATED
 from grader.course.register import Register, codes_of
 from grader.course.tables import Row
+from grader.course.variants import folder_of
 from grader.errors import GraderError
 from grader.judge.results import Result, unread
 from grader.notebooks.finding import Submission, carried_version, find_notebooks
 from grader.notebooks.gathering import RECEIPTS, Bundle, gather
+from grader.questions import blaming
+
+Ruling = dict[str, Any]
+
+_GIVE_TIME = "Settle it with --handed-in TIME or --on-time."
 
 
 @dataclass
@@ -21,10 +29,12 @@ class Pending:
     """A submission that is being graded."""
 
     result: Result
-    bundle: str  # the digest of its files
+    basis: str
     receipts: dict[str, bytes]
     doubts: list[str] = field(default_factory=list)
     accepted: bool = False
+    undated: bool = False
+    blocks: list[str] = field(default_factory=list)  # what accepting the marks cannot answer
 
     def finish(self, attempts: list[Graded]) -> None:
         """`attempts` holds the marks under the student's own version, then under a carried one."""
@@ -37,7 +47,7 @@ class Pending:
                 f"It earns {graded.score:g} automatic points under the student's own version, "
                 f"and {attempts[1].score:g} under the one it carries."
             )
-        reasons = [] if self.accepted else self.doubts + graded.faults
+        reasons = self.blocks + ([] if self.accepted else self.doubts + graded.faults)
         result["status"] = "held" if reasons else "graded"
         result["notices"] = reasons + result["notices"] + graded.notices
         if graded.faults and reasons:
@@ -45,72 +55,115 @@ class Pending:
 
 
 class Intake:
-    def __init__(self, course: Course, assignment: str, paper: Paper) -> None:
-        self.course, self.assignment, self.paper = course, assignment, paper
-        self.register = Register(course, assignment) if paper.syllabus else None
-        self.rulings = read_store(course.private / "settled" / f"{assignment}.json").get(
-            "students", {}
-        )
+    def __init__(self, course: Course, assignment: str, lateness: Lateness) -> None:
+        self.course, self.assignment, self.lateness = course, assignment, lateness
+        generated = course.is_generated(assignment)
+        self.register = Register(course, assignment) if generated else None
+        questions = course.syllabus(assignment).files if generated else []
+        with blaming(*questions):
+            self._questions = _digest([file.digest for file in questions])
+        self._store = course.private / "settled" / f"{assignment}.json"
+        self._rulings: dict[str, Ruling] = read_store(self._store).get("students", {})
 
-    def fingerprint(self, student: str, bundle: str) -> str:
+    def basis(self, student: str, bundle: Bundle) -> str:
+        """A digest of the work and the rules. Marks that were given on another basis are stale."""
         own = self.register and self.register.own(student)
-        facts = (
-            self.paper.digest,
-            bundle,
-            own,
-            self._ruling(student, bundle),
-            self.course.settings.zone.key,
-        )
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+        undated = UNDATED in bundle.files and self.lateness.matters
+        ruling, zone = self._ruling(student, bundle), self.course.settings.zone.key
+        return _digest(self._questions, bundle.digest, own, ruling, zone, undated)
 
-    def prepare(self, student: str, bundle: Bundle, last: Row | None) -> tuple[Pending, Job]:
+    def prepare(
+        self, paper: Paper, student: str, bundle: Bundle, basis: str, last: Row | None
+    ) -> tuple[Pending, Job]:
         """`last` is the ledger's note on this student's previous submission."""
-        ruling = self._ruling(student, bundle.digest)
-        found = find_notebooks(bundle, self.paper.issued, ruling.get("files", ()))
-        variants = self._variants(student, found, ruling.get("variant")) if found.notebooks else ()
+        ruling = self._ruling(student, bundle)
+        found = find_notebooks(bundle, paper.issued, ruling.get("files", ()))
+        variants = (
+            self._variants(paper, student, found, ruling.get("variant")) if found.notebooks else ()
+        )
         result: Result = {
             **unread(student, self.assignment),
             "notices": found.notices + ["Staff reviewed this submission."] * bool(ruling),
             "variant": codes_of(variants[0]) if variants else "",
             "content": found.content,
-            "fingerprint": self.fingerprint(student, bundle.digest),
+            "fingerprint": fingerprint(paper, basis),
         }
-        try:
-            self._date(result, bundle, last)
-        except GraderError as error:
-            found.doubts.append(f"timestamp.txt cannot be read: {error}")
         receipts = {name: bundle.files[name] for name in RECEIPTS if name in bundle.files}
-        pending = Pending(result, bundle.digest, receipts, found.doubts, bool(ruling.get("accept")))
-        return pending, Job(found.notebooks, found.files, variants)
+        accepted = ruling.get("accept") == self._questions
+        pending = Pending(result, basis, receipts, found.doubts, accepted)
+        if "handed_in" in ruling:
+            result["timestamp"] = ruling["handed_in"]
+        else:
+            self._date(pending, last if last and last["content"] == result["content"] else None)
+        return pending, Job(found.notebooks, found.files, variants, self._released(paper, student))
 
-    def _ruling(self, student: str, bundle: str) -> dict[str, Any]:
-        ruling: dict[str, Any] = self.rulings.get(student, {})
-        return ruling if ruling.get("bundle") == bundle else {}
+    def settle(self, student: str, ruling: Ruling) -> None:
+        """Keep a decision on the work as it is now. It lapses if the student hands in other."""
+        bundle = gather(self.course.path("submitted", self.assignment, student))
+        for name in ruling.get("files", ()):
+            if name not in bundle.files:
+                raise GraderError(
+                    f"{student} handed in no file {name!r}, but: {', '.join(bundle.files)}."
+                )
+        if ruling.get("accept"):  # staff accept the marks they saw, not those of edited questions
+            ruling = ruling | {"accept": self._questions}
+        self._rulings[student] = self._ruling(student, bundle) | ruling | {"work": _work(bundle)}
+        write_store(self._store, {"students": self._rulings})
 
-    def _date(self, result: Result, bundle: Bundle, last: Row | None) -> None:
-        if not (
-            text := bundle.files.get("timestamp.txt", b"")[:200].decode(errors="replace").strip()
-        ):
+    def _released(self, paper: Paper, student: str) -> dict[tuple[str, str], bytes]:
+        if not (code := self.register and self.register.students.get(student)):
+            return {}
+        folder = folder_of(self.course, self.assignment, student)
+        paths = {(name, code): folder / f"{name}.ipynb" for name in paper.issued}
+        return {key: path.read_bytes() for key, path in paths.items() if path.exists()}
+
+    def _ruling(self, student: str, bundle: Bundle) -> Ruling:
+        ruling = self._rulings.get(student)
+        return ruling if ruling and ruling.get("work") == _work(bundle) else {}
+
+    def _date(self, pending: Pending, twin: Row | None) -> None:
+        """`twin` is the note on the same work, if that was handed in before."""
+        result = pending.result
+        try:
+            handed_in = self._stated_time(pending.receipts)
+        except GraderError as unknown:
+            if twin and twin["timestamp"] != "":
+                result["timestamp"] = twin["timestamp"]
+                return
+            pending.undated = True
+            if self.lateness.matters or UNDATED not in pending.receipts:
+                pending.blocks.append(f"{unknown} {_GIVE_TIME}")
             return
-        handed_in = parse_time(text, self.course.settings.zone)
-        if last and last["timestamp"] and last["content"] == result["content"]:
-            first = datetime.fromisoformat(last["timestamp"])
-            if first < handed_in:
-                result["notices"].append("The same work was handed in before, so that time counts.")
-                handed_in = first
-        result["timestamp"] = handed_in.isoformat()
+        first = twin and twin["timestamp"] and datetime.fromisoformat(twin["timestamp"])
+        if handed_in and isinstance(first, datetime) and first < handed_in:
+            result["notices"].append("The same work was handed in before, so that time counts.")
+            handed_in = first
+        result["timestamp"] = handed_in.isoformat() if handed_in else None
+
+    def _stated_time(self, receipts: dict[str, bytes]) -> datetime | None:
+        """None for work that is on time. Raises if that is not known."""
+        stamp, why = (
+            receipts.get(name, b"")[:200].decode(errors="replace").strip()
+            for name in (TIMESTAMP, UNDATED)
+        )
+        if why and not stamp:
+            raise GraderError(why)
+        try:
+            return parse_time(stamp, self.course.settings.zone) if stamp else None
+        except GraderError as error:
+            raise GraderError(f"{TIMESTAMP} cannot be read: {error}") from None
 
     def _variants(
-        self, student: str, found: Submission, ruled: str | None
+        self, paper: Paper, student: str, found: Submission, ruled: str | None
     ) -> tuple[dict[str, Variant], ...]:
         """The version to mark each notebook against; a second set if a person must choose."""
         if not (register := self.register):
-            return (dict.fromkeys(self.paper.issued, Variant()),)
+            return (dict.fromkeys(paper.issued, Variant()),)
         stated = {name: carried_version(cells) for name, cells in found.notebooks.items()}
         codes = {name: version[2] for name, version in stated.items() if version}
         allowed = [code for code in codes.values() if register.may_use(student, code)]
         default = register.variant(allowed[0]) if allowed else register.own(student)
-        own, doubts = dict.fromkeys(self.paper.issued, default), []
+        own, doubts = dict.fromkeys(paper.issued, default), []
         carried: dict[str, Variant] = {}
         for name, code in codes.items():
             if code in allowed:
@@ -120,23 +173,22 @@ class Intake:
                 carried |= {name: register.variant(code)} if code in register.numbers else {}
         if not codes and register.groups and student not in register.students:
             doubts.append("No notebook says which group's version it is.")
-        if ruled:
+        known = all(code in register.numbers for code in codes.values())
+        if ruled == "own" or (ruled and codes and known):
             return (own | carried if ruled == "carried" else own,)
         found.doubts += doubts
         return (own, own | carried) if carried else (own,)
 
 
-def settle(course: Course, assignment: str, student: str, ruling: dict[str, Any]) -> None:
-    """Keep a decision on the files as they are now. It lapses if the student hands in others."""
-    bundle = gather(course.path("submitted", assignment, student))
-    for name in ruling.get("files", ()):
-        if name not in bundle.files:
-            raise GraderError(
-                f"{student} handed in no file {name!r}, but: {', '.join(bundle.files)}."
-            )
-    path = course.private / "settled" / f"{assignment}.json"
-    rulings = read_store(path).get("students", {})
-    earlier = rulings.get(student, {})
-    earlier = earlier if earlier.get("bundle") == bundle.digest else {}
-    rulings[student] = earlier | ruling | {"bundle": bundle.digest}
-    write_store(path, {"students": rulings})
+def fingerprint(paper: Paper, basis: str) -> str:
+    """Changes with anything that marks depend on, our own code and the limits included."""
+    return _digest(paper.digest, basis)
+
+
+def _work(bundle: Bundle) -> str:
+    files = {name: data for name, data in bundle.files.items() if name not in RECEIPTS}
+    return Bundle(files, bundle.left_out).digest
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()

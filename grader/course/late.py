@@ -15,6 +15,11 @@ class Lateness:
         self.course, self.deadline = course, course.deadline(assignment["name"])
         self.due = self.deadline.due or _utc(assignment["duedate"])
 
+    @property
+    def matters(self) -> bool:
+        """Whether the time of a submission can change its mark."""
+        return bool(self.due and (self.deadline.percent_per_day or self._plugin))
+
     def penalty(self, submission: Row, score: float) -> float | None:
         """The points that a notebook with this score loses."""
         seconds = self.seconds(submission)
@@ -41,11 +46,13 @@ class Lateness:
         config = self.course.config
         if not any("Late" in section and config[section] for section in config):
             return None
+        from nbgrader.plugins import LateSubmissionPlugin
         from nbgrader.preprocessors import AssignLatePenalties
 
         step = AssignLatePenalties(config=config)
         step.init_plugin()
-        return step.plugin_inst
+        stock = step.plugin_class is LateSubmissionPlugin
+        return None if stock and step.plugin_inst.penalty_method == "none" else step.plugin_inst
 
 
 def _utc(moment: datetime | None) -> datetime | None:

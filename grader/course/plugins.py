@@ -34,7 +34,7 @@ class Judge(NbGraderPreprocessor):  # type: ignore[misc]
     """Grade the whole submission as `grader autograde` does, and hand on the graded notebook."""
 
     def preprocess(self, nb: Node, resources: Resources) -> tuple[Node, Resources]:
-        course, (assignment, student, notebook) = Course(Path.cwd()), _names(resources)
+        course, (assignment, student, notebook) = Course(Path.cwd(), self.config), _names(resources)
         if not course.is_generated(assignment):
             for step in (
                 *Autograde.sanitize_preprocessors.default(),
@@ -43,13 +43,18 @@ class Judge(NbGraderPreprocessor):  # type: ignore[misc]
                 if (preprocessor := step(parent=self.parent)).enabled:
                     nb, resources = preprocessor.preprocess(nb, resources)
             return nb, resources
-        [outcome] = autograde(course, assignment, [student], Options(jobs=0))
-        for notice in outcome.notices:
-            self.log.warning("%s is %s: %s", student, outcome.status, notice)
-        graded = course.path("autograded", assignment, student) / f"{notebook}.ipynb"
-        return nbformat.read(
-            graded, 4
-        ) if graded.exists() else nbformat.v4.new_notebook(), resources
+        # nbgrader calls this for each notebook, just after it has put the student's own copy over
+        # the graded one. So all are kept from the first call, on the exporter, which lasts one run.
+        folder = course.path("autograded", assignment, student)
+        if getattr(self.parent, "graded_folder", None) != folder:
+            [outcome] = autograde(course, assignment, [student], Options(jobs=0, force=True))
+            for notice in outcome.notices:
+                self.log.warning("%s is %s: %s", student, outcome.status, notice)
+            self.parent.graded_folder = folder
+            self.parent.graded = {path.stem: path.read_bytes() for path in folder.glob("*.ipynb")}
+        if graded := self.parent.graded.get(notebook):
+            return nbformat.reads(graded.decode(), 4), resources
+        return nbformat.v4.new_notebook(), resources
 
 
 class Feedback(HTMLExporter):
@@ -59,8 +64,11 @@ class Feedback(HTMLExporter):
         self, nb: Node, resources: Resources, **options: Any
     ) -> tuple[str, Resources]:
         assignment, student, notebook = _names(resources)
-        shelf = Shelf(Course(Path.cwd()), assignment)
+        course = Course(Path.cwd(), self.config)
+        shelf = Shelf(course, assignment)
         for standing in shelf.standings([student]):
+            # nbgrader has copied it there, and a held one's notices may name a classmate.
+            (course.path("feedback", assignment, student) / "results.json").unlink(missing_ok=True)
             return shelf.page(standing, notebook), resources | {"output_extension": ".html"}
         return super().from_notebook_node(nb, resources, **options)
 

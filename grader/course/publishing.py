@@ -12,6 +12,7 @@ from grader import files
 from grader.batch.paper import Syllabus
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
+from grader.course.intake import Intake
 from grader.course.register import Register
 from grader.course.tables import Row, Tables
 from grader.errors import GraderError
@@ -37,6 +38,10 @@ class Shelf:
         self.released = course.private / "released" / assignment  # exists once solutions are out
         self._keys = lru_cache(maxsize=64)(self._make_keys)
 
+    @cached_property
+    def intake(self) -> Intake:
+        return Intake(self.course, self.assignment, self.gradebook.lateness)
+
     def path(self, student: str) -> Path:
         return self.course.path("autograded", self.assignment, student) / "results.json"
 
@@ -54,11 +59,12 @@ class Shelf:
             yield from standings
 
     def everybody(self) -> Iterator[Standing]:
-        """The whole class. Work that came in or changed since it was graded counts as held."""
+        """The whole class. Work counts as held if it or a question changed since grading."""
         handed_in = self.course.students("submitted", self.assignment)
-        stale = {student for student in handed_in if not self._is_current(student)}
         if not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
+        stale = {student for student in handed_in if not self._is_current(student)}
+        stale |= {x for x in self.ledger.keys() - handed_in if not self.stored(x)}
         yield from self.standings(sorted(self.ledger.keys() - stale))
         for student in sorted(stale):
             why = f"This work is not graded yet. Run `grader autograde {self.assignment}`."
@@ -68,8 +74,8 @@ class Shelf:
 
     def _is_current(self, student: str) -> bool:
         folder = self.course.path("submitted", self.assignment, student)
-        return (
-            bool(self.stored(student)) and gather(folder).digest == self.ledger[student]["bundle"]
+        return bool(self.stored(student)) and (
+            self.intake.basis(student, gather(folder)) == self.ledger[student]["bundle"]
         )
 
     def page(self, standing: Standing, notebook: str) -> str:
@@ -83,11 +89,16 @@ class Shelf:
         """Write a student's pages, beside the receipts by which nbgrader delivers them."""
         student = standing.result["student"]
         folder = self.course.path("feedback", self.assignment, student)
+        for page in folder.glob("*.html"):
+            if page.stem not in self.gradebook.cells.notebooks:
+                page.unlink()
         for notebook in self.gradebook.cells.notebooks:
             files.write(folder / f"{notebook}.html", self.page(standing, notebook))
         for receipt in (self.path(student).with_name(name) for name in RECEIPTS):
             if receipt.exists():
                 files.write(folder / receipt.name, receipt.read_bytes())
+            else:
+                (folder / receipt.name).unlink(missing_ok=True)
 
     @cached_property
     def _syllabus(self) -> Syllabus | None:

@@ -39,14 +39,17 @@ class Register:
         """Make these the shared numbers. Notebooks with earlier ones are still marked rightly."""
         digest = hashlib.sha256(ascii((self.assignment, identity)).encode()).hexdigest()
         self.shared = SHARED + digest[:6]
-        self.numbers.setdefault(self.shared, numbers)
+        self.numbers.setdefault(self.shared, {})
+        for code in (code for code in self.numbers if code.startswith(SHARED)):
+            self.numbers[code] = numbers | self.numbers[code]
         return self.variant(self.shared)
 
     def may_use(self, student: str, code: str) -> bool:
         if student in self.students:
             return code == self.students[student]
-        open_group = code in self.groups.values() and not self.students
-        return open_group or (code.startswith(SHARED) and code in self.numbers)
+        if self.groups and not self.students:  # an LMS handed them out, and we know not to whom
+            return code in self.groups.values()
+        return code.startswith(SHARED) and code in self.numbers
 
     def whose(self, code: str) -> str:
         if code not in self.numbers:

@@ -13,7 +13,12 @@ from grader.errors import GraderError
 Row = dict[str, Any]
 Key = tuple[Any, ...]
 
-LEDGER = "exact_grader_ledger"
+LEDGER = "exact_grader_ledger"  # what each submission's marks came from
+REMOVED = "exact_grader_removed"  # what staff had entered for questions that were then removed
+OWN_COLUMNS = {
+    LEDGER: ("fingerprint", "bundle", "result", "content", "timestamp", "written", "status"),
+    REMOVED: ("submission", "kind", "cell", "entered"),
+}
 WAIT = 120  # seconds for which another writer, such as Formgrader, may hold the database
 
 
@@ -26,16 +31,14 @@ class Tables:
             present = set(sa.inspect(self._connection).get_table_names())
             if not present:
                 _create(self._connection)
-            text = ("fingerprint", "bundle", "result", "content", "timestamp", "written", "status")
-            ledger = sa.Table(
-                LEDGER,
-                self._metadata,
-                sa.Column("id", sa.String(32), primary_key=True),
-                sa.Column("score", sa.Float),
-                *(sa.Column(name, sa.Text) for name in text),
-            )
-            if LEDGER not in present:
-                ledger.create(self._connection)
+            for name in sorted(OWN_COLUMNS.keys() - present):
+                sa.Table(
+                    name,
+                    self._metadata,
+                    sa.Column("id", sa.String(32), primary_key=True),
+                    *([sa.Column("score", sa.Float)] if name == LEDGER else []),
+                    *(sa.Column(column, sa.Text) for column in OWN_COLUMNS[name]),
+                ).create(self._connection)
             self._metadata.reflect(self._connection)
 
     @contextmanager
@@ -46,7 +49,10 @@ class Tables:
                     self._connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield
         except sa.exc.DatabaseError as error:
-            raise GraderError(f"The gradebook cannot be used: {error.orig}.") from error
+            raise GraderError(
+                f"The gradebook {self._engine.url.database} cannot be used: {error.orig}. "
+                "Put that right and run this again."
+            ) from error
 
     def select(self, name: str, /, **where: Any) -> list[Row]:
         """The rows whose columns equal the given values, or are among the given lists."""

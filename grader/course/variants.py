@@ -20,6 +20,7 @@ from grader.questions import blaming, load
 from grader.sandbox.wire import encode
 from grader.spreadsheet import as_text, csv_text
 
+PLUGIN = "variants/personal_exchange.py"  # the copy for the students' side
 IN_PARALLEL = 20  # fewer variants are made sooner than workers start
 
 
@@ -29,8 +30,9 @@ def issue(
     """Give those who have no version one, and return their names. Nobody else's changes."""
     syllabus = course.syllabus(assignment)
     with course.locked():
-        enrol(Tables(course.db_url), students)
         register = Register(course, assignment)
+        register.variant(register.shared)  # refuses an assignment that is not built
+        enrol(Tables(course.db_url), students)
         names = [f"group-{n}" for n in range(1, groups + 1) if f"group-{n}" not in register.groups]
         for name in names:
             register.groups[name] = _code(course, assignment, "group", name)
@@ -48,6 +50,7 @@ def issue(
             if not folder_of(course, assignment, x).exists()
         ]
         write_variants(course, syllabus, register, {*names, *lost})
+        files.write(course.root / PLUGIN, Path(__file__).with_name("exchange.py").read_bytes())
     return names
 
 

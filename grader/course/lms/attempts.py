@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from grader import files
 from grader.course.lms.archives import Unreadable, is_litter, walk
+from grader.notebooks.gathering import RECEIPTS
 
 TIMESTAMP = "timestamp.txt"
+UNDATED = "undated.txt"  # says why nobody knows yet whether, or by how much, the work is late
 
 Outcome = Literal["new", "updated", "reverted", "unchanged"]
 
-_NOT_WORK = {(TIMESTAMP,), ("submission_secret.txt",)}
+_NOT_WORK = {(name,) for name in RECEIPTS}
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,12 @@ class Attempts:
         kept = sorted(int(path.name) for path in self.earlier.glob("*") if path.name.isdecimal())
         work = _work(draft) if present or kept else None
         if present and _work(self.current) == work:
+            if (self.current / UNDATED).exists() and not (draft / UNDATED).exists():
+                _take_time(self.current, draft)
             return "unchanged"
         folders = (self.earlier / str(number) for number in kept)
         same = next((folder for folder in folders if _work(folder) == work), None)
-        if same:
+        if same and not (same / UNDATED).exists():
             _take_time(draft, same)
         if present:
             self.earlier.mkdir(parents=True, exist_ok=True)
@@ -41,10 +46,12 @@ class Attempts:
         return "reverted" if same else "updated" if present or kept else "new"
 
 
-def _take_time(draft: Path, original: Path) -> None:
-    (draft / TIMESTAMP).unlink(missing_ok=True)
+def _take_time(folder: Path, original: Path) -> None:
     if (original / TIMESTAMP).is_file() and not (original / TIMESTAMP).is_symlink():
-        shutil.copyfile(original / TIMESTAMP, draft / TIMESTAMP)
+        files.write(folder / TIMESTAMP, (original / TIMESTAMP).read_bytes())
+    elif not (folder / UNDATED).exists():  # else it is staff's own, written since
+        (folder / TIMESTAMP).unlink(missing_ok=True)
+    (folder / UNDATED).unlink(missing_ok=True)
 
 
 def _work(folder: Path) -> list[tuple[str, bytes]] | None:

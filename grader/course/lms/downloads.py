@@ -3,10 +3,10 @@
 import errno
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -16,30 +16,17 @@ from filelock import FileLock, Timeout
 
 from grader.course.deadlines import parse_time
 from grader.course.lms.archives import File, Unreadable, open_download
-from grader.course.lms.attempts import TIMESTAMP, Attempts
+from grader.course.lms.attempts import TIMESTAMP, UNDATED, Attempts
 from grader.course.lms.layouts import Parts, Submission, sort_out
-from grader.course.lms.roster import System, unfit
+from grader.course.lms.roster import System, read_class_sheet, unfit
 from grader.errors import GraderError
 
 MAX_FILE_MB = 256
 MAX_DEPTH = 32
 
-DueFor = Callable[[str], datetime | None]
-
-_FIX = "Write the true time into the student's timestamp.txt."
-_UNTIMED: dict[System, str] = {
-    "canvas": "Canvas's download has no submission times. Work without its LATE flag is on time.",
-    "moodle": "Moodle's download has no submission times, so all work counts as on time.",
-    "plain": "File dates are not submission times, so work without a timestamp.txt is on time.",
-}
-_LATE = (
-    "Canvas flags these as late, but not by how much. They are recorded as one second late, "
-    f"which a grace period forgives: {{}}. {_FIX}"
-)
-_LATE_UNDATED = (
-    "Canvas flags these as late, but course.toml gives them an extension or no due date, so they "
-    f"count as on time: {{}}. {_FIX}"
-)
+_TIME_COLUMNS = ("Last modified (submission)", "submitted at", "timestamp", "time")
+_FLAGGED = "Canvas flags this work as late, but does not say by how much."
+_UNTIMED = "The download does not say when this work was handed in."
 _OWN_TIME = "These have the time that their folder's timestamp.txt gives: {}."
 _REVERTED = (
     "These match an earlier attempt, and have its time again: {}. If this download is an old "
@@ -54,6 +41,7 @@ class Imported:
     new: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
+    undated: list[str] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
@@ -65,9 +53,14 @@ def import_download(
     submitted: Path,
     attempts: Path,
     zone: ZoneInfo,
-    due_for: DueFor,
+    times: Path | None = None,
+    on_time: bool = False,
 ) -> Imported:
-    """Copy each student's files to `submitted/<id>/<assignment>/`, keeping earlier attempts."""
+    """Copy each student's files to `submitted/<id>/<assignment>/`, keeping earlier attempts.
+
+    `times` is a sheet that dates the work. With `on_time`, work with no time or flag is on time.
+    """
+    stated = _read_times(times, zone) if times else {}
     if submitted.resolve().is_relative_to(source.resolve()):
         raise GraderError(f"{source} holds {submitted} itself. Name the download's own folder.")
     with open_download(source) as files:
@@ -79,18 +72,30 @@ def import_download(
                 "folder or zip with a folder, notebook or zip for each student, named by their id."
             )
         with _workspace(submitted, attempts) as draft:
-            run = _Run(download.system, draft, zone, due_for)
+            run = _Run(download.system, draft, zone, stated, on_time)
             for student, submission in download.submissions.items():
                 place = Attempts(submitted / student / assignment, attempts / student / assignment)
                 run.take(student, submission, place)
     notices = run.imported.notices
     notices += [remark.format(", ".join(who)) for remark, who in run.remarks.items()]
-    if any(map(due_for, run.imported.new + run.imported.updated)):
-        notices.append(_UNTIMED[download.system])
     if download.unowned:
         unowned = ", ".join(map(str, download.unowned))
         notices.append(f"No student's, so not imported: {unowned}.")
     return run.imported
+
+
+def _read_times(path: Path, zone: ZoneInfo) -> dict[str, datetime]:
+    listed = read_class_sheet(path)
+    if (column := listed.sheet.column(*_TIME_COLUMNS)) is None:
+        raise GraderError(f"{path} has no column of submission times. Head that column: time.")
+    times = {}
+    for student, row in listed.rows.items():
+        try:
+            if row.cells[column].strip() not in ("", "-"):
+                times[student] = parse_time(row.cells[column], zone)
+        except GraderError as error:
+            raise listed.sheet.error(row, str(error)) from error
+    return times
 
 
 @contextmanager
@@ -120,7 +125,8 @@ class _Run:
     system: System
     draft: Path
     zone: ZoneInfo
-    due_for: DueFor
+    times: Mapping[str, datetime]
+    on_time: bool
     imported: Imported = field(default_factory=Imported)
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
@@ -136,6 +142,8 @@ class _Run:
             imported.notices.append(f"{student!r} is not imported: {error}. Add the work by hand.")
             return
         outcome = place.hand_in(self.draft)
+        if (place.current / UNDATED).exists() and not (place.current / TIMESTAMP).exists():
+            imported.undated.append(student)
         if submission.name:
             imported.names[student] = submission.name
         if outcome == "unchanged":
@@ -149,15 +157,15 @@ class _Run:
         """Copy the files and date them. Returns the remark on where the date comes from."""
         shutil.rmtree(self.draft, ignore_errors=True)
         self.draft.mkdir(parents=True)
-        time, remark = self._flagged_time(student) if submission.late else (None, None)
+        time, remark = self.times.get(student), None
         for path, file in submission.files:
             if file.opener is None:
                 self._note(student, f"{file} is a link or a device, and is left out")
             elif file.size > MAX_FILE_MB * 2**20:
                 self._note(student, f"{file} is over {MAX_FILE_MB} MB, and is left out")
             elif self.system == "plain" and path == (TIMESTAMP,):
-                time = self._stated_time(student, file)
-                remark = _OWN_TIME if time else None
+                if not time and (time := self._stated_time(student, file)):
+                    remark = _OWN_TIME
             else:
                 with self._create(student, path, file) as copy:
                     copy.writelines(file.chunks())
@@ -165,14 +173,9 @@ class _Run:
             raise Unreadable("there is no file to copy")
         if time:
             (self.draft / TIMESTAMP).write_text(f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
+        elif submission.late or not (self.on_time or self.system == "canvas"):
+            (self.draft / UNDATED).write_text(_FLAGGED if submission.late else _UNTIMED)
         return remark
-
-    def _flagged_time(self, student: str) -> tuple[datetime | None, str]:
-        """The least lateness that Canvas's flag proves. It may not know of an extension."""
-        due = self.due_for(student)
-        if due is None or due != self.due_for(""):
-            return None, _LATE_UNDATED
-        return due.astimezone(UTC) + timedelta(seconds=1), _LATE
 
     def _stated_time(self, student: str, file: File) -> datetime | None:
         try:
@@ -184,7 +187,7 @@ class _Run:
     def _create(self, student: str, path: Parts, file: File) -> IO[bytes]:
         """A new file under the student's own name, or a plain one where that cannot be had."""
         # A timestamp.txt that a student uploads must not date their work.
-        if path[0].lower() not in (TIMESTAMP, ".", "..") and len(path) <= MAX_DEPTH:
+        if path[0].lower() not in (TIMESTAMP, UNDATED, ".", "..") and len(path) <= MAX_DEPTH:
             target = self.draft.joinpath(*path)
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)

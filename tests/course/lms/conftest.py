@@ -1,10 +1,8 @@
 import zipfile
-from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from grader.course.deadlines import Deadline
 from grader.course.lms.downloads import import_download
 
 
@@ -13,7 +11,6 @@ class Course:
 
     def __init__(self, root):
         self.root = root
-        self.deadline = Deadline(datetime(2027, 3, 1, 22, 59, tzinfo=UTC))
 
     def zip(self, files):
         path = self.root / "download.zip"
@@ -29,14 +26,15 @@ class Course:
             path.write_text(text)
         return self.root / "download"
 
-    def take(self, source):
+    def take(self, source, on_time=True, **options):
         return import_download(
             self.zip(source) if isinstance(source, dict) else source,
             assignment="trees",
             submitted=self.root / "submitted",
             attempts=self.root / "attempts",
             zone=ZoneInfo("Europe/Berlin"),
-            due_for=self.deadline.due_for,
+            on_time=on_time,
+            **options,
         )
 
     def files(self, folder="submitted"):

@@ -1,37 +1,34 @@
 import errno
 import os
-from datetime import UTC, datetime
 
 import pytest
 from filelock import FileLock
 
-from grader.course.deadlines import Deadline
 from grader.course.lms import downloads
 from grader.errors import GraderError
 
 JUST_LATE = "2027-03-01 22:59:01.000000 UTC"
+FLAGGED = "Canvas flags this work as late, but does not say by how much."
 
 
-def test_only_the_late_flag_makes_work_late(course):
-    imported = course.take({"one_LATE_1_9_t.ipynb": "a", "two_2_8_t.ipynb": "b"})
+@pytest.mark.parametrize("on_time", [False, True])
+def test_the_late_flag_leaves_work_undated_and_its_absence_on_time(course, on_time):
+    imported = course.take({"one_LATE_1_9_t.ipynb": "a", "two_2_8_t.ipynb": "b"}, on_time)
     assert course.files() == {
         "1/trees/t.ipynb": "a",
-        "1/trees/timestamp.txt": JUST_LATE,
+        "1/trees/undated.txt": FLAGGED,
         "2/trees/t.ipynb": "b",
     }
-    assert "one second late, which a grace period forgives: 1." in imported.notices[0]
-    assert "no submission times" in imported.notices[1]
+    assert imported.undated == ["1"]
 
 
-@pytest.mark.parametrize("extended", [False, True])
-def test_the_late_flag_proves_nothing_against_an_extension_or_without_a_due_date(course, extended):
-    extensions = {"1": datetime(2027, 3, 9, tzinfo=UTC)}
-    course.deadline = (
-        Deadline(course.deadline.due, extensions=extensions) if extended else Deadline()
-    )
-    imported = course.take({"one_LATE_1_9_t.ipynb": "a"})
-    assert course.files() == {"1/trees/t.ipynb": "a"}
-    assert "count as on time: 1." in imported.notices[0]
+def test_a_sheet_dates_undated_work_also_after_its_import(course):
+    work = {"a/t.ipynb": "a", "b/t.ipynb": "b"}
+    assert course.take(work, on_time=False).undated == ["a", "b"]
+    (times := course.root / "times.csv").write_text("id,time\na,2027-03-01 23:59:01\nb,")
+    assert course.take(work, on_time=False, times=times).undated == ["b"]
+    assert course.files()["a/trees/timestamp.txt"] == JUST_LATE
+    assert course.files("attempts") == {}
 
 
 def test_a_plain_folder_may_state_the_time(course):
@@ -44,7 +41,8 @@ def test_a_plain_folder_may_state_the_time(course):
 
 def test_a_student_cannot_upload_their_own_time(course):
     course.take({"one_LATE_1_9_timestamp.txt": "2020-01-01 00:00"})
-    assert course.files()["1/trees/timestamp.txt"] == JUST_LATE
+    assert "1/trees/timestamp.txt" not in course.files()
+    assert course.files()["1/trees/undated.txt"] == FLAGGED
 
 
 def test_a_changed_resubmission_moves_the_earlier_attempt_whole(course):
@@ -56,7 +54,7 @@ def test_a_changed_resubmission_moves_the_earlier_attempt_whole(course):
         "1/trees/1/t.ipynb": "first",
         "1/trees/1/notes.txt": "notes",
         "1/trees/2/t.ipynb": "second",
-        "1/trees/2/timestamp.txt": JUST_LATE,
+        "1/trees/2/undated.txt": FLAGGED,
     }
 
 
