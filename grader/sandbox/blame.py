@@ -1,5 +1,6 @@
 """Tell a student which of their lines raised, and nothing about the machine."""
 
+import errno
 import json
 import linecache
 import os
@@ -16,6 +17,7 @@ from grader.sandbox.protocol import FAILURE, OUT_OF_MEMORY
 CELL_PREFIX = "<cell "
 MAX_FRAMES = 12
 MAX_TEXT = 500
+REFUSALS = errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EMFILE, errno.ENOMEM
 
 Frame = tuple[str, int, str]  # file, line, function
 
@@ -33,9 +35,15 @@ def failure_record(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and str(error.filename).startswith(CELL_PREFIX):
         frames.append((str(error.filename), error.lineno or 1, "<module>"))
         text = str(error.msg)
-    refused = any(isinstance(cause, PermissionError | socket.gaierror) for cause in _chain(error))
+    refused = any(map(_is_refusal, _chain(error)))
     shown = tuple(frame for frame, _ in groupby(frames))[-MAX_FRAMES:]
     return _format(type(error).__name__[:MAX_TEXT], text[:MAX_TEXT], shown, refused)
+
+
+def _is_refusal(error: BaseException) -> bool:
+    return isinstance(error, socket.gaierror) or (
+        isinstance(error, OSError) and error.errno in REFUSALS
+    )
 
 
 def _text(error: BaseException) -> str:

@@ -1,21 +1,27 @@
 """Answer requests inside the child. Student code shares this process, so none of it is trusted."""
 
+import base64
 import json
 import numbers
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 from grader.sandbox import names
 from grader.sandbox.blame import failure_record
 from grader.sandbox.journal import Journal
-from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, READY, STATEMENT, VALUE
+from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, FILE, READY, STATEMENT, VALUE
+from grader.sandbox.scratch import GIVEN_AT
 from grader.sandbox.shell import Shell, capture
-from grader.sandbox.wire import decode, encode
+from grader.sandbox.wire import decode_own, encode
 from grader.student.plain import plain
 
+PIECE = 1 << 20
+
+_scratch = Path.cwd()
 _load = json.JSONDecoder().decode
-_scan = json.JSONDecoder().raw_decode
 
 
 class Proxy:
@@ -38,7 +44,7 @@ class Proxy:
             refusal, value = _load(self._journal.ring(ASKING))
         if refusal is not None:
             raise ValueError(refusal)
-        return decode(value)
+        return decode_own(value)
 
     def __deepcopy__(self, memo: object) -> "Proxy":
         return self
@@ -57,8 +63,10 @@ class Guest:
         capture.silence()
 
     def serve(self) -> NoReturn:
-        env, self._shell.runs_commands = _load(self._journal.listen())
+        env, commands = _load(self._journal.listen())
         os.environ.update(env)
+        if commands:
+            self._shell.allow_commands()
         request = self._journal.ring(READY)
         while True:
             method, *args = _load(request)
@@ -88,8 +96,7 @@ class Guest:
 
     def call_many(self, name: str, calls: list[str]) -> None:
         def call(args: str) -> object:
-            # Text with no tag in it is plain JSON, and the judge's own needs no checking.
-            return self._find(name)(*(decode(args) if "{" in args else _scan(args)[0]))
+            return self._find(name)(*decode_own(args))
 
         for args in calls:
             self._answer(call, args)
@@ -98,7 +105,9 @@ class Guest:
         """An argument that is None stands for a function."""
         keys = [index for index, arg in enumerate(args) if arg is None]
         proxies = {key: Proxy(self._journal, key) for key in (*keys, *replacing)}  # type: ignore[arg-type]
-        values = [proxies[index] if arg is None else decode(arg) for index, arg in enumerate(args)]
+        values = [
+            proxies[index] if arg is None else decode_own(arg) for index, arg in enumerate(args)
+        ]
         before = {key: self._globals[key] for key in replacing if key in self._globals}
         self._globals.update({key: proxies[key] for key in replacing})
         self._answer(lambda given: self._find(name)(*given), values)
@@ -107,6 +116,23 @@ class Guest:
         self._globals.update(before)
         for proxy in proxies.values():
             proxy.expired = True
+
+    def files(self, given: list[str]) -> None:
+        known = set(given)
+        for path in _scratch.rglob("*"):
+            name = str(path.relative_to(_scratch))
+            if not name.isprintable():
+                continue
+            with suppress(OSError):
+                if path.is_dir():
+                    self._journal.write(FILE + json.dumps([f"{name}/", ""]))
+                elif name in known and path.lstat().st_mtime == GIVEN_AT:
+                    self._journal.write(FILE + json.dumps([name, None]))
+                elif path.is_file():
+                    data = path.read_bytes()
+                    for start in range(0, len(data) or 1, PIECE):
+                        piece = base64.b64encode(data[start : start + PIECE]).decode()
+                        self._journal.write(FILE + json.dumps([name, piece]))
 
     def _find(self, name: str) -> Any:
         if name not in self._globals:

@@ -14,12 +14,12 @@ class Journal:
         self._pages = mmap.mmap(shared, JOURNAL_BYTES)
         self._end = memoryview(self._pages)[:HEADER_BYTES].cast("Q")
         self._pages.seek(HEADER_BYTES)
-        self._forked = False
+        self.forked = False
         self.lock = threading.RLock()
         os.register_at_fork(after_in_child=self._disown)
 
     def write(self, record: str) -> None:
-        if self._forked:
+        if self.forked:
             return
         data = record.encode() + b"\n"
         with self.lock:
@@ -30,7 +30,7 @@ class Journal:
 
     def ring(self, bell: bytes) -> str:
         """Hand the journal over, and return the line that the trusted side sends next."""
-        if self._forked:
+        if self.forked:
             os._exit(0)
         with self.lock:
             os.write(self._line, bell)
@@ -50,4 +50,4 @@ class Journal:
 
     def _disown(self) -> None:
         """A process that student code forks must not answer in its parent's place."""
-        self._forked = True
+        self.forked = True

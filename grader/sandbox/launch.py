@@ -113,7 +113,7 @@ def _environment(home: Path, work: Path) -> dict[str, str]:
         **{name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
         **{f"{library}_NUM_THREADS": "1" for library in threads},
         "VECLIB_MAXIMUM_THREADS": "1",
-        "JOBLIB_MULTIPROCESSING": "0",  # its processes need /dev/shm, so it uses threads
+        "JOBLIB_MULTIPROCESSING": "0",  # its processes are not forks, so it uses threads
         "LOKY_MAX_CPU_COUNT": "1",
         "MALLOC_ARENA_MAX": "1",  # each arena would take 64 MB of the address space cap
         "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",

@@ -1,5 +1,6 @@
 """What the sandbox reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,7 +19,7 @@ class Refusal(Exception):
 class Failure:
     """Why a statement or a call gave no value.
 
-    `refused` says that the exception looks like the sandbox's refusal of a path or the network.
+    `refused` says that it looks like the sandbox's doing: a path, the network, or a cap on size.
     """
 
     kind: Literal["error", "timeout", "crash"]
@@ -34,6 +35,9 @@ class Ran:
     outputs: list[dict[str, Any]]
     failures: list[Failure]
     value: Any = None
+    statement: int | None = None  # the last top-level statement that began
+    stderr: Sequence[str] = ()  # without warnings, in pieces from one flush to the next
+    system: str = ""  # the end of each shell command's output, and each host that was looked up
 
 
 @dataclass(frozen=True)

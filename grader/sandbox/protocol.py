@@ -12,6 +12,8 @@ HEADER_BYTES = 8
 JOURNAL_BYTES = MAX_BYTES + 4096
 OUT_OF_MEMORY = 86  # an exit status
 MAX_FAILURES = 20  # for one cell
+MAX_ASIDES = 1 << 16  # characters of each kind, for one cell
+FLUSH = "\0"  # stands in an aside where stderr was flushed
 
 # Rings
 LISTENER = b"l"  # carries the seccomp listener
@@ -27,6 +29,8 @@ FAILURE = "!"
 STATEMENT = "@"
 OUTPUT = "o"
 CUT = "x"
+ASIDE = "a"  # text that decides a mark, so the cap on output does not cut it
+FILE = "f"
 CALLBACK = "?"
 
 # From the trusted side to the server

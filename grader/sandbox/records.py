@@ -1,13 +1,25 @@
 """Rebuild results from a child's records, any of which may be forged."""
 
+import base64
 import json
 import re
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Names, Ran
-from grader.sandbox.protocol import CUT, FAILURE, MAX_FAILURES, OUTPUT, STATEMENT, VALUE
+from grader.sandbox.protocol import (
+    ASIDE,
+    CUT,
+    FAILURE,
+    FILE,
+    FLUSH,
+    MAX_FAILURES,
+    OUTPUT,
+    STATEMENT,
+    VALUE,
+)
 from grader.sandbox.wire import WireError, decode
 
 MAX_FAILURE_BYTES = 64_000
@@ -43,12 +55,27 @@ def names(found: object) -> Names:
     return Names(frozenset(), frozenset(), frozenset())
 
 
+def file_piece(record: str) -> tuple[str, bytes | None]:
+    """Return a path inside the scratch folder, and some of its bytes unless it is unchanged."""
+    match record[:1], _json(record[1:]):
+        case tag, [str(name), str() | None as data] if tag == FILE and _is_inside(name):
+            with suppress(ValueError):
+                return name, None if data is None else base64.b64decode(data)
+    raise Fatal(GARBLED)
+
+
+def _is_inside(name: str) -> bool:
+    parts = name.removesuffix("/").split("/")
+    return name.isprintable() and not {"", ".", ".."}.intersection(parts)
+
+
 class Transcript:
     """Gathers one cell's records, keeping `room` bytes of output."""
 
     def __init__(self, room: int) -> None:
         self.room = room
-        self.statement = 0
+        self.statement: int | None = None
+        self._asides: dict[str, list[str]] = {"stderr": [], "system": []}
         self._outputs: list[dict[str, Any]] = []
         self._failures: list[Failure] = []
         self._value: object = None
@@ -63,6 +90,8 @@ class Transcript:
         elif tag == VALUE:
             number = value(record)
             self._value = number if isinstance(number, int | float | Fraction) else None
+        elif tag == ASIDE:
+            self._aside(_json(body))
         elif tag == CUT:
             self._note_cut()
         elif len(self._failures) < MAX_FAILURES and len(record) <= MAX_FAILURE_BYTES:
@@ -78,10 +107,20 @@ class Transcript:
         for output in self._outputs:
             if output["output_type"] == "stream":
                 output["text"] = "".join(output["text"])
-        if fatal is None:
-            return Ran(self._outputs, self._failures, self._value)
-        last = _error_output(fatal.kind.capitalize(), fatal.message, fatal.message)
-        return Ran([*self._outputs, last], [*self._failures, fatal])
+        if fatal:
+            self._outputs += [_error_output(fatal.kind.capitalize(), fatal.message, fatal.message)]
+            self._failures.append(fatal)
+            self._value = None
+        stderr = [piece for piece in "".join(self._asides["stderr"]).split(FLUSH) if piece]
+        system = "\n".join(self._asides["system"])
+        return Ran(self._outputs, self._failures, self._value, self.statement, stderr, system)
+
+    def _aside(self, aside: object) -> None:
+        match aside:
+            case ["stderr" | "system" as kind, str(text)]:
+                self._asides[kind].append(_clean(text))
+            case _:
+                raise Fatal(GARBLED)
 
     def _output(self, output: object) -> None:
         match output:
@@ -105,6 +144,7 @@ class Transcript:
                     self._outputs.append(rich)
             case ["clear", _]:
                 self._outputs = [o for o in self._outputs if o["output_type"] == "error"]
+                self._asides["stderr"].clear()
                 self._cut = False
             case _:
                 raise Fatal(GARBLED)

@@ -9,17 +9,22 @@ from pathlib import Path
 
 ENTRY_BYTES = 4096  # so that empty files count too
 MAX_DEPTH = 64
+GIVEN_AT = 10**9  # a given file's time, by which a child tells that it is unchanged
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 def fill(folder: Path, files: Mapping[str, bytes]) -> None:
-    """`folder` must be empty, with no student code running."""
+    """`folder` must be empty, with no student code running. A folder's name ends in a slash."""
     for name, data in files.items():
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise ValueError(f"{name!r} would leave the scratch folder")
         path = folder / name
+        if name.endswith("/"):
+            path.mkdir(parents=True, exist_ok=True)
+            continue
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
+        os.utime(path, (GIVEN_AT, GIVEN_AT))
 
 
 def empty(folder: Path) -> None:

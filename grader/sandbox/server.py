@@ -20,6 +20,7 @@ from grader.sandbox.guest import Guest
 from grader.sandbox.journal import Journal
 from grader.sandbox.limits import MB, Limits
 from grader.sandbox.protocol import FORK, OUT_OF_MEMORY
+from grader.sandbox.semaphores import allow_multiprocessing
 from grader.sandbox.shell import start_shell
 from grader.sandbox.warmup import warm_up
 
@@ -37,12 +38,15 @@ class Server:
         self._limits = Limits(**settings["limits"])
         self._child = 0
         self._shell = start_shell()
+        allow_multiprocessing()
         warm_up(self._shell, settings["modules"])
         self._confinement = _confinement(settings["hidden"]) if settings["confine"] else None
         sys.setrecursionlimit(JUPYTER_RECURSION_LIMIT)
         sys.dont_write_bytecode = True
         sys.argv = [""]
-        sys.path.insert(0, "")
+        # As in IPython, a file beside the notebook cannot stand in for the standard library.
+        installed = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
+        sys.path.insert(next(installed, 0), "")
         # A course may have a module of its own by this name.
         for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
             del sys.modules[name]

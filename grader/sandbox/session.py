@@ -84,6 +84,20 @@ class Session:
         fatal = self._ask(["call", name, encoded, list(replacing)], Allowance(seconds), take)
         return fatal or (results[0] if results else self._abandon())
 
+    def files(self, given: Mapping[str, bytes]) -> dict[str, bytes] | Failure:
+        """What the scratch folder holds now, as the child tells it. Nothing is opened here."""
+        pieces: dict[str, list[bytes]] = {}
+
+        def take(record: str) -> None:
+            name, data = records.file_piece(record)
+            if data is None:
+                pieces[name] = [given.get(name, b"")]
+            else:
+                pieces.setdefault(name, []).append(data)
+
+        fatal = self._ask(["files", list(given)], Allowance(self._limits.cell_seconds), take)
+        return fatal or {name: b"".join(data) for name, data in pieces.items()}
+
     def close(self) -> None:
         if self._child:
             self._child.close()
@@ -128,7 +142,7 @@ class Session:
         fatal = child.ask(request, Allowance(self._limits.cell_seconds), transcript.add)
         if fatal:
             # The cut only ever moves up, so replays come to an end whatever the child claims.
-            reached = transcript.statement
+            reached = transcript.statement or 0
             cell.stop = reached if cell.stop is None else min(reached, cell.stop - 1)
         return fatal
 

@@ -8,6 +8,7 @@ import inspect
 import linecache
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from collections.abc import Callable
@@ -22,17 +23,22 @@ from traitlets.config import Config
 from grader.sandbox.blame import CELL_PREFIX
 from grader.sandbox.capture import Capture
 
+LAST_WORDS = 2000  # characters of a command's output
+
 capture = Capture()
 
 _BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
+_INSTALL = re.compile(
+    r"(?:\b(?:pip3?|conda|mamba|micromamba|apt|apt-get)\b[^;&|]* install|uv add)\b"
+)
 _LONE_COMMAND = re.compile(r"\s*(\w+)(?: .*)?\s*")
 
 
 class Results(DisplayHook):
     def __call__(self, result: object = None) -> None:
         if result is not None:
-            assert self.shell is not None
-            self.shell.user_ns["_"] = result
+            assert isinstance(self.shell, Shell)
+            self.shell.remember(result)
             data, _ = self.compute_format_data(result)
             if data:
                 capture.rich("execute_result", data)
@@ -48,6 +54,32 @@ class Displays(DisplayPublisher):
 
 class Shell(InteractiveShell):
     runs_commands = False
+
+    def allow_commands(self) -> None:
+        """Also listen for signs of a refusal that raises nothing, or that the notebook catches."""
+        self.runs_commands = True
+        capture.hear_programs()
+        look_up = socket.getaddrinfo
+
+        def getaddrinfo(host: Any, *args: Any, **options: Any) -> Any:
+            capture.aside("system", f"No network to reach {host}")
+            return look_up(host, *args, **options)
+
+        socket.getaddrinfo = getaddrinfo
+
+    def remember(self, result: object) -> None:
+        history = self.history_manager
+        assert history is not None
+        history.output_hist[len(history.input_hist_raw) - 1] = self.user_ns["_"] = result
+
+    def _note_input(self, source: str) -> None:
+        """A test may read the cell above it from `In` or `_i`."""
+        history = self.history_manager
+        assert history is not None
+        inputs = history.input_hist_raw
+        self.user_ns.update(_i=inputs[-1], _ii=inputs[-2] if len(inputs) > 1 else "")
+        inputs.append(source)
+        history.input_hist_parsed.append(source)
 
     def parse(self, source: str, file: str = CELL_PREFIX) -> ast.Module:
         """Plain Python skips IPython's transformer, which is ten times slower than the parser."""
@@ -73,6 +105,8 @@ class Shell(InteractiveShell):
         """Run the statements before `stop`, and return the value of a closing expression."""
         file = f"{CELL_PREFIX}{self.execution_count}>"
         self.execution_count += 1
+        if self.runs_commands:
+            self._note_input(source)
         lines = [line + "\n" for line in source.split("\n")]
         linecache.cache[file] = len(source), None, lines, file
         try:
@@ -120,18 +154,25 @@ class Shell(InteractiveShell):
         if process := self._start(self.var_expand(cmd, depth=1)):
             with process:
                 assert process.stdout is not None
+                said = ""
                 while text := process.stdout.read(1 << 16):
                     sys.stdout.write(text)
+                    said = (said + text)[-LAST_WORDS:]
+            capture.aside("system", said)
             self.user_ns["_exit_code"] = process.returncode
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         process = self._start(self.var_expand(cmd, depth=depth + 1))
         text = process.communicate()[0] if process else ""
+        capture.aside("system", text[-LAST_WORDS:])
         return SList(text.splitlines()) if split else text
 
     def _start(self, command: str) -> subprocess.Popen[str] | None:
         if not self.runs_commands:
             print("Shell commands are skipped during grading.")
+            return None
+        if _INSTALL.search(command):  # with no network it would only retry until time is up
+            print("Nothing is installed during grading.")
             return None
         return subprocess.Popen(
             [shutil.which("bash") or "/bin/sh", "-c", command],

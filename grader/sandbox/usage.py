@@ -28,15 +28,16 @@ class Spent:
 
 
 def too_much_memory(limits: Limits) -> Failure:
-    return Failure("crash", f"It needed more than {limits.memory_mb} MB of memory.")
+    return Failure("crash", f"It needed more than {limits.memory_mb} MB of memory.", refused=True)
 
 
 def too_much_disk(limits: Limits) -> Failure:
-    return Failure("crash", f"It wrote more than {limits.disk_mb} MB of files.")
+    return Failure("crash", f"It wrote more than {limits.disk_mb} MB of files.", refused=True)
 
 
 def too_many_tasks(limits: Limits) -> Failure:
-    return Failure("crash", f"It started more than {limits.processes} processes or threads.")
+    message = f"It started more than {limits.processes} processes or threads."
+    return Failure("crash", message, refused=True)
 
 
 def members(group: int) -> list[psutil.Process]:

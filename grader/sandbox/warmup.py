@@ -53,6 +53,7 @@ def warm_up(shell: Shell, modules: Sequence[str]) -> None:
     for name in set(shell.user_ns) - names:
         del shell.user_ns[name]
     shell.user_ns["_"] = ""
+    shell.user_ns["Out"].clear()
 
 
 def _list_fonts() -> None:

@@ -4,6 +4,8 @@ from fractions import Fraction
 import nbformat
 import pytest
 
+from grader.sandbox import records
+from grader.sandbox.outcomes import Fatal
 from grader.sandbox.records import CUT_NOTE
 from grader.sandbox.session import MAX_CALLBACKS, Failure, Refusal
 from grader.sandbox.wire import decode, encode
@@ -45,7 +47,7 @@ def test_outputs_come_in_order(session):
         ("import numpy as np\nnp.float32(0.1)", 0.1),
         ("import numpy as np\nnp.bool_(0)", False),
         ("from fractions import Fraction\nFraction(1, 3)", Fraction(1, 3)),
-        ("from decimal import Decimal\nDecimal('0.5')", 0.5),
+        ("from decimal import Decimal\nDecimal('0.5')", Fraction(1, 2)),
         ("%%time\n2", 2),
         ("import asyncio\nawait asyncio.sleep(0, 7)", 7),
         ("print('x' * 10**6)\n3", 3),
@@ -244,3 +246,50 @@ def test_survey_finds_a_cells_names(session, source, bound, functions, used):
     expected = [set(names.split()) for names in (bound, functions, used)]
     assert [found.bound, found.functions, found.used] == expected
     assert after.bound == {"z"}
+
+
+def test_the_child_tells_what_it_left_in_its_folder(sandbox, course):
+    (course / "secret").write_text("secret")
+    given = {"kept": b"1", "changed": b"2", "moved": b"3", "removed": b"4"}
+    code = f"""
+import os
+open('changed', 'w').write('5'); os.rename('moved', 'new'); os.remove('removed'); os.mkdir('empty')
+open('big', 'wb').write(bytes(3 << 20)); os.symlink('{course}/secret', 'link')
+"""
+    with sandbox.session(files=given) as session:
+        assert run(session, code).failures == []
+        left = session.files(given)
+    assert left == {
+        "kept": b"1",
+        "changed": b"5",
+        "new": b"3",
+        "empty/": b"",
+        "big": bytes(3 << 20),
+    }
+
+
+@pytest.mark.parametrize("name", ["../out", "/out", "a/../../out", ""])
+def test_a_file_said_to_lie_outside_scratch_is_not_accepted(name):
+    with pytest.raises(Fatal):
+        records.file_piece(f'f["{name}", ""]')
+
+
+def test_stderr_is_kept_apart_from_warnings_and_past_the_cap_on_output(sandbox):
+    code = "import os, sys, warnings\nprint('x' * 10**6)\nwarnings.warn('old')\n"
+    code += "print(1, file=sys.stderr, flush=True)\nos.system('echo WARNING: x >&2; echo 2 >&2');"
+    with sandbox.session(shell=True) as session:
+        assert run(session, code).stderr == ["1\n", "2\n"]
+        assert run(session, "os.listdir() == []").value is True
+
+
+def test_locks_between_processes_keep_their_rules(session):
+    code = """
+import multiprocessing as m
+lock, again, two = m.Lock(), m.RLock(), m.BoundedSemaphore(2)
+found = [lock.acquire(), lock.acquire(timeout=0.01), again.acquire(), again.acquire(False)]
+found += [two.acquire(False) for _ in range(3)] + [m.Event().wait(0.01)]
+m.Lock().release()
+"""
+    [failure] = run(session, code).failures
+    assert "released too many times" in failure.message
+    assert session.read(["found"])["found"] == [True, False, True, True, True, True, False, False]
