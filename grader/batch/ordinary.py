@@ -1,97 +1,127 @@
 """Run an ordinary nbgrader notebook, and turn each test cell's outcome into points."""
 
 import re
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from grader.batch.paper import Graded, Paper
+from grader.batch.hidden import Censor, concealed, is_secret, whole
+from grader.batch.obstacles import Obstacles
+from grader.batch.paper import Graded, Job, Paper
 from grader.judge.results import Mark, failed, marked, summed
+from grader.notebooks.cells import bare, dumps, notebook
 from grader.notebooks.graded import score_outputs
 from grader.notebooks.recovery import Slot
 from grader.sandbox.session import Failure, Ran, Session
 
-# Text on stderr fails a test, as in nbgrader, so warnings must not get there.
-NO_WARNINGS = "__import__('warnings').showwarning = lambda *args, **kwargs: None"
-LOGGED_WARNING = r"(?m)^WARNING\b.*$"
+
+@dataclass
+class Folder:
+    """A submission's working folder. As in nbgrader, each notebook finds what the last one left."""
+
+    files: dict[str, bytes]
+    obstacles: list[str] = field(default_factory=list)
+
+    def keep(self, name: str, session: Session) -> None:
+        left = session.files(self.files)
+        if isinstance(left, Failure):
+            self.obstacles.append(f"the files of {name}.ipynb were not passed on ({left.message})")
+        else:
+            self.files = left
+
+
+def folder_for(paper: Paper, job: Job, files: dict[str, bytes]) -> Folder:
+    """The notebooks are there too if any code speaks of one, as `%run other.ipynb` does."""
+    if paper.syllabus:
+        return Folder(files)
+    code = (x.source for cells in job.notebooks.values() for x in cells if x.kind == "code")
+    tests = (x.get("whole", "") for cells in paper.issued.values() for x in cells)
+    if any("ipynb" in text for text in (*code, *tests)):
+        for name, cells in job.notebooks.items():
+            copies = [bare(x.kind, x.source, f"cell-{n}") for n, x in enumerate(cells)]
+            files[f"{name}.ipynb"] = dumps(notebook(copies)).encode()
+    return Folder(files, [f"there was no room for {x}" for x in job.files if x not in files])
 
 
 def run_tests(
-    notebook: str, slots: list[Slot], session: Session | None, paper: Paper, graded: Graded
+    name: str,
+    slots: list[Slot],
+    session: Session | None,
+    folder: Folder,
+    paper: Paper,
+    graded: Graded,
 ) -> None:
     """With no `session` the notebook was not handed in, and every test earns nothing."""
-    obstacles, lost = [], False
-    if session:
-        session.run(NO_WARNINGS, keep_going=False)
+    obstacles, censor, blamed = Obstacles(slots, folder.obstacles), Censor(slots), None
     for slot in slots:
         if slot.kind != "code":
             continue
-        ran = session.run(slot.source, keep_going=False) if session else None
-        if ran:
-            slot.outputs = ran.outputs
-            obstacles += [x.message for x in ran.failures if _is_obstacle(x, slot)]
+        ran = None
+        if session:
+            ran = session.run(whole(slot), keep_going=False)
+            obstacles.note(slot, ran, secret=is_secret(slot, ran))
+            ran = censor.cleaned(ran)
+            slot.outputs = ran.outputs if whole(slot) == slot.source else []
         if slot.role == "test":
-            assert slot.issued
-            metadata = slot.issued["metadata"]
-            visible, points = metadata["visible"], float(metadata["nbgrader"]["points"])
-            mark = _mark(ran, slot, points, paper, graded) if ran else marked("unanswered", points)
-            mark["prompt"] = f"````python\n{visible}\n````"
-            name = slot.name if len(paper.issued) == 1 else f"{notebook}/{slot.name}"
-            marks = graded.questions[name] = summed(
-                {slot.name: mark}, slot.name, notebook, slot.name
-            )
-            shown = [x for x in slot.outputs if x["output_type"] != "execute_result"]
-            slot.outputs = ([] if _hidden_lines(slot) else shown) + score_outputs(marks)
-            lost |= bool(obstacles) and mark["score"] < points
-    if lost:
+            mark = _mark(ran, slot, paper, graded)
+            _record(name, slot, mark, paper, graded)
+            blamed = blamed or obstacles.behind(mark)
+    if blamed:
         graded.faults.append(
-            f"{notebook}.ipynb lost marks after it needed something that the sandbox refuses or "
-            f"lacks (the network, a file outside its folder, a library): {obstacles[0]}"
+            f"{name}.ipynb may have lost marks to the sandbox: {blamed}. Provide that, grade "
+            "with `nbgrader autograde`, or let the marks stand with `grader settle --accept`."
         )
+    if session and name != list(paper.issued)[-1]:
+        folder.keep(name, session)
 
 
-def _is_obstacle(failure: Failure, slot: Slot) -> bool:
-    return failure.refused or (failure.message.startswith("ModuleNotFoundError") and slot.untouched)
+def _record(name: str, slot: Slot, mark: Mark, paper: Paper, graded: Graded) -> None:
+    if slot.source.strip():
+        mark["prompt"] = f"````python\n{slot.source}\n````"
+    marks = summed({slot.name: mark}, slot.name, name, slot.name)
+    marks["score"] = mark["score"]  # nbgrader does not round
+    graded.questions[slot.name if len(paper.issued) == 1 else f"{name}/{slot.name}"] = marks
+    shown = [output for output in slot.outputs if output["output_type"] != "execute_result"]
+    slot.outputs = shown + score_outputs(marks)
 
 
-def _mark(ran: Ran, slot: Slot, points: float, paper: Paper, graded: Graded) -> Mark:
-    hidden = _hidden_lines(slot)
+def _mark(ran: Ran | None, slot: Slot, paper: Paper, graded: Graded) -> Mark:
+    assert slot.issued
+    points = float(slot.issued["metadata"]["nbgrader"]["points"])
+    if ran is None:
+        return marked("unanswered", points)
     if ran.failures:
-        failure = _concealed(ran.failures[0], hidden)
-        mark = failed(failure, points)
-        if "NotImplementedError" in failure.message:
+        failure = ran.failures[0]
+        mark = failed(concealed(failure) if is_secret(slot, ran) else failure, points)
+        if failure.message.startswith("NotImplementedError"):
             mark["verdict"] = "unanswered"
-        elif "AssertionError" in failure.message:
+        elif failure.message.startswith("AssertionError"):
             mark["verdict"] = "wrong"
         return mark
-    errors = [x["text"] for x in ran.outputs if x.get("name") == "stderr"]
-    errors = [text for text in errors if not (paper.harmless and re.search(paper.harmless, text))]
-    if complaint := re.sub(LOGGED_WARNING, "", "".join(errors)).strip():
-        shown = "" if hidden else f"\n{complaint[:1000]}"
-        return marked("wrong", points, f"The test reported a failure on stderr.{shown}")
-    if ran.value is False:
+    if said := [x for x in ran.stderr if not (paper.harmless and re.search(paper.harmless, x))]:
+        shown = f"\n{''.join(said)[:1000]}" if whole(slot) == slot.source else ""
+        return marked("wrong", points, f"The test wrote to stderr, which fails it.{shown}")
+    value = _value(ran)
+    if value is False:
         return marked("wrong", points, "The test came out False.")
-    if ran.value is None or ran.value is True or ran.value < 0 or ran.value == points:
+    if value is None or value is True or value < 0:
         return marked("correct", points)
-    if not ran.value < points:
-        graded.faults.append(f"The test {slot.name} gave {ran.value} of only {points:g} points.")
-        return marked("error", points, "The test's score is out of range.")
-    return {
-        **marked("wrong", points, "The test gave part of its points."),
-        "score": float(ran.value),
-    }
+    if value < points:
+        said_so = f"The test gave {'part' if value else 'none'} of its points."
+        return {**marked("wrong", points, said_so), "score": float(value)}
+    if value <= points + 1e-9:  # shares may not add up exactly
+        return marked("correct", points)
+    graded.faults.append(
+        f"The test {slot.name} ends in a number that is not from 0 to its {points:g} points. "
+        "Mend the test, or let a 0 stand with `grader settle --accept`."
+    )
+    return marked("error", points, "The test's score is out of range.")
 
 
-def _hidden_lines(slot: Slot) -> set[str]:
-    assert slot.issued
-    whole, visible = slot.source.split("\n"), slot.issued["metadata"]["visible"].split("\n")
-    return set(map(str.strip, whole)) - set(map(str.strip, visible)) - {""}
-
-
-def _concealed(failure: Failure, hidden: set[str]) -> Failure:
-    """An exception's message may quote a hidden test's values, so only its type is told."""
-    shows_hidden = not failure.traceback or any(line in failure.traceback for line in hidden)
-    if not (hidden and shows_hidden):
-        return failure
-    if failure.kind != "error":
-        return replace(failure, traceback="")
-    kind = re.match(r"\w{0,40}", failure.message)
-    return Failure("error", f"A hidden test failed with {kind and kind[0]}.")
+def _value(ran: Ran) -> float | None:
+    """nbgrader reads the text of the result, so any object that prints as a number is one."""
+    value: float | None = ran.value
+    for output in ran.outputs:
+        if value is None and output["output_type"] == "execute_result":
+            with suppress(ValueError):
+                value = float(output["data"].get("text/plain", ""))
+    return value

@@ -3,23 +3,26 @@
 import hashlib
 import json
 from dataclasses import replace
-from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from traitlets.config.loader import Config
 
 import grader
 from grader.batch.paper import Paper
 from grader.course.building import enter
 from grader.course.casebook import stored_cases
-from grader.course.cellbook import read_cells
+from grader.course.cellbook import Cells, read_cells
 from grader.course.folder import Course
+from grader.course.needs import needs_of
 from grader.course.register import Register
-from grader.course.tables import Row, Tables
+from grader.course.tables import Tables
 from grader.errors import GraderError
 from grader.notebooks.cells import Cell, grade_id
+from grader.sandbox.limits import Limits
 
 STEPS = ("source", "release", "solution", "submitted", "autograded", "feedback")
-NOT_COPIED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
 
 def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool) -> Paper:
@@ -62,60 +65,75 @@ def _ordinary(course: Course, tables: Tables, assignment: str, paper: Paper) -> 
             f"run. Grade {assignment} with `nbgrader autograde`."
         )
     with tables.transaction():
-        notebooks = read_cells(tables, assignment).notebooks
+        known = read_cells(tables, assignment)
         issued = {
-            name: _issued(
-                course, assignment, row, tables.select("source_cell", notebook_id=row["id"])
-            )
-            for name, row in sorted(notebooks.items())
+            name: _issued(course, tables, known, name)
+            for name in sorted(known.notebooks, key=lambda name: f"{name}.ipynb")
         }
-    limits = paper.limits
-    timeout = {**config.ExecutePreprocessor, **config.Execute}.get("timeout", limits.cell_seconds)
-    seconds = float(timeout) if timeout and timeout > 0 else limits.notebook_seconds
-    limits = replace(
-        limits, cell_seconds=seconds, notebook_seconds=max(limits.notebook_seconds, 4 * seconds)
-    )
-    harmless = (
-        config.IgnorePattern.get("pattern", "") if config.IgnorePattern.get("enabled") else ""
-    )
     files = _supporting(course, assignment)
+    workplace = course.path("autograded", assignment, "student")
+    code = [cell for cells in issued.values() for cell in cells if cell["cell_type"] == "code"]
+    for cell in code:
+        cell |= needs_of(cell.get("whole") or cell["source"], files, workplace)
+    limits = _limits(config, paper.limits, len(code))
+    ignoring = config.IgnorePattern
+    harmless = ignoring.get("pattern", "") if ignoring.get("enabled") else ""
     return replace(paper, issued=issued, limits=limits, files=files, harmless=harmless)
 
 
-def _issued(course: Course, assignment: str, notebook: Row, saved: list[Row]) -> list[Cell]:
-    """The released cells, with the hidden tests that the gradebook keeps put back."""
+def _limits(config: Config, limits: Limits, cells: int) -> Limits:
+    """nbgrader limits each cell and not the whole, so slow cells must not cost later ones."""
+    execute = {**config.NotebookClient, **config.ExecutePreprocessor, **config.Execute}
+    timeout = execute.get("timeout", limits.cell_seconds)
+    seconds = float(timeout) if timeout and timeout > 0 else limits.notebook_seconds
+    whole = max(limits.notebook_seconds, 2 * seconds * cells)
+    return replace(limits, cell_seconds=seconds, notebook_seconds=whole)
+
+
+def _issued(course: Course, tables: Tables, known: Cells, name: str) -> list[Cell]:
+    """The released cells. Under "whole", a cell has its code with the gradebook's hidden tests."""
+    assignment, notebook = known.assignment["name"], known.notebooks[name]
+    path = course.path("release", assignment) / f"{name}.ipynb"
+    again = f"Run `nbgrader generate_assignment {assignment} --force`."
+    try:
+        released = json.loads(path.read_bytes())
+        cells: list[Cell] = released["cells"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise GraderError(f"{path} is missing or damaged. {again}") from None
     kernel = json.loads(notebook["kernelspec"] or "{}")
-    if kernel.get("language", "python").lower() != "python":
+    if not _is_python(kernel, released.get("metadata", {})):
         raise GraderError(
-            f"{notebook['name']}.ipynb uses the kernel {kernel.get('name')!r}, and `grader "
-            f"autograde` runs only Python. Grade {assignment} with `nbgrader autograde`."
+            f"{name}.ipynb uses the kernel {kernel.get('name')!r}, and `grader autograde` runs "
+            f"only Python. Grade {assignment} with `nbgrader autograde`."
         )
-    path = course.path("release", assignment) / f"{notebook['name']}.ipynb"
-    if not path.is_file():
-        raise GraderError(f"{path} is missing. Run `nbgrader generate_assignment {assignment}`.")
-    sources = {row["name"]: row["source"] for row in saved}
-    cells: list[Cell] = json.loads(path.read_bytes())["cells"]
+    saved = {x["name"]: x for x in tables.select("source_cell", notebook_id=notebook["id"])}
+    worth = {x["name"]: x["max_score"] for x in known.graded if x["notebook"] == name}
+    stated = {
+        grade_id(cell): float(marks["points"])
+        for cell in cells
+        if (marks := cell["metadata"].get("nbgrader", {})).get("grade") or marks.get("task")
+    }
+    if stated != worth:
+        raise GraderError(f"{path} and the gradebook differ in their cells or points. {again}")
     for cell in cells:
-        visible = "".join(cell["source"])
-        cell["source"] = (
-            sources.get(grade_id(cell), visible) if cell["cell_type"] == "code" else visible
-        )
-        cell["metadata"]["visible"] = visible
+        cell["source"] = "".join(cell["source"])
+        row = saved.get(grade_id(cell))
+        if row and row["locked"] and cell["cell_type"] == "code":
+            cell["whole"] = row["source"]
     return cells
+
+
+def _is_python(kernel: dict[str, str], metadata: dict[str, Any]) -> bool:
+    """Sage calls its language Python, but rewrites each cell."""
+    name = kernel.get("name", "python")
+    language = kernel.get("language") or metadata.get("language_info", {}).get("name") or name
+    return language.lower().startswith("python") and not name.startswith("sage")
 
 
 def _supporting(course: Course, assignment: str) -> dict[str, bytes]:
     """The instructor's data files and modules, which take the place of a student's copies."""
-    folder = course.path("source", assignment)
-    ignored = [*course.config.CourseDirectory.get("ignore", NOT_COPIED), "*.ipynb"]
-    kept = course.config.Autograde.get("exclude_overwriting", {}).get(assignment, [])
-    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    return {
-        str(path): (folder / path).read_bytes()
-        for path in paths
-        if str(path) not in kept
-        and not any(fnmatch(x, rule) for x in path.parts for rule in ignored)
-    }
+    kept = course.option("Autograde", "exclude_overwriting", {}).get(assignment, [])
+    return {path: data for path, data in course.supporting(assignment).items() if path not in kept}
 
 
 @cache
