@@ -39,7 +39,6 @@ def _cell(slot: Slot, number: int) -> Cell:
     cell = bare(slot.kind, slot.source, f"cell-{number}")
     if slot.issued:
         cell["metadata"] = dict(slot.issued["metadata"])
-        cell["source"] = cell["metadata"].pop("visible", slot.source)
         cell["id"] = slot.issued.get("id", cell["id"])
     if slot.kind == "code":
         cell["outputs"] = [_inert_output(output) for output in slot.outputs]

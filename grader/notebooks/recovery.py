@@ -93,7 +93,7 @@ def defines(code: str, issued: Cell) -> bool:
 
 
 def _claims(typed: list[Typed], issued: list[Cell], notices: list[str]) -> dict[int, list[int]]:
-    """For each issued cell, the typed cells that stand for it: by label, by text, then by name."""
+    """For each issued cell, the typed cells that stand for it: by label, text, name or place."""
     labels = {cell.get("id"): n for n, cell in enumerate(issued)}
     labels |= {grade_id(cell): n for n, cell in enumerate(issued)}
     claims: dict[int, list[int]] = defaultdict(list)
@@ -122,11 +122,18 @@ def _claims(typed: list[Typed], issued: list[Cell], notices: list[str]) -> dict[
             claims[n].append(fitting[0])
             free.remove(fitting[0])
 
+    # An ordinary notebook's stub may name nothing, and put back it would undo the answer.
+    stubs = [n for n in unclaimed if role_of(issued[n]) in FILLED]
+    stubs = [n for n in stubs if OURS not in issued[n]["metadata"]]
+    stubs = [n for n in stubs if issued[n]["cell_type"] == "code"]
     for n in sorted(unclaimed, key=lambda n: (role_of(issued[n]) in FILLED, alike[texts[n]] > 1)):
-        claim(n, by_text[texts[n]], alike[texts[n]] == 1)
+        if n not in stubs or alike[texts[n]] == 1:
+            claim(n, by_text[texts[n]], alike[texts[n]] == 1)
     code = [p for p in reversed(loose) if typed[p].kind == "code"]
     for n in [n for n in unclaimed if n not in claims and role_of(issued[n]) == "answer"]:
         claim(n, [p for p in code if defines(typed[p].source, issued[n])], alike[texts[n]] == 1)
+    for n in [n for n in stubs if n not in claims]:
+        claim(n, code[::-1], False)
     if any(grade_id(issued[n]) for n in claims.keys() - labelled):
         notices.append("Some cells had lost their labels and were recognised by their content.")
     return claims
@@ -180,7 +187,7 @@ def _merged(cell: Typed, issued: Cell, asks: bool, notices: list[str]) -> list[S
         if (cell.kind, issued["cell_type"]) == ("markdown", "code"):
             notices.append(f"The cell {grade_id(issued)} had become text, and was run as code.")
         return [Slot(issued["cell_type"], cell.source, issued, cell.attachments)]
-    visible = issued["metadata"].get("visible", issued["source"])
+    visible = issued["source"]
     if cell.kind == issued["cell_type"] and same_text(cell.source, visible):
         return [_restored(issued)]
     marks = issued["metadata"].get("nbgrader", {})
