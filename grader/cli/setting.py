@@ -8,6 +8,7 @@ import typer
 
 from grader.cli.terminal import Assignment, here, progress, say, short, summarise
 from grader.errors import GraderError
+from grader.files import write
 
 app = typer.Typer()
 
@@ -121,7 +122,7 @@ def variants(
     from grader.course import building
     from grader.course.lms.roster import read_roster
     from grader.course.settings import add_assignment
-    from grader.course.variants import folder_of, issue
+    from grader.course.variants import PLUGIN, folder_of, issue
 
     if (seed is None) != (name is None) or not (roster or groups or name):
         raise GraderError("Give --roster FILE, --groups N, or both --seed N and --name NEW.")
@@ -132,6 +133,8 @@ def variants(
         if course.path("source", name).exists():
             raise GraderError(f"There already is an assignment {name!r}. Choose another name.")
         add_assignment(course.root, name, like=course.settings.assignments[assignment], seed=seed)
+        for path, data in course.supporting(assignment).items():
+            write(course.path("source", name) / path, data)
         course, assignment = here(), name
         building.build(course, [name])
         say(f"Added {name} to course.toml and built {short(course.path('release', name))}.")
@@ -141,6 +144,7 @@ def variants(
         say(
             f"Issued {len(issued)} new versions in {short(folder_of(course, assignment, ''))}.",
             f"Answer key: reports/{assignment}/answer-key.csv",
+            f"To hand them out by nbgrader's exchange, see the top of {PLUGIN}.",
         )
 
 
