@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
@@ -28,10 +28,10 @@ class QuestionFile:
     path: str
     code: bytes
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Changes with the code, but not with comments or layout."""
-        return hashlib.sha256(ast.unparse(ast.parse(self.code)).encode()).hexdigest()
+        return hashlib.sha256(ast.unparse(ast.parse(self.code, self.path)).encode()).hexdigest()
 
 
 def bank() -> list[str]:
