@@ -70,6 +70,8 @@ class Job:
     notebooks: dict[str, list[Typed]]
     files: dict[str, bytes]
     variants: tuple[dict[str, Variant], ...]  # by notebook
+    # By notebook and code, issued files that save drawing a personal variant's pictures again.
+    released: dict[tuple[str, str], bytes] = field(default_factory=dict)
 
 
 @dataclass

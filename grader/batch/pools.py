@@ -2,12 +2,15 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 from grader.errors import GraderError
@@ -66,9 +69,11 @@ def _local(
 ) -> Iterator[tuple[Submit, int]]:
     width = jobs or cores()
     os.environ["PYTHONHASHSEED"] = "0"  # known wrong solutions must order sets as the sandbox does
-    pool = ProcessPoolExecutor(
-        width, multiprocessing.get_context("spawn"), _start, (function, shared)
-    )
+    # Sent down a worker's pipe instead, it would block for ever if that worker died as it started.
+    parcel = tempfile.NamedTemporaryFile(prefix="grader-")  # noqa: SIM115
+    pickle.dump((function, shared), parcel)
+    parcel.flush()
+    pool = ProcessPoolExecutor(width, multiprocessing.get_context("spawn"), _start, (parcel.name,))
     try:
         yield (lambda item: pool.submit(_call, item)), width
     except BrokenProcessPool:
@@ -79,12 +84,13 @@ def _local(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+        parcel.close()
 
 
-def _start(function: Callable[[Any, Any], Any], shared: Any) -> None:
+def _start(parcel: str) -> None:
     global _bound
-    _bound = function, shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _bound = pickle.loads(Path(parcel).read_bytes())
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from grader.sandbox.outcomes import Failure, Refusal
-from grader.sandbox.wire import decode, encode
+from grader.sandbox.wire import decode, decode_own, encode
 
 Function = Callable[..., Any]
 Reply = str | Failure
@@ -28,7 +28,7 @@ class Trusted:
         self.error: Exception | None = None
 
     def call_many(self, name: str, calls: Sequence[str]) -> list[Reply]:
-        return [self._reply(decode(call)) for call in calls]
+        return [self._reply(decode_own(call)) for call in calls]
 
     def call(
         self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = {}

@@ -16,7 +16,8 @@ from grader.sandbox.outcomes import GARBLED, Failure
 from grader.sandbox.wire import WireError, decode, encode
 from grader.student.answers import brief
 
-PASTEABLE = 1500  # characters
+PASTEABLE = 1500  # characters in a call that is given ready to paste
+QUOTABLE = 400  # and in one that a message repeats
 
 
 @dataclass
@@ -48,9 +49,7 @@ class Attempt:
             mark = failed(stopped.failure, check.points)
             mark["message"] = f"{self._call_text(self.exchanges[-1], 200)}: {mark['message']}"
         except Unmet as unmet:
-            said = [
-                self._said(x) for x in self.exchanges[-2:] if x.call and len(x.call) < PASTEABLE
-            ]
+            said = [self._said(x) for x in self.exchanges[-2:] if x.call and len(x.call) < QUOTABLE]
             message = f"{' and '.join(said)}: {unmet.message}" if said else unmet.message
             mark = marked("mistake" if unmet.mistake else "wrong", check.points, message)
             if unmet.mistake:

@@ -24,6 +24,7 @@ _AS_THEY_ARE = frozenset({type(None), bool, float})
 _BETWEEN_SURROGATES = re.compile("(?<=[\ud800-\udbff])(?=[\udc00-\udfff])")
 _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _load = json.JSONDecoder().raw_decode
+_load_tuples = json.JSONDecoder(object_hook=lambda tagged: tuple(tagged["tuple"])).raw_decode
 
 
 class WireError(ValueError):
@@ -33,6 +34,8 @@ class WireError(ValueError):
 def encode(value: object) -> str:
     """Return `plain(value)` as ASCII. What is too large to decode becomes an `Opaque`."""
     if type(value) is float and isfinite(value):
+        return repr(value)
+    if type(value) is int and abs(value) < _TOO_BIG:
         return repr(value)
     text = _dump(_tag(plain(value)))
     if len(text) > MAX_BYTES:
@@ -51,6 +54,11 @@ def decode(text: str) -> Any:
         return _untag(tagged, MAX_DEPTH)
     except (ValueError, TypeError, RecursionError) as error:
         raise WireError(str(error)) from None
+
+
+def decode_own(text: str) -> Any:
+    """`decode` for the judge's own text. Most of it has no tag but tuples, and needs no checks."""
+    return _load_tuples(text)[0] if text.count("{") == text.count('{"tuple":') else decode(text)
 
 
 def _tag(value: Any) -> Any:
