@@ -1,0 +1,1 @@
+"""Benchmarks beside stock nbgrader and Otter-Grader. See docs/performance.md."""
