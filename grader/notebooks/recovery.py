@@ -198,7 +198,11 @@ def _merged(cell: Typed, issued: Cell, asks: bool, notices: list[str]) -> list[S
     added = "\n".join(line for line in lines if line not in given)
     if cell.kind != "code":
         # Prose typed under a prompt is an answer. A statement with other numbers is not.
-        extra = added if asks or given <= set(lines) else ""
+        # Nor is a prompt that we have reworded since: it starts alike and is about as long.
+        reworded = cell.source[:15] == visible[:15] and len(cell.source) < len(visible) + 100
+        extra = added if given <= set(lines) or (asks and not reworded) else ""
+        if cell.source.startswith(visible):
+            extra = cell.source.removeprefix(visible).strip()
         return [_restored(issued), *_own(Typed("markdown", extra), None)]
     # nbgrader drops the edit. It may hold imports, or in our notebooks an answer, so those run.
     code = cell.source if OURS in issued["metadata"] else "\n".join(IMPORT.findall(added))

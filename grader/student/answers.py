@@ -54,7 +54,7 @@ def read(shape: Shape, value: Any) -> Any:
 def _items(item: Shape, value: Any) -> list[Any]:
     if isinstance(value, str) and item[0] in ("count", "choice"):
         return [word for word in re.split(r"""[\s,;(){}\[\]'"]+""", value) if word]
-    if isinstance(value, str) and item == ("number",):
+    if isinstance(value, str) and item == ("number",) and re.search(r",\s|;", value):
         return re.split(r",\s|;", value.strip().strip("()[]{}"))
     if value == {}:
         return []
