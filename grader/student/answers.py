@@ -122,7 +122,7 @@ def describe(shape: Shape, *, many: bool = False) -> str:
     if kind == "dict":
         rest = f" from {describe(inner[0], many=True)} to {describe(inner[1], many=True)}"
     elif len(set(inner)) > 1:
-        rest = f" ({', '.join(map(describe, inner))})"
+        rest = f" ({'; then '.join(map(describe, inner))})"
     elif inner:
         size = f"{len(inner)} " if kind == "tuple" else ""
         rest = f" of {size}{describe(inner[0], many=True)}"
