@@ -70,7 +70,8 @@ def _parts(parts: list[Part], sheet: Sheet) -> list[Piece]:
     ]
     stubs = [_stub(n, describe(p.shape)) for n, p in zip(names, parts, strict=True)]
     code = [f"{n} = {literal(sheet[p.name])}" for n, p in zip(names, parts, strict=True)]
-    answer: Piece = ("answer", "\n".join(code), {"stub": "\n".join(stubs), "names": names})
+    gap = "\n\n" if any("\n" in stub for stub in stubs) else "\n"
+    answer: Piece = ("answer", "\n".join(code), {"stub": gap.join(stubs), "names": names})
     return [("text", "\n\n".join(asks), {}), answer]
 
 

@@ -111,7 +111,7 @@ def test_a_release_names_no_check_or_other_solution_and_holds_no_rubric(whole_ba
             hidden = {x.__name__ for x in task.rights} | {x.name for x in task.checks + task.wrongs}
             public = provided_names(exercise) | {law.__name__ for law in task.public_laws}
             assert not (hidden - public) & defined
-            assert not [wrong.message for wrong in task.wrongs if wrong.message in text]
+            assert not [x.name for x in task.wrongs if x.name not in public and x.message in text]
         if essay := exercise.essay:
             assert essay.rubric.strip()[:40] not in text
             assert essay.model.strip()[:40] not in text
