@@ -50,7 +50,7 @@ class Pending:
         reasons = self.blocks + ([] if self.accepted else self.doubts + graded.faults)
         result["status"] = "held" if reasons else "graded"
         result["notices"] = reasons + result["notices"] + graded.notices
-        if graded.faults and reasons:
+        if graded.faults:
             result["fingerprint"] = ""  # the fault may pass, so the next run tries again
 
 
