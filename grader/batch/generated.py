@@ -12,8 +12,7 @@ from grader.batch.moments import Moments
 from grader.batch.paper import Graded
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
-from grader.judge.results import Mark, failed, marked, summed
-from grader.notebooks.graded import score_outputs
+from grader.judge.results import Mark, failed, marked, score_outputs, summed
 from grader.notebooks.recovery import Slot
 from grader.sandbox.session import Failure, Session
 

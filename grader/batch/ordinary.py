@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from grader.batch.hidden import Censor, concealed, is_secret, whole
 from grader.batch.obstacles import Obstacles
 from grader.batch.paper import Graded, Job, Paper
-from grader.judge.results import Mark, failed, marked, summed
+from grader.judge.results import Mark, failed, marked, score_outputs, summed
 from grader.notebooks.cells import bare, dumps, notebook
-from grader.notebooks.graded import score_outputs
 from grader.notebooks.recovery import Slot
 from grader.sandbox.session import Failure, Ran, Session
 

@@ -1,7 +1,7 @@
 """What grading found: the shape of `results.json`, and the gradebook's view beside it."""
 
 from dataclasses import dataclass
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from grader.sandbox.outcomes import Failure
 
@@ -53,6 +53,17 @@ def summed(parts: dict[str, Mark], title: str, notebook: str, cell: str) -> Mark
         "notebook": notebook,
         "cell": cell,
     }
+
+
+def score_outputs(marks: Marks) -> list[dict[str, Any]]:
+    """The verdicts for staff to read, then the score in the form that nbgrader reads."""
+    lines = [
+        f"{name}: {mark['score']:g}/{mark['max_score']:g} {mark['verdict']}. {mark['message']}"
+        for name, mark in marks["parts"].items()
+    ]
+    shown = {"output_type": "display_data", "data": {"text/plain": "\n".join(lines)}}
+    score = {"output_type": "execute_result", "data": {"text/plain": repr(float(marks["score"]))}}
+    return [shown | {"metadata": {}}, score | {"metadata": {}, "execution_count": None}]
 
 
 class Written(TypedDict):

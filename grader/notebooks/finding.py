@@ -95,15 +95,17 @@ def _read(bundle: Bundle) -> tuple[dict[str, list[Typed]], dict[str, str]]:
 
 def _home(path: str, cells: list[Typed], issued: Mapping[str, list[Cell]]) -> str | None:
     """The issued notebook that this one is most like."""
-    carried, ids = carried_version(cells), {name for cell in cells for name in cell.ids}
+    if (carried := carried_version(cells)) and carried[1] in issued:
+        return carried[1]
+    ids = {name for cell in cells for name in cell.ids}
     sources, stem = {cell.source for cell in cells}, PurePosixPath(path).name.lower()
 
-    def likeness(name: str) -> tuple[bool, float, bool]:
+    def likeness(name: str) -> tuple[float, bool]:
         graded = [c for c in issued[name] if {"grade", "solution"} & _flags(c)]
         hits = sum(grade_id(c) in ids or c["source"] in sources for c in graded)
         hits = max(hits, _answers_in(cells, issued[name]))
         share = hits / len(graded) if graded else 0
-        return bool(carried and carried[1] == name), share, stem == f"{name.lower()}.ipynb"
+        return share, stem == f"{name.lower()}.ipynb"
 
     best = max(issued, key=likeness)
     return best if any(likeness(best)) else None

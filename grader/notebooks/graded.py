@@ -4,7 +4,6 @@ import html
 import re
 from typing import Any
 
-from grader.judge.results import Marks
 from grader.notebooks.cells import Cell, Notebook, bare, notebook
 from grader.notebooks.recovery import Slot
 
@@ -22,17 +21,6 @@ ACTIVE = re.compile(
 
 def graded_notebook(slots: list[Slot]) -> Notebook:
     return notebook([_cell(slot, n) for n, slot in enumerate(slots) if slot.role != "tool"])
-
-
-def score_outputs(marks: Marks) -> list[dict[str, Any]]:
-    """The verdicts for staff to read, then the score in the form that nbgrader reads."""
-    lines = [
-        f"{name}: {mark['score']:g}/{mark['max_score']:g} {mark['verdict']}. {mark['message']}"
-        for name, mark in marks["parts"].items()
-    ]
-    shown = {"output_type": "display_data", "data": {"text/plain": "\n".join(lines)}}
-    score = {"output_type": "execute_result", "data": {"text/plain": repr(float(marks["score"]))}}
-    return [shown | {"metadata": {}}, score | {"metadata": {}, "execution_count": None}]
 
 
 def _cell(slot: Slot, number: int) -> Cell:
