@@ -1,0 +1,101 @@
+"""An instructor's own questions, written as docs/questions.md says."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from grader.course import building, scaffold, verifying
+from grader.course.folder import Course
+from grader.errors import GraderError
+from tests.classroom import Classroom, edited
+
+GUIDE = (Path(__file__).parents[2] / "docs" / "questions.md").read_text()
+EXAMPLES = dict(re.findall(r"(?s)```python\n# questions/(\w+)\.py\n(.*?)```", GUIDE))
+
+
+def course_with(root, **questions):
+    (root / "questions").mkdir(exist_ok=True)
+    (root / "course.toml").write_text(f"[assignments.week1.notebooks]\nhomework = {[*questions]}")
+    (root / "nbgrader_config.py").write_text('c.CourseDirectory.solution_directory = "solutions"')
+    for name, code in questions.items():
+        (root / "questions" / f"{name}.py").write_text(code)
+    return Course(root)
+
+
+def fault(course, name):
+    try:
+        [(_, found)] = verifying.verify(course, verifying.questions_of(course, [name]), seeds=5)
+    except GraderError as error:
+        return str(error)
+    return found
+
+
+@pytest.mark.parametrize("name", ["dice", "clamp", "bisect_it"])
+def test_each_example_is_short_and_is_proved(tmp_path, name):
+    assert len(EXAMPLES[name].splitlines()) < 60
+    assert fault(course_with(tmp_path, **{name: EXAMPLES[name]}), name) is None
+
+
+@pytest.mark.parametrize("kind", ["exercise", "task"])
+def test_a_new_question_works_as_it_is_and_is_never_overwritten(tmp_path, kind):
+    course = course_with(tmp_path, dice=EXAMPLES["dice"])
+    scaffold.new_question(course, kind, "mine")
+    assert fault(course, "mine") is None
+    with pytest.raises(GraderError, match="already exists"):
+        scaffold.new_question(course, kind, "mine")
+
+
+def test_the_examples_grade_a_student(tmp_path):
+    building.build(course_with(tmp_path, **EXAMPLES), ["week1"])
+    room = Classroom(tmp_path)
+    work = edited(
+        room.notebook("homework", assignment="week1"),
+        dice="dice_miss = 0.6\ndice_some = 1 - 0.6**3",
+        clamp="def clamp(values, top):\n    return [v for v in values if v <= top]",
+        bisect_it="def find(is_above):\n    return sum(is_above(n) for n in range(63))",
+    )
+    room.hand_in("ada", work, "homework.ipynb", "week1")
+    room.grade("week1")
+    questions = room.result("ada", "week1")["questions"].values()
+    parts = {name: mark for question in questions for name, mark in question["parts"].items()}
+    assert {name: mark.get("mistake", mark["verdict"]) for name, mark in parts.items()} == {
+        "dice_miss": "wrong",
+        "dice_some": "follow_through",
+        "dice_next": "unanswered",
+        "agrees": "drops_them",
+        "nothing_above": "wrong",
+        "found": "correct",
+        "thrifty": "counts_up",
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "on_line", "says"),
+    [
+        ("dice", "1 - miss**rolls", "1 - miss**", "1 - miss**", "SyntaxError"),
+        ("dice", "1 - miss**rolls", "1 - mis**rolls", "1 - mis**", "NameError"),
+        ("dice", "def some(miss:", "def some(mis:", "@ex.part(points=2)", "not defined above"),
+        ("dice", "wins: int) -> Fraction", "wins: int)", "@ex.part(points=1)", "Annotate it"),
+        ("dice", "1 - Fraction(wins, sides)", "'x'", "def miss(", "return annotation"),
+        ("dice", "<<wins>> of", "<<win>> of", "A fair die", "'win' is undefined"),
+        ("dice", "rolls * (1 - miss)", "1 - miss**rolls", "def chances_added", "same answers"),
+        ("dice", "rolls=given(3, vary=[2, 3])", "rolls=3", "ex = Exercise(", "given(3)"),
+        ("clamp", "min(value, top)", "max(value, top)", "def agrees(", "the solution fails"),
+        ("clamp", "np.minimum", "np.maximum", "def with_numpy(", "fails `agrees`"),
+        ("clamp", "points=1, law=True", "points=1", "def nothing_above(", "law=True"),
+        (
+            "clamp",
+            "[value for value in values if value <= top]",
+            "clamp(values, top)",
+            "def drops",
+            "passes",
+        ),
+    ],
+)
+def test_an_authors_error_names_the_file_and_the_line(tmp_path, name, old, new, on_line, says):
+    code = EXAMPLES[name].replace(old, new)
+    line = next(n for n, text in enumerate(code.split("\n"), 1) if on_line in text)
+    message = fault(course_with(tmp_path, **{name: code}), name)
+    assert f"questions/{name}.py, line {line}: " in message
+    assert says in message

@@ -1,0 +1,66 @@
+from collections.abc import Hashable
+
+import numpy as np
+import pytest
+
+from grader.judge.cases import draw_cases
+from grader.judge.returns import Misfit, fit
+from grader.student.plain import Opaque
+from tests.questions.proving import cases, marks, question
+
+GINI = question("gini").tasks[0].model
+
+
+def test_remembered_outcomes_never_pass_from_one_student_to_the_next():
+    def wrong(labels):
+        return GINI(labels) + (len(labels) == 7)
+
+    before = marks("gini", wrong)
+    assert all(mark["verdict"] == "correct" for mark in marks("gini", GINI).values())
+    assert marks("gini", wrong) == before
+    assert any(mark["verdict"] == "wrong" for mark in before.values())
+
+
+def test_the_failing_call_is_the_smallest_and_can_be_pasted():
+    def wrong(labels):
+        return GINI(labels) + (len(labels) >= 3)
+
+    calls = [mark["call"] for mark in marks("gini", wrong).values() if "call" in mark]
+    assert min(eval(call, {"gini": len}) for call in calls) == 3
+
+
+def test_a_forgotten_return_is_asked_about():
+    assert all("`return`" in mark["message"] for mark in marks("gini", lambda _: None).values())
+
+
+@pytest.mark.parametrize("junk", [float("nan"), float("inf"), 10**400, "0", np.zeros(2), object()])
+def test_junk_earns_nothing_and_crashes_no_check(junk):
+    assert [mark["score"] for mark in marks("gini", lambda _: junk).values()] == [0] * len(
+        question("gini").tasks[0].checks
+    )
+
+
+def test_cases_depend_on_the_secret_and_come_smallest_first():
+    assert draw_cases(question("gini"), "another") != cases("gini")
+    for drawn in cases("gini").values():
+        assert [case.count(",") for case in drawn] == sorted(case.count(",") for case in drawn)
+
+
+def test_results_are_converted_to_the_annotation():
+    assert fit(tuple[float | None, int], [None, 2.0]) == (None, 2)
+    assert fit(dict[str, set[int]], {"a": [1, 1]}) == {"a": {1}}
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value"),
+    [
+        (int, 2.5),
+        (list[int], frozenset({1})),
+        (Hashable, [1]),
+        (object, Opaque("x")),
+        (tuple[int, int], [1]),
+    ],
+)
+def test_a_result_of_another_type_does_not_fit(annotation, value):
+    with pytest.raises(Misfit):
+        fit(annotation, value)
