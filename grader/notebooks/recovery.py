@@ -217,9 +217,10 @@ def _collect_prose(slots: list[Slot], answer: Slot, notices: list[str]) -> None:
     while end + 1 < len(slots) and not slots[end + 1].issued:
         end += 1
     run = slots[start : end + 1]
-    stub = answer.issued["source"] if answer.issued else ""
-    prose = [x for x in run if x.kind == "markdown" and x.source.strip()]
-    prose = [x for x in prose if not same_text(x.source, stub)]
+    if end == start:
+        return
+    ours = {"", *(essence(x.issued["source"]) for x in slots if x.issued)}
+    prose = [x for x in run if x.kind == "markdown" and essence(x.source) not in ours]
     prose = prose or [x for x in run if x.kind == "code" and SENTENCE.search(x.source)]
     if any(x is not answer for x in prose):
         notices.append(f"Text beside the cell {answer.name} was taken as part of that answer.")

@@ -145,7 +145,7 @@ def has_full_gini(room, student):
     return result["questions"]["gini"]["score"] == result["questions"]["gini"]["max_score"]
 
 
-@pytest.mark.parametrize(("n", "name"), enumerate(NAMES))
+@pytest.mark.parametrize(("n", "name"), list(enumerate(NAMES)))
 def test_a_renamed_notebook_is_found_by_its_content(room, n, name):
     assert has_full_gini(room, f"named {n}")
     assert f"{name} was taken to be tasks.ipynb." in notices(room, f"named {n}")

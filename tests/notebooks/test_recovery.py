@@ -184,6 +184,13 @@ def test_a_prompt_reworded_since_release_is_not_taken_for_an_answer(desk):
     assert marks(desk.result(notebook))[2] == [None, None]
 
 
+def test_an_unlabelled_copy_of_a_prompt_is_not_taken_for_an_answer(desk):
+    notebook = copy.deepcopy(desk.blank)
+    n = notebook["cells"].index(cell(notebook, "ex7_text"))
+    notebook["cells"].insert(n, own(notebook["cells"][n - 1]["source"], "markdown"))
+    assert marks(desk.result(notebook))[2] == [None, None]
+
+
 def _in_a_new_cell(cells, n):
     cells.insert(n + 1, own(TEXT, "markdown"))
 
