@@ -7,6 +7,8 @@ import shutil
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from textwrap import dedent
 
 from grader import files
@@ -94,7 +96,7 @@ class Ordinary(Classroom):
         def command():
             os.chdir(self.root)
             os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-            del os.environ["PYTEST_CURRENT_TEST"]  # ipykernel would not capture descriptors
+            os.environ.pop("PYTEST_CURRENT_TEST", None)  # or ipykernel captures no descriptor
             sys.stdout = sys.stderr = log
             sys.argv = ["nbgrader", *args]
             main()
@@ -128,4 +130,14 @@ class Ordinary(Classroom):
 
 def new_course(folder, config=""):
     files.write(folder / "course" / "nbgrader_config.py", f"c = get_config()\n{dedent(config)}")
-    return Ordinary(folder / "course")
+    course = Course(folder / "course")
+    files.write(Path(course.db_url.removeprefix("sqlite:///")), _empty_gradebook())
+    return Ordinary(course.root)
+
+
+@cache
+def _empty_gradebook():
+    """Made once, as nbgrader starts alembic for it, which takes seconds."""
+    with tempfile.TemporaryDirectory() as folder:
+        Ordinary(folder).nbgrader("db", "student", "list")
+        return Path(folder, "gradebook.db").read_bytes()

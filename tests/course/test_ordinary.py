@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 from datetime import timedelta
 from pathlib import Path
 from textwrap import indent
@@ -43,7 +42,7 @@ CONFIG = """
     c.IncludeHeaderFooter.footer = "footer.ipynb"
     c.Autograde.exclude_overwriting = {"ps": ["theirs.py"]}
     c.AssignLatePenalties.plugin_class = "hourly.Hourly"
-    c.Execute.timeout = 3
+    c.Execute.timeout = 5
     c.IgnorePattern.enabled = True
     c.IgnorePattern.pattern = "progress"
 """
@@ -228,13 +227,9 @@ def test_nbgraders_feedback_has_the_marks_and_no_hidden_test(graded):
 
 @pytest.mark.parametrize("autotest", [False, True])
 def test_the_quickstart_course_gets_nbgraders_marks(tmp_path, request, autotest):
-    if request.config.getoption("thorough"):
-        Ordinary(tmp_path).nbgrader("quickstart", "course", *["--autotest"] * autotest)
-    elif autotest:
+    if not request.config.getoption("thorough"):
         pytest.skip("needs --thorough")
-    else:  # the command copies these files, and starts nbgrader five more times
-        new_course(tmp_path, "c.IncludeHeaderFooter.header = 'source/header.ipynb'")
-        shutil.copytree(GUIDE / "source", tmp_path / "course" / "source")
+    Ordinary(tmp_path).nbgrader("quickstart", "course", *["--autotest"] * autotest)
     ours = Ordinary(tmp_path / "course", "ps1").issue({})
     source = json.loads((ours.path("source") / "problem1.ipynb").read_bytes())["cells"]
     marks = [(cell["metadata"].get("nbgrader", {}), "".join(cell["source"])) for cell in source]

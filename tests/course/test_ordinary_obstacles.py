@@ -26,6 +26,8 @@ HELD = {
     "bash_magic": (f"get_ipython().run_cell_magic('bash', '', 'cat {UP}/n'); n = 1", OUTSIDE),
     "subprocess": (f"import os; n = 1 + os.system('cat {UP}/n')", OUTSIDE),
     "spawn": ("import multiprocessing as m; m.get_context('spawn').Pool(1); n = 1", OUTSIDE),
+    "manager": ("import multiprocessing as m; m.Manager(); n = 1", OUTSIDE),
+    "script": ("!echo 'echo 1' > s; chmod +x s\nout = !./s\nn = int(out == ['1'])", OUTSIDE),
     "on_the_path": ("from on_the_path import n", LIBRARY),
     "installed": ("%pip install absent-library\nimport absent_library\nn = 1", LIBRARY),
     "memory": ("n = len(bytearray(3 << 30)) > 0", LIMITS),
@@ -46,6 +48,7 @@ OWN_SLIPS = {
 WORKING = {
     "refused_but_right": f"n = 1\n{CONNECT}",
     "pool": "import multiprocessing as m\nwith m.Pool() as p: n = sum(p.map(abs, [-1, 0]))",
+    "other_notebook": "import nbformat\nn = len(nbformat.read('one.ipynb', 4).cells) - 1",
     "executor": """
         from concurrent.futures import ProcessPoolExecutor
         def one(): return 1
