@@ -19,6 +19,7 @@ from grader.sandbox.wire import WireError, decode
 from grader.student.answers import near
 
 REMEMBERED = 40  # outcomes a trial
+SMALL = 10_000  # characters in a reply that is worth remembering
 RESEMBLANCE = 0.75  # the share of failures that must coincide for a mistake to be named
 
 
@@ -38,7 +39,8 @@ class Trial:
             return self.outcomes[replies]
         outcome = attempt.trial(self.check, self.case)
         foreseen = all(exchange.call in self.calls for exchange in attempt.exchanges)
-        if self.calls and foreseen and None not in replies and len(self.outcomes) < REMEMBERED:
+        small = all(isinstance(reply, str) and len(reply) < SMALL for reply in replies)
+        if self.calls and foreseen and small and len(self.outcomes) < REMEMBERED:
             self.outcomes[replies] = outcome
         return outcome
 
