@@ -41,26 +41,22 @@ def test_init_and_demo_work_once_installed(source, tmp_path, request):
     env = BARE | {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
     run(grader, "init", "course", cwd=tmp_path, env=env)
     assert (tmp_path / "course" / "release" / "ensembles" / "cart.ipynb").exists()
-    check_demo(run(grader, "demo", cwd=tmp_path, env=env))
+    check_demo(grader, tmp_path, env)
 
 
 def test_the_demo_grades_a_mixed_class_and_says_where_the_results_are(tmp_path):
     grader = Path(sys.executable).with_name("grader")
-    check_demo(
-        run(
-            grader,
-            "demo",
-            cwd=tmp_path,
-            env=BARE | {"TMPDIR": str(tmp_path), "HOME": str(Path.home())},
-        )
-    )
+    check_demo(grader, tmp_path, BARE | {"TMPDIR": str(tmp_path), "HOME": str(Path.home())})
 
 
-def check_demo(said):
+def check_demo(grader, folder, env):
+    said = run(grader, "demo", cwd=folder, env=env)
     marks = re.findall(r"(?m)^simulated-\d+-(\w+) +([\d.]+) of (\d+)", said)
     assert len(marks) == 30
     for kind, score, most in marks:
         assert (kind == "blank") == (score == "0")
         assert kind == "partly" or (kind == "right") == (score == most)
     results = re.search(r"Results: +(.*)", said)[1].replace("<student>", "simulated-10-looping")
-    assert '"timeout"' in json.dumps(json.loads(Path(results).read_bytes())["questions"]["gini"])
+    assert '"timeout"' in json.dumps(
+        json.loads((folder / results).read_bytes())["questions"]["gini"]
+    )

@@ -1,5 +1,6 @@
 """Grade one submission. Local workers, cluster workers and nbgrader's plug-in all call `grade`."""
 
+import atexit
 import re
 import threading
 from contextlib import AbstractContextManager
@@ -49,6 +50,7 @@ class _Desk:
             if last:
                 last.sandbox.close()
             self.sandbox = Sandbox(paper.limits, hidden=paper.hidden, confine=paper.confine)
+            atexit.register(self.sandbox.close)
         self.examiners: dict[Task, Examiner] = {}
         self.recent: dict[tuple[str, str], tuple[list[Cell], list[Sheet]]] = {}
 
