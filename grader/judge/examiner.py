@@ -63,7 +63,7 @@ class Examiner:
         attempt = Attempt(self.task, code)
         marks = {check: self._mark(attempt, check, suspects) for check in self.task.checks}
         if not any(mark["score"] for check, mark in marks.items() if not check.law):
-            alone = "A constant would pass this check too, so it counts only once another passes."
+            alone = "This holds, but it is easy to meet, so it counts only beside a main check."
             marks |= {c: marked("wrong", c.points, alone) for c in marks if marks[c]["score"]}
         return {check.name: {**mark, "prompt": check.text} for check, mark in marks.items()}
 
