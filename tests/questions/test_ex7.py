@@ -83,6 +83,15 @@ def time_blocks(n, k, groups, times):
     return [(np.concatenate(blocks[: j + 1]), blocks[j + 2]) for j in range(k)]
 
 
+def remainders(n, k, groups, times):
+    if times is not None:
+        ranks = pd.Series(times).rank().to_numpy()
+        blocks = pd.qcut(ranks, k + 1, labels=False)
+        return [(np.flatnonzero(blocks == j), np.flatnonzero(blocks == j + 1)) for j in range(k)]
+    fold = np.array(groups or np.random.permutation(n)) % k
+    return [(np.flatnonzero(fold != j), np.flatnonzero(fold == j)) for j in range(k)]
+
+
 def best(score, settings, rows, splitter=None):
     rows, splitter = np.array(rows), splitter or KFold(2)
 
@@ -117,6 +126,16 @@ def nested(outer, refit=False):
     return tune
 
 
+def halving(score, settings, n):
+    rest, test = train_test_split(range(n))
+    while len(settings) > 1:
+        train, valid = train_test_split(rest)
+        train = random.choices(train, k=len(train))
+        settings = sorted(settings, key=lambda s: -score(s, train, valid))[: len(settings) // 2]
+    score(settings[0], rest, rest)  # to see how much it overfits
+    return [score(settings[0], rest, test)]
+
+
 def best_mean(score, settings, n):
     folds = list(KFold(3).split(range(20)))
     scores = {s: fmean(score(s, *fold) for fold in folds) for s in settings}
@@ -146,6 +165,8 @@ SOUND = {
     "shuffled ordered": ("target_encode", shuffled_ordered),
     "library splitters": ("make_folds", library_folds),
     "a gap in time": ("make_folds", time_blocks),
+    "remainders and quantiles": ("make_folds", remainders),
+    "halving on bootstraps": ("tune", halving),
     "hold-out": ("tune", hold_out(KFold(3))),
     "new folds for each setting": ("tune", hold_out(KFold(3, shuffle=True))),
     "forward inner folds": ("tune", hold_out(TimeSeriesSplit(3))),
@@ -154,7 +175,6 @@ SOUND = {
     "nested, then a last search": ("tune", nested(KFold(3), refit=True)),
     "repeated hold-out": ("tune", nested(ShuffleSplit(3, test_size=0.25))),
 }
-NO_TEST = ("fresh_score", "final_rows_unseen", "no_retuning")
 FLAWED = {
     "training means": ("target_encode", means, {"own_label": "own_label_in_code"}),
     "training means of large categories": (
@@ -168,6 +188,11 @@ FLAWED = {
         lambda c, y, train: cross_fitted(5)(c, y, list(range(len(c)))),
         {"held_out_labels": "encoded_on_all_rows"},
     ),
+    "fallback from all rows": (
+        "target_encode",
+        cross_fitted(5, prior=fmean),
+        {"unseen_categories": "fallback_from_all_rows"},
+    ),
     "groups ignored": (
         "make_folds",
         lambda n, k, groups, times: library_folds(n, k, None, times),
@@ -178,7 +203,36 @@ FLAWED = {
         lambda n, k, groups, times: library_folds(n, k, groups, times and sorted(times)),
         {"timed_rows": "trained_on_the_future"},
     ),
-    "best mean": ("tune", best_mean, dict.fromkeys(NO_TEST, "selection_maximum")),
+    "best mean": ("tune", best_mean, {"fresh_score": "selection_maximum"}),
+    "best score, and the test rows unused": (
+        "tune",
+        lambda score, settings, n: [max(score(s, range(12), range(12, 24)) for s in settings)],
+        {"fresh_score": "selection_maximum"},
+    ),
+    "a setting left out": (
+        "tune",
+        lambda score, settings, n: three_parts(score, settings[:-1], n),
+        {"fresh_score": "no_search"},
+    ),
+    "chosen by training scores": (
+        "tune",
+        lambda score, *given: three_parts(
+            lambda s, a, b: score(s, a, a if b[0] == len(a) else b), *given
+        ),
+        {"fresh_score": "scored_on_training_rows"},
+    ),
+    "refitted on the test rows": (
+        "tune",
+        lambda score, settings, n: [
+            score(best(score, settings, range(20)), range(n), range(20, n))
+        ],
+        {"final_rows_unseen": "scored_on_training_rows"},
+    ),
+    "best outer fold": (
+        "tune",
+        lambda *args: max(nested(KFold(3))(*args)),
+        {"no_retuning": "retuned_after_test"},
+    ),
     "retuned": ("tune", second_thoughts, {"no_retuning": "retuned_after_test"}),
     "worst outer fold dropped": (
         "tune",
@@ -215,11 +269,16 @@ def test_a_flaw_loses_its_own_points_and_is_named(design, secrets):
         ("make_folds", lambda n, k, *_: library_folds(n, k, None, None)),
         ("tune", lambda score, settings, n: [score(settings[0], range(20), range(20, n))]),
         ("tune", lambda score, settings, n: [max(score(s, [0], [1]) for s in settings)]),
+        ("tune", lambda score, settings, n: [max(score(s, [0], range(1, n)) for s in settings)]),
         ("tune", lambda score, settings, n: [score({}, [[0]], "rows")]),
     ],
 )
 def test_repairing_nothing_earns_nothing(function, code):
     assert not any(mark["score"] for mark in marks("ex7", code, function).values())
+
+
+def test_the_mean_of_the_outer_scores_counts_as_the_scores():
+    assert lost("tune", lambda *args: fmean(nested(KFold(3))(*args)), "secret") == {}
 
 
 def test_the_repair_for_random_folds_follows_the_scenario(seeds):

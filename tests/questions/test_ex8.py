@@ -1,7 +1,9 @@
+import random
 from itertools import product
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, TimeSeriesSplit
 
@@ -29,6 +31,8 @@ def design(*changes, k=3):
 
         def score(family, setting, train, valid):
             inputs = INPUTS + ["support_calls"] * ("post-outcome" in changes)
+            inputs += ["customer"] * ("identifier" in changes)
+            inputs += ["discount"] * ("own inputs" in changes and family == "svm")
             stops = {"stop on valid": valid, "stop on test": test, "no stop": None}
             stop = next((stops[x] for x in changes if x in stops), train[-2:])
             if family != "boosting":
@@ -40,11 +44,12 @@ def design(*changes, k=3):
         rest, test = split(rows, 4)[-1]
         searched = rows if "no test" in changes else rest
         tries = (budget - ("test not counted" not in changes)) // (4 * k)
-        means = {}
+        means, summary = {}, max if "best fold" in changes else fmean
+        grids = {x: grids[x] for x in grids if x != "svm" or "no svm" not in changes}
         for family, grid in grids.items():
             folds = split(searched, max(k, 2), "own folds" in changes and family == "svm")[:k]
             for setting in grid[: tries - ("unequal" in changes and family == "tree")]:
-                means[family, setting] = fmean(score(family, setting, *fold) for fold in folds)
+                means[family, setting] = summary(score(family, setting, *fold) for fold in folds)
         second, first = sorted(means, key=means.get)[-2:]
         if "no test" in changes:
             return *first, means[first]
@@ -55,7 +60,40 @@ def design(*changes, k=3):
     return compare
 
 
-@pytest.mark.parametrize("code", [design(), design(k=1), design(k=2), design("stop cut out")])
+def four_blocks(evaluate, question, customers, times, grids, budget):
+    """No cross-validation, and no refit: one block each to fit, stop, choose and test."""
+    key = pd.Series(customers if question == "new" else times).rank(method="dense")
+    blocks = key.groupby(pd.cut(key, 4, labels=False)).groups
+    train, stop, valid, test = (blocks[j] for j in range(4))
+    tried = [(family, x) for family in grids for x in grids[family][: (budget - 1) // 4]]
+    scores = pd.Series({x: evaluate(*x, INPUTS, train, valid, stop) for x in tried})
+    return *scores.idxmax(), evaluate(*scores.idxmax(), INPUTS, train, test, stop)
+
+
+def random_search(evaluate, question, customers, times, grids, budget):
+    """Repeated random hold-outs of customers, or sliding windows, visited fold by fold."""
+    owners = customers if question == "new" else times
+    keys = sorted(set(owners))
+    size = len(keys) // 6
+    rest, test = keys[:-size], keys[-size:]
+
+    def score(candidate, *sides):
+        train, valid = ([i for i, key in enumerate(owners) if key in side] for side in sides)
+        return evaluate(*candidate, set(INPUTS), train, valid, stop=random.sample(train, 2))
+
+    totals = {(family, x): 0 for family in grids for x in random.sample(grids[family], 2)}
+    for j in range(3):
+        window = random.sample(rest, len(rest)) if question == "new" else rest[j * size :]
+        for candidate in totals:
+            totals[candidate] += score(candidate, window[: 2 * size], window[2 * size : 3 * size])
+    winner = max(totals, key=totals.get)
+    return [*winner, score(winner, rest, test)]
+
+
+SOUND = [design(), design(k=1), design(k=2), design("stop cut out"), four_blocks, random_search]
+
+
+@pytest.mark.parametrize("code", SOUND)
 def test_a_sound_comparison_gets_full_marks(code, secrets):
     for secret in secrets:
         assert all(mark["score"] for mark in marks("ex8", code, secret=secret).values())
@@ -65,6 +103,10 @@ def test_a_sound_comparison_gets_full_marks(code, secrets):
     ("change", "check", "mistake"),
     [
         ("own folds", "shared_folds", "different_folds"),
+        ("own inputs", "shared_folds", "different_inputs"),
+        ("no svm", "shared_folds", "no_comparison"),
+        ("identifier", "honest_inputs", "splitting_column_as_input"),
+        ("best fold", "one_final_test", "not_the_best"),
         ("random folds", "splits_fit_question", "random_folds_over_groups"),
         ("post-outcome", "honest_inputs", "post_outcome_column"),
         ("stop on valid", "early_stopping", "stopped_on_scored_fold"),

@@ -2,14 +2,13 @@
 
 import random
 from collections import Counter
-from numbers import Real
 from statistics import fmean
 from typing import Any
 
 from hypothesis import strategies as st
 
 from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
-from grader.reference.audits import encoding, folds, search
+from grader.reference.audits import encoding, folds, public, search
 
 Folds = list[tuple[list[int], list[int]]]
 SEEDS = st.fixed_dictionaries({"seed": st.integers(0, 10**6)})
@@ -65,7 +64,7 @@ def on_noise(encode: Submitted, tune: Submitted, tries: int, seed: int) -> None:
     print("Write the functions first." if scores is None else f"Accuracy: {np.mean(scores):.2f}")
 
 
-ex.setup(functions=[team_encode, team_folds, team_tune, on_noise])
+ex.setup(functions=[team_encode, team_folds, team_tune])
 
 
 @ex.demo
@@ -138,17 +137,12 @@ def all_but_itself(categories: list[str], labels: list[int], train: list[int]) -
     return [fmean([0.5, *(labels[j] for j in rows)]) for rows in peers]
 
 
-@encoder.self_check
-def one_code_a_row(target_encode: Submitted, rng: random.Random) -> None:
-    codes = target_encode(rng.choices("abc", k=70), [0, 1] * 35, list(range(5, 65)))
-    flat = isinstance(codes, list | tuple) and all(isinstance(x, Real) for x in codes)
-    assert flat and len(codes) == 70, "return a flat list with a number for each of the 70 rows."
-
+encoder.self_check(public.one_code_a_row)
 
 SPLITTER = """**Repair the splitter.** Return `k` pairs `(train, valid)` of non-empty lists or
-arrays of indices into `n` rows. `groups` gives each row's group number (there are at least `k`
-groups), or `times` gives each row's time (all different, in any order). The other is `None`. If
-both are `None`, the rows are independent."""
+arrays of indices into `n` rows. `groups` gives each row's group, numbered from 0 (there are at
+least `k`), or `times` gives each row's time (all different, in any order). The other is `None`.
+If both are `None`, the rows are independent."""
 splitter = ex.task(Task("Splitter", SPLITTER, cases=SEEDS, count=15))
 
 
@@ -173,18 +167,10 @@ def sliding_window(n: int, k: int, groups: Any, times: Any) -> Folds:
 splitter.check(points=1, law=True)(audited(folds.independent_rows))
 leaks = [splitter.check(points=1.5)(audited(x)) for x in (folds.grouped_rows, folds.timed_rows)]
 splitter.wrong(fails=leaks)(team_folds)
-
-
-@splitter.self_check
-def k_pairs(make_folds: Submitted, rng: random.Random) -> None:
-    rows = rng.sample(range(12), 12)
-    for groups, times in (None, None), ([i // 2 for i in rows], None), (None, rows):
-        sizes = [len(fold) for fold in make_folds(12, 3, groups, times) or ()]
-        assert sizes == [2, 2, 2], "return 3 pairs (train, valid)."
-
+splitter.self_check(public.k_pairs)
 
 TUNER = """**Repair the search.** `score(setting, train, valid)` fits a model on the rows `train`
-and returns its score on other rows, `valid`; higher is better. The `n` rows, 30 or more, are
+and returns its score on the rows `valid`; higher is better. The `n` rows, 30 or more, are
 independent. Try all the `settings`, and return the list of final scores whose mean you would
 report, just as `score` gave them: one for a hold-out, or one for each outer fold of a nested
 cross-validation. The marks come from the calls that you make."""
@@ -239,12 +225,7 @@ def retunes(score: Submitted, settings: list[int], n: int) -> list[float]:
     return [max(score(s, rest, test) for s in (best_setting(score, settings, rest), *settings))]
 
 
-@tuner.self_check
-def scores_come_back(tune: Submitted, rng: random.Random) -> None:
-    seen: dict[str, float] = {}
-    got = tune(lambda *a, **k: seen.setdefault(repr((a, k)), rng.random()), [5, 7, 9, 11], 30)
-    scores = got if isinstance(got, list | tuple) else [got]
-    assert scores and all(x in seen.values() for x in scores), "return scores that `score` gave."
+tuner.self_check(public.scores_come_back)
 
 
 @ex.demo

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from hypothesis import strategies as st
 
 from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
-from grader.reference.audits import comparison, protocol
+from grader.reference.audits import comparison, protocol, public
 
 Rows = list[int]
 Result = tuple[str, float, float]
@@ -102,9 +102,6 @@ def evaluator(orders: Any, metric: str, log: list[dict[str, Any]]) -> Any:
     return evaluate
 
 
-ex.setup(functions=[make_orders, evaluator])
-
-
 @ex.demo
 def show_orders(seed: int) -> Any:
     """Look at the table. Then fill in the protocol: any design counts whose choices agree."""
@@ -143,7 +140,7 @@ def categories() -> tuple[protocol.Missing, protocol.Unseen]:
 
 @ex.part(points=1)
 def plan(budget: int) -> tuple[int, int]:
-    """How many folds, and at most how many settings for each family? Both must be 2 or more."""
+    """Your number of folds, and the most settings a family can then afford. Both must exceed 1."""
     return 3, (budget - 1) // (3 * len(GRIDS))
 
 
@@ -170,8 +167,9 @@ customers, and `budget` is at least 25.
 `evaluate(family, setting, inputs, train, valid, stop=None)` does one fit, preprocessing included,
 on the columns named in `inputs` and the rows `train`. It returns the score on the rows `valid`;
 higher is better. Boosting stops early on the rows `stop`, which it does not fit on; the other
-families ignore them. Return the candidate with the best mean, and its unrounded test score. The
-marks come from the calls that you make to a stand-in, and never from who wins."""
+families ignore them. Score every candidate on every fold. Return the one with the best mean, and
+its unrounded test score. The marks come from the calls that you make to a stand-in, and never
+from who wins."""
 task = ex.task(Task("Comparison", STATEMENT, cases=st.sampled_from(comparison.CASES), count=2))
 INPUTS = ["price", "discount", "past_orders", "channel", "region"]
 
@@ -205,8 +203,8 @@ def compare(
 
 
 @task.experiment
-def run(compare: Submitted, question: str, budget: int, winner: str) -> comparison.Comparison:
-    problem = comparison.Problem(GRIDS, winner)
+def run(compare: Submitted, question: str, budget: int, winner: str, erratic: str) -> Any:
+    problem = comparison.Problem(GRIDS, winner, erratic)
 
     @Logged
     def evaluate(
@@ -220,6 +218,7 @@ def run(compare: Submitted, question: str, budget: int, winner: str) -> comparis
     return comparison.Comparison(problem, question, budget, evaluate.calls, reported)
 
 
+task.self_check(public.a_result_within_budget)
 task.check(points=1.5)(audited(comparison.shared_folds))
 task.check(points=1.5)(audited(comparison.splits_fit_question))
 task.check(points=1)(audited(comparison.budget_kept))

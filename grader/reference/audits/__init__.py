@@ -25,19 +25,21 @@ class Call(Protocol):
     def result(self) -> Any: ...
 
 
-def rows_of(value: Any, n: int) -> Rows | None:
-    """The rows that `value` lists, if they are distinct indices into `n` rows."""
+def rows_of(value: Any, n: int, *, repeats: bool = False) -> Rows | None:
+    """The rows that `value` lists, if they are indices into `n` rows, distinct unless `repeats`."""
     if not isinstance(value, list | tuple | frozenset) or not set(map(type, value)) <= {int, float}:
         return None
     rows = frozenset(range(n)).intersection(value)
-    return frozenset(map(int, rows)) if len(rows) == len(value) else None
+    listed = set(value) if repeats else value
+    return frozenset(map(int, rows)) if len(rows) == len(listed) else None
 
 
 def unusable(train: Any, valid: Any, n: int) -> Flaw | None:
     """Why no model can be fitted on `train` and scored on `valid`."""
     fitted, scored = rows_of(train, n), rows_of(valid, n)
     if not fitted or not scored:
-        return Flaw(None, f"train and valid must each list distinct row indices, 0 to {n - 1}.")
+        wanted = f"distinct row indices, 0 to {n - 1}. Neither may be empty, or a mask."
+        return Flaw(None, f"train and valid must each list {wanted}")
     if fitted & scored:
         return Flaw("scored_on_training_rows", "a row is in both train and valid.")
     return None

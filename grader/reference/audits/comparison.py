@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from grader.reference.audits import Call, Flaw, Rows, protocol, rows_of, unusable
 from grader.reference.audits.folds import future_in_training, mixed_groups
 from grader.reference.audits.search import (
     FINAL_ROWS_SEARCHED,
-    NOT_THE_BEST,
     RETUNED,
     SELECTION_MAXIMUM,
     luck,
@@ -20,9 +20,10 @@ from grader.reference.audits.search import (
 CUSTOMERS, ROWS = 12, 40
 # With 2, 3 or 4 folds, one of these budgets is used up before the final test unless it is counted.
 CASES: list[dict[str, Any]] = [
-    {"question": "new", "budget": 32, "winner": "boosting"},
-    {"question": "future", "budget": 36, "winner": "forest"},
+    {"question": "new", "budget": 32, "winner": "boosting", "erratic": "svm"},
+    {"question": "future", "budget": 48, "winner": "forest", "erratic": "boosting"},
 ]
+TOO_FEW = Flaw("no_comparison", "Try at least two settings of each of the four families.")
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,16 @@ class Fit:
 
 
 class Problem:
-    """A stand-in for the table and the models, in which the family `winner` is clearly best."""
+    """A stand-in for the table and the models.
 
-    def __init__(self, grids: Mapping[str, list[float]], winner: str) -> None:
+    The family `winner` has clearly the best mean over two folds or more. `erratic` beats it on
+    every other fold, so choosing by one fold picks another candidate than choosing by the mean.
+    """
+
+    def __init__(self, grids: Mapping[str, list[float]], winner: str, erratic: str) -> None:
         rng = random.Random(winner)
-        self.grids, self.winner = grids, winner
+        self.grids, self.winner, self.erratic = grids, winner, erratic
+        self._folds: dict[Rows, int] = {}
         self.customers = rng.sample([i % CUSTOMERS for i in range(ROWS)], ROWS)
         self.times = rng.sample(range(ROWS), ROWS)
         self._candidates = [(family, setting) for family in grids for setting in grids[family]]
@@ -53,18 +59,20 @@ class Problem:
         if (family, setting) not in self._candidates:
             return "the family must be a key of grids, and the setting one of its values."
         listed = isinstance(inputs, list | tuple | frozenset) and inputs
-        if not listed or not all(name in protocol.COLUMNS for name in inputs):
-            return "inputs must list columns of the table, other than customer and time."
+        if not listed or not all(x in protocol.COLUMNS + protocol.FOR_SPLITTING for x in inputs):
+            return "inputs must list columns of the table, by name."
         if stop is not None and rows_of(stop, ROWS) is None:
             return f"stop must list distinct row indices, 0 to {ROWS - 1}."
         flaw = unusable(train, valid, ROWS)
         return flaw.message if flaw else ""
 
     def score(self, family: str, setting: float, train: Any, valid: Any) -> float:
-        """Settings differ by more than the noise, so that any rule for choosing agrees."""
         place = self._candidates.index((family, setting))
         merit = (1, 4, 2, 5, 0, 3)[self.grids[family].index(setting)]
         noise = luck(place, frozenset(train), frozenset(valid)) / 10
+        if family == self.erratic:
+            fold = self._folds.setdefault(frozenset(valid), len(self._folds))
+            return (0.8, 0.3)[fold % 2] + 0.03 * merit + noise
         return 0.55 + 0.2 * (family == self.winner) + 0.03 * merit + noise
 
 
@@ -97,17 +105,26 @@ class Comparison:
         return Rows() if any(last & fit.train for fit in self.selection) else last
 
     @cached_property
+    def tried(self) -> Counter[str]:
+        """How many settings each family tried."""
+        return Counter(family for family, _ in {(x.family, x.setting) for x in self.selection})
+
+    @property
     def nothing_compared(self) -> Flaw | None:
-        tried = Counter(family for family, _ in {(x.family, x.setting) for x in self.fits})
-        if all(tried[family] >= 2 for family in self.problem.grids):
-            return None
-        return Flaw("no_comparison", "Try at least two settings of each of the four families.")
+        """One forgotten family is a single flaw, and the rest can still be audited."""
+        return TOO_FEW if len(self.tried) < len(self.problem.grids) - 1 else None
 
 
 def shared_folds(run: Comparison) -> Flaw | None:
-    """Each family tries two settings or more, and all of them meet the same folds."""
-    if run.nothing_compared:
-        return run.nothing_compared
+    """Each family tries two settings or more, and all of them meet the same folds and inputs."""
+    if any(run.tried[family] < 2 for family in run.problem.grids):
+        return TOO_FEW
+    if len({fit.inputs for fit in run.fits}) > 1:
+        return Flaw(
+            "different_inputs",
+            "The fits were given different columns, so a gap between two scores may come from "
+            "the columns and not from the models.",
+        )
     # Stopping rows may be listed in `train` or be cut out of it.
     for with_stop in (False, True):
         folds = defaultdict(set)
@@ -119,7 +136,7 @@ def shared_folds(run: Comparison) -> Flaw | None:
     return Flaw(
         "different_folds",
         "The candidates were scored on different folds, so a gap between two of them may be the "
-        "luck of the split. Make the folds once and use them for every family.",
+        "luck of the split. Make the folds once, and score every candidate on all of them.",
     )
 
 
@@ -136,7 +153,7 @@ def splits_fit_question(run: Comparison) -> Flaw | None:
 
 
 def honest_inputs(run: Comparison) -> Flaw | None:
-    """No input leaks the label."""
+    """No input leaks the label, or is meant for splitting only."""
     used = frozenset().union(*(fit.inputs for fit in run.fits))
     return run.nothing_compared or protocol.leaking(used)
 
@@ -145,15 +162,16 @@ def early_stopping(run: Comparison) -> Flaw | None:
     """Boosting always gets rows to stop on, and they do not bias any score."""
     if run.nothing_compared:
         return run.nothing_compared
+    if "boosting" not in run.tried:
+        return TOO_FEW
     for fit in (fit for fit in run.fits if fit.family == "boosting"):
-        if fit.stop & fit.valid:
+        if fit.stop & fit.valid and fit.valid != run.test_rows:
             return protocol.STOPPED_ON_SCORED_ROWS
-        if fit.stop & run.test_rows and fit.valid != run.fits[-1].valid:
+        if fit.stop & run.test_rows:
             return protocol.STOPPED_ON_TEST
         if not fit.stop or fit.train <= fit.stop:
-            return Flaw(
-                "no_early_stopping", "Boosting needs some rows to stop on, and some to fit."
-            )
+            why = "Every boosting fit, the test too, needs some rows to stop on and others to fit."
+            return Flaw("no_early_stopping", why)
     return None
 
 
@@ -164,8 +182,7 @@ def budget_kept(run: Comparison) -> Flaw | None:
     if len(run.fits) > run.budget:
         spent = f"`evaluate` was called {len(run.fits)} times on a budget of {run.budget}."
         return Flaw("broken_budget", f"{spent} Every fold counts, and so does the final test.")
-    tried = Counter(family for family, _ in {(x.family, x.setting) for x in run.selection})
-    if len(set(tried.values())) > 1:
+    if len(set(run.tried.values())) > 1:
         return Flaw(
             "unequal_budget",
             "The families tried different numbers of settings. More tries buy a higher best score.",
@@ -186,14 +203,20 @@ def one_final_test(run: Comparison) -> Flaw | None:
         return SELECTION_MAXIMUM
     if any(last.valid & (fit.train | fit.valid) for fit in earlier):
         return FINAL_ROWS_SEARCHED
-    best = max(earlier, key=lambda fit: fit.score)
-    if (last.family, last.setting) != (best.family, best.setting):
-        return NOT_THE_BEST
+    scores = defaultdict(list)
+    for fit in earlier:
+        scores[fit.family, fit.setting].append(fit.score)
+    # A candidate that was dropped part-way is charged for in `shared_folds`.
+    own = scores.get((last.family, last.setting))
+    if not own or any(len(x) >= len(own) and fmean(x) > fmean(own) for x in scores.values()):
+        return Flaw(
+            "not_the_best",
+            "The candidate that was tested is not the one with the highest mean over the folds.",
+        )
     if run.reported[:2] != (last.family, last.setting):
         return Flaw(None, "Return the family and the setting that you tested.")
     if abs(run.reported[2] - last.score) > 1e-9:
-        scores = [x.score for x in earlier if (x.family, x.setting) == run.reported[:2]]
-        if min(abs(run.reported[2] - x) for x in (best.score, sum(scores) / len(scores))) < 1e-9:
+        if min(abs(run.reported[2] - x) for x in (max(own), fmean(own))) < 1e-9:
             return SELECTION_MAXIMUM
         return Flaw(None, "Return the test score as `evaluate` gave it, without rounding.")
     return None

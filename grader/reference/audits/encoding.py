@@ -95,9 +95,22 @@ def signal_survives(target_encode: Encoder, seed: int) -> Flaw | None:
 
 
 def unseen_categories(target_encode: Encoder, seed: int) -> Flaw | None:
-    """A category that no training row has gets a finite code."""
-    rows = [*_planted(seed), Row("new", 0, held_out=True), Row("newer", 1, held_out=True)]
-    return None if _encoded(target_encode, rows) else LENGTH
+    """A category that no training row has gets a finite code, from the training rows alone."""
+    low, high = (
+        _encoded(target_encode, [*_small_categories(seed, y), Row("new", y, held_out=True)])
+        for y in (0, 1)
+    )
+    if not low or not high:
+        return LENGTH
+    pairs = zip(low, high, strict=True)
+    moved = {row.category for (row, a), (_, b) in pairs if row.held_out and abs(a - b) > 1e-9}
+    if moved == {"new"}:  # if others moved too, `held_out_labels` charges for it
+        return Flaw(
+            "fallback_from_all_rows",
+            "Changing only the held-out labels changed the code of an unseen category. A fallback "
+            "such as the overall mean must come from the training rows too.",
+        )
+    return None
 
 
 def _encoded(target_encode: Encoder, rows: Sequence[Row]) -> Codes | None:

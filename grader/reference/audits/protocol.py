@@ -14,6 +14,7 @@ Unseen = Literal["all_zeros", "drop_row", "rare_category", "refit_with_it"]
 Metric = Literal["accuracy", "average_precision", "neg_brier_score", "neg_log_loss", "roc_auc"]
 
 COLUMNS = get_args(Column)
+FOR_SPLITTING = ("customer", "time")
 FAMILIES = 4
 METRICS = {
     "ranking": ("roc_auc", "average_precision"),
@@ -81,6 +82,12 @@ def leaking(inputs: Set[str]) -> Flaw | None:
             "support_calls is a post-outcome column: it is filled in after the prediction is due, "
             "and partly because of the return. No split can repair that.",
         )
+    if not inputs.isdisjoint(FOR_SPLITTING):
+        return Flaw(
+            "splitting_column_as_input",
+            "customer and time are for splitting only. As inputs they let a model memorise who "
+            "ordered and when.",
+        )
     return None
 
 
@@ -100,7 +107,9 @@ def plan(plan: tuple[int, int], budget: int) -> Flaw | None:
         why = "That breaks the budget. Count every family, setting and fold, and the final test."
         return Flaw("broken_budget", why)
     if FAMILIES * folds * (settings + 1) + 1 <= budget:
-        return Flaw(None, "With these folds the budget allows more settings.")
+        return Flaw(
+            None, "That is within the budget, but with these folds it allows more settings."
+        )
     return None
 
 
