@@ -44,7 +44,12 @@ class Attempt:
         """The mark for failing `check` on the encoded `case`, or None if it holds."""
         self.exchanges = []
         try:
-            self._apply(check.formula, case)
+            if self._apply(check.formula, case) is False:
+                message = f"`{check.name}` returns False, which fails nobody. Use `expect`"
+                raise AuthorError(message, near=f"def {check.name}(")
+        except AssertionError as error:
+            message = f"{error!r}. A check fails a student's work with `expect`, not `assert`"
+            raise AuthorError(message).with_traceback(error.__traceback__) from None
         except _NoValue as stopped:
             mark = failed(stopped.failure, check.points)
             mark["message"] = f"{self._call_text(self.exchanges[-1], 200)}: {mark['message']}"
@@ -101,7 +106,9 @@ class Attempt:
             raise _NoValue(GARBLED) from None
         except Misfit:
             hint = " Is a `return` missing?" if value is None else ""
-            raise Unmet(f"the result must be {describe(wanted)}.{hint}") from None
+            # A call with a function among its arguments is not quoted, so say here what it gave.
+            said = "" if call else f"{self.task.name} returned {brief(value)}: "
+            raise Unmet(f"{said}the result must be {describe(wanted)}.{hint}") from None
 
     def _call_text(self, exchange: Exchange, limit: int) -> str:
         return f"{self.task.name}({', '.join(brief(arg, limit) for arg in exchange.args)})"

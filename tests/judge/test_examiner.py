@@ -64,3 +64,8 @@ def test_results_are_converted_to_the_annotation():
 def test_a_result_of_another_type_does_not_fit(annotation, value):
     with pytest.raises(Misfit):
         fit(annotation, value)
+
+
+def test_a_misfit_is_quoted_even_when_the_call_cannot_be():
+    said = marks("out_of_fold", lambda *_: [1.5, None])["no_leak"]["message"]
+    assert said.startswith("out_of_fold returned [1.5, None]: the result must be a list")
