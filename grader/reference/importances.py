@@ -1,12 +1,12 @@
 """How much a model leans on each feature."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
 from grader.reference.exact import Number, Point, total
 from grader.reference.impurity import Impurity, gain, gini, mean, prediction_mse
-from grader.reference.trees import Node, Tree
+from grader.reference.trees import Tree, nodes
 
 
 def impurity_importances(
@@ -14,7 +14,7 @@ def impurity_importances(
 ) -> list[Fraction]:
     """Each feature's share of the impurity that the splits remove; all 0 if they remove none."""
     removed = [Fraction(0)] * features
-    for node in _nodes(tree):
+    for node in nodes(tree):
         fall = gain(impurity, node.left.targets, node.right.targets)
         removed[node.feature] += len(node.targets) * fall
     return [amount / (total(removed) or 1) for amount in removed]
@@ -44,10 +44,3 @@ def permutation_importances(
         mean([error(permuted(points, feature, order)) for order in orders]) - before
         for feature in range(len(points[0]))
     ]
-
-
-def _nodes(tree: Tree) -> Iterator[Node]:
-    if isinstance(tree, Node):
-        yield tree
-        yield from _nodes(tree.left)
-        yield from _nodes(tree.right)

@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.reference.exact import Number
 from grader.reference.impurity import Impurity, gini, weighted
-from grader.reference.trees import Leaf, Node, Tree, leaves
+from grader.reference.trees import Leaf, Node, Tree, leaves, nodes
 
 
 def risk(tree: Tree, impurity: Impurity[Any] = gini) -> Fraction:
@@ -50,11 +50,7 @@ def pruning_path(tree: Tree, impurity: Impurity[Any] = gini) -> list[tuple[Fract
     tree = best_subtree(tree, 0, impurity)
     path = [(Fraction(0), tree)]
     while isinstance(tree, Node):
-        alpha = min(link_strength(node, len(tree.targets), impurity) for node in _nodes(tree))
+        alpha = min(link_strength(node, len(tree.targets), impurity) for node in nodes(tree))
         tree = best_subtree(tree, alpha, impurity)
         path.append((alpha, tree))
     return path
-
-
-def _nodes(tree: Tree) -> list[Node]:
-    return [] if isinstance(tree, Leaf) else [tree, *_nodes(tree.left), *_nodes(tree.right)]

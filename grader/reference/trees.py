@@ -89,6 +89,11 @@ def leaves(tree: Tree, path: str = "") -> dict[str, Leaf]:
     return leaves(tree.left, path + "L") | leaves(tree.right, path + "R")
 
 
+def nodes(tree: Tree) -> list[Node]:
+    """Every split, each before those below it."""
+    return [] if isinstance(tree, Leaf) else [tree, *nodes(tree.left), *nodes(tree.right)]
+
+
 def route(tree: Tree, point: Point, *, goes_left: Comparison = le) -> str:
     """The turns from the root to the point's leaf, such as "LR"."""
     if isinstance(tree, Leaf):
