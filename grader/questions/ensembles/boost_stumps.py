@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from grader.authoring import Submitted, Task, expect, near
 from grader.reference import boosting, impurity, stopping
 
-Rows = list[tuple[int, int]]
+Rows = list[tuple[float, float]]
 Result = tuple[int, list[float]]
 MARGIN = 1e-7  # far above the rounding of floats on these small numbers
 
@@ -27,7 +27,7 @@ def exact(
     return stages, stopping.validation_losses(held_xs, held_ys, impurity.mean(ys), stages, rate)
 
 
-def fitted_stumps(xs: list[int], targets: list[Any]) -> list[tuple[Any, float, Any, Any]]:
+def fitted_stumps(xs: list[float], targets: list[Any]) -> list[tuple[Any, float, Any, Any]]:
     """(squared error, threshold, left mean, right mean) for every midpoint."""
     stumps = []
     for low, high in pairwise(sorted(set(xs))):
@@ -66,6 +66,7 @@ task = Task(
     r"""
     Write `boost_stumps(train, valid, rate, max_steps, patience)`. Both `train` and `valid` are
     lists of `(x, y)` pairs in any order, and `train` has at least two different values of `x`.
+    Numbers may be ints or floats.
 
     At step 0 the model $F$ predicts the mean training target everywhere. Each further step:
 
@@ -119,11 +120,17 @@ def expect_stop(got: Result, arguments: tuple[Any, ...]) -> None:
     expect(near(got, (best, losses)), message)
 
 
-PAIR = [(0, 0), (2, 8)]
-DIP = [(0, 0), (1, 6), (2, 2)]
+PAIR: Rows = [(0, 0), (2, 8)]
 
 
-@task.check(points=3, always=[case(PAIR, [(1, 1)], 0.5, 2, 9), case(PAIR, [(2, 9)], 0.25, 1, 9)])
+@task.check(
+    points=3,
+    always=[
+        case(PAIR, [(1, 1)], 0.5, 2, 9),
+        case(PAIR, [(2, 9)], 0.25, 1, 9),
+        case([(0.25, 0.5), (0.75, 3)], [(0.625, 1.5)], 0.5, 1, 9),
+    ],
+)
 def validation_curve(boost_stumps: Submitted, arguments: tuple[Any, ...]) -> None:
     """With patience to spare, it records the right validation MSEs."""
     wanted = exact(*arguments[:4])[1]
@@ -136,8 +143,8 @@ def validation_curve(boost_stumps: Submitted, arguments: tuple[Any, ...]) -> Non
     always=[
         case(PAIR, [(0, 5)], 0.5, 3, 1),
         case(PAIR, [(0, 0)], 0.5, 3, 1),
-        case(DIP, [(2, 1)], 1.0, 5, 2),
-        case(DIP, [(2, 3)], 1.0, 5, 2),
+        case([(0, 0), (1, 5), (2, 1)], [(2, 0)], 0.5, 5, 2),
+        case([(0, 0), (1, 1), (2, 5)], [(1, 3)], 1.0, 5, 2),
     ],
 )
 def stops_in_time(boost_stumps: Submitted, arguments: tuple[Any, ...]) -> None:
@@ -162,7 +169,8 @@ def plateaus(boost_stumps: Submitted, arguments: tuple[Any, ...]) -> None:
 def curve(
     train: Rows, valid: Rows, rate: Any, steps: int, slip: str = "", one: Any = 1.0
 ) -> list[Any]:
-    def predict(x: int, stumps: list[Any]) -> Any:
+    def predict(x: float, stumps: list[Any]) -> Any:
+        x += MARGIN * (slip == "equal goes right")
         return start + rate * sum(a if x <= s else b for _, s, a, b in stumps)
 
     start = one * sum(y for _, y in train) / len(train) * (slip != "from zero")
@@ -232,6 +240,12 @@ def starts_from_zero(train: Rows, valid: Rows, rate: float, steps: int, patience
 def training_loss(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
     """This is the training MSE, which never rises. Only held-out rows can show overfitting."""
     return stopped(curve(train, train, rate, steps), patience)
+
+
+@task.wrong(fails=[validation_curve])
+def equal_goes_right(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
+    """A validation row can lie exactly on a threshold, and then goes left."""
+    return stopped(curve(train, valid, rate, steps, "equal goes right"), patience)
 
 
 @task.wrong(fails=[stops_in_time])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from grader.authoring import Submitted, Task, expect, near
 from grader.reference import impurity, nested, splits, trees
 
-Rows = Sequence[tuple[int, ...]]
+Rows = Sequence[tuple[float, ...]]
 Labels = Sequence[int]
 KEYS = {"feature", "threshold", "left", "right"}
 
@@ -37,7 +37,7 @@ task = Task(
     "Growing a tree",
     r"""
     Write `grow_tree(X, y, max_depth, min_leaf)`. `X` is a list of at least one row, each a tuple
-    of numbers, and `y` holds their classes, which are whole numbers. Return the tree as plain data:
+    of ints or floats, and `y` holds their classes, which are ints. Return the tree as plain data:
     a leaf is its class, and a node is a dict with just the keys `"feature"` (an index from 0),
     `"threshold"`, `"left"` and `"right"`. A row goes left if `row[feature] <= threshold`.
 
@@ -99,7 +99,8 @@ def expect_greedy(tree: Any, X: Rows, y: Labels, depth: int, min_leaf: int, at: 
     if lowest < own:
         wanted = f"{at} should split feature {best[0][0]} at {float(best[0][1])}."
     else:
-        wanted = f"{at} should be a leaf of class {impurity.majority(y)}."
+        why = "no allowed split lowers its impurity" if depth else "it is at max_depth"
+        wanted = f"{at} should be a leaf of class {impurity.majority(y)}, as {why}."
     if not isinstance(tree, dict):
         commonest = [label for label in y if y.count(label) == max(map(y.count, y))]
         expect(lowest == own and tree in commonest, wanted)
@@ -114,7 +115,13 @@ def expect_greedy(tree: Any, X: Rows, y: Labels, depth: int, min_leaf: int, at: 
         expect_greedy(tree[side], rows, labels, depth - 1, min_leaf, below)
 
 
-@task.check(points=4, always=[line([0, 1, 0, 2], 12), line([0, 0, 1, 0, 1], 12), line([1, 1], 12)])
+@task.check(
+    points=4,
+    always=[
+        *(line(labels, 12) for labels in ([0, 1, 0, 2], [0, 0, 1, 0, 1], [1, 1])),
+        case([(0.25, 0), (0.75, 1), (-1.5, 0)], 12),
+    ],
+)
 def greedy(grow_tree: Submitted, X: Rows, y: Labels, max_depth: int) -> None:
     """With no limit in the way, every node takes the best split and every leaf the right class."""
     expect_greedy(grow_tree(X, y, max_depth, 1), X, y, max_depth, 1, "the root")

@@ -66,7 +66,14 @@ def between_edges(histogram: Submitted, xs: list[float], rows: Rows, edges: list
     expect_sums(histogram, xs, rows, edges)
 
 
-@task.check(points=1, cases=nodes(range(10)), always=[{"xs": [2], "rows": [(3, 1)], "edges": [2]}])
+@task.check(
+    points=1,
+    cases=nodes(range(10)),
+    always=[
+        {"xs": [2], "rows": [(3, 1)], "edges": [2]},
+        {"xs": [0.25, 0.5, 0.75], "rows": [(1, 1), (2, 1), (4, 1)], "edges": [0.5]},
+    ],
+)
 def on_edges(histogram: Submitted, xs: list[float], rows: Rows, edges: list[float]) -> None:
     """It does so when values lie on edges too."""
     expect_sums(histogram, xs, rows, edges)

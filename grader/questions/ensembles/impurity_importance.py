@@ -133,14 +133,16 @@ def counts_in(tree: Any) -> list[int]:
     return list(map(sum, zip(counts_in(tree["left"]), counts_in(tree["right"]), strict=True)))
 
 
-def falls(tree: Any) -> list[tuple[int, int, Any]]:
+def falls(tree: Any, upwards: bool = False) -> list[tuple[int, int, Any]]:
     """The feature, the number of rows and the fall in Gini at each node."""
     if not isinstance(tree, dict):
         return []
     own, *children = map(counts_in, (tree, tree["left"], tree["right"]))
     after = sum(Fraction(c * c, sum(child) * sum(own)) for child in children for c in child)
     fall = after - sum(Fraction(c, sum(own)) ** 2 for c in own)
-    return [(tree["feature"], sum(own), fall), *falls(tree["left"]), *falls(tree["right"])]
+    here = [(tree["feature"], sum(own), fall)]
+    below = falls(tree["left"], upwards) + falls(tree["right"], upwards)
+    return below + here if upwards else here + below
 
 
 def as_shares(credits: list[tuple[int, Any]], n_features: int) -> list[float]:
@@ -204,6 +206,13 @@ def not_normalised(tree: Any, n_features: int) -> list[float]:
 def credit_overwritten(tree: Any, n_features: int) -> list[float]:
     """Only one node of each feature is counted. Add to its total instead of replacing it."""
     return as_shares(list({j: rows * fall for j, rows, fall in falls(tree)}.items()), n_features)
+
+
+@task.wrong(fails=[reused])
+def overwritten_from_above(tree: Any, n_features: int) -> list[float]:
+    """A node wipes out what its feature earned further down. Add to the feature's total."""
+    credits = {j: rows * fall for j, rows, fall in falls(tree, upwards=True)}
+    return as_shares(list(credits.items()), n_features)
 
 
 @task.self_check

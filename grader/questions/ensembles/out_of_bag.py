@@ -37,8 +37,8 @@ task = Task(
 
     Write `out_of_bag(predictions, bootstraps, y)` for regression. Rows and trees are given by their
     positions in the lists, from 0. `predictions[t][i]` is what tree `t` predicts for row `i`,
-    `bootstraps[t]` lists the rows drawn for tree `t`, and `y[i]` is the target of row `i`. Return
-    a pair:
+    `bootstraps[t]` lists the rows drawn for tree `t`, and `y[i]` is the target of row `i`.
+    Predictions and targets may be ints or floats. Return a pair:
 
     1. A list with each row's OOB prediction: the mean over the trees for which the row is out of
        bag, or `None` if there is no such tree.
@@ -78,6 +78,7 @@ COVERED = forests(covered=True)
 TINY = [
     case([[1, 2], [3, 5]], [[0, 0], [1, 1]], [0, 0]),
     case([[0, 0], [0, 1]], [[0, 0], [1, 1]], [2, 0]),
+    {"predictions": [[1.5, 2.25], [0.75, 5]], "bootstraps": [[0, 0], [1, 1]], "y": [0.5, 2.5]},
     case([[1, 2], [3, 5], [4, 8]], [[0, 0], [1, 1], [1, 1]], [0, 1]),
 ]
 
@@ -120,7 +121,7 @@ def means_of(groups: Table) -> list[float | None]:
 @task.right
 def in_fractions(predictions: Table, bootstraps: Table, y: list[int]) -> Result:
     groups = unseen_by(predictions, bootstraps)
-    return scored([Fraction(sum(g), len(g)) if g else None for g in groups], y)
+    return scored([Fraction(sum(g)) / len(g) if g else None for g in groups], y)
 
 
 @task.right

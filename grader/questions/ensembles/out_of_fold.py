@@ -106,7 +106,8 @@ def run(out_of_fold: Submitted, xs: Numbers, ys: list[int], folds: list[int]) ->
         expect(
             value in sources,
             f"{about}, the result at index {i} is {value}, which fit_predict never returned. "
-            "Pass each prediction on as it is, without averaging or rounding it.",
+            "Pass each prediction on as it is: do not average it, round it or store it in an "
+            "array of integers.",
             mistake="not_a_prediction",
         )
     return Run(about, [sources[value] for value in column], len(model.calls))

@@ -11,7 +11,7 @@ from grader.authoring import Submitted, Task, expect, near, show
 from grader.reference import importances, impurity
 
 Forest = list[tuple[int, float, int, int]]
-Rows = Sequence[Sequence[int]]
+Rows = Sequence[Sequence[float]]
 Orders = list[list[int]]
 
 
@@ -93,6 +93,7 @@ STUMP: Forest = [(0, 0.5, 0, 2)]
         case(STUMP, [(0, 0), (1, 1)], [1, 2], [[1, 0]]),
         case(STUMP, [(0, 0), (1, 1)], [2, 0], [[1, 0]]),
         case(STUMP, [(0,), (1,), (2,)], [0, 1, 3], [[1, 2, 0]]),
+        case(STUMP, [(0.25,), (0.75,)], [0, 2], [[1, 0]]),
         case([(0, 1.0, 0, 2)], [(1,), (2,)], [0, 2], [[1, 0]]),
     ],
 )
@@ -177,6 +178,18 @@ def sign_reversed(forest: Forest, X: Rows, y: list[int], orders: Orders) -> list
 def never_negative(forest: Forest, X: Rows, y: list[int], orders: Orders) -> list[float]:
     """A shuffle can happen to help the model. Report that negative number as it is."""
     return [max(rise, 0) for rise in rises(forest, X, y, orders)]
+
+
+@task.wrong(fails=[one_shuffle])
+def absolute_change(forest: Forest, X: Rows, y: list[int], orders: Orders) -> list[float]:
+    """The sign is dropped. A shuffle that happens to help the model gives a negative number."""
+    return [abs(rise) for rise in rises(forest, X, y, orders)]
+
+
+@task.wrong(fails=[one_shuffle])
+def equal_goes_right(forest: Forest, X: Rows, y: list[int], orders: Orders) -> list[float]:
+    """A value equal to a stump's threshold goes left."""
+    return rises([(j, s - 1e-6, a, b) for j, s, a, b in forest], X, y, orders)
 
 
 @task.wrong(fails=[one_shuffle])

@@ -65,7 +65,7 @@ task = ex.task(
 
 
 @task.solution
-def predict_tree(tree: Any, X: list[tuple[int, ...]]) -> list[int]:
+def predict_tree(tree: Any, X: list[tuple[float, ...]]) -> list[int]:
     """Return the class that `tree` predicts for each row of `X`."""
     classes = []
     for row in X:
@@ -76,7 +76,7 @@ def predict_tree(tree: Any, X: list[tuple[int, ...]]) -> list[int]:
     return classes
 
 
-def expect_classes(got: list[int], tree: Any, X: list[tuple[int, ...]]) -> None:
+def expect_classes(got: list[int], tree: Any, X: list[tuple[float, ...]]) -> None:
     model = nested.from_nested(tree)
     wanted = [trees.predict(model, row) for row in X]
     expect(got == wanted, f"the rows end in leaves of the classes {wanted}.")
@@ -88,10 +88,11 @@ def expect_classes(got: list[int], tree: Any, X: list[tuple[int, ...]]) -> None:
         {"tree": 2, "X": [(0,), (1,)]},
         {"tree": chain(1), "X": [(0,), (1,)]},
         {"tree": node(1, 0.5, 0, 1), "X": [(0, 1)]},
+        {"tree": node(0, 0.25, 0, node(0, 0.625, 1, 2)), "X": [(0.125,), (0.5,), (0.75,)]},
         {"tree": chain(7), "X": [(x,) for x in range(8)]},
     ],
 )
-def reaches_the_leaf(predict_tree: Submitted, tree: Any, X: list[tuple[int, ...]]) -> None:
+def reaches_the_leaf(predict_tree: Submitted, tree: Any, X: list[tuple[float, ...]]) -> None:
     """Every row gets the class of its leaf."""
     expect_classes(predict_tree(tree, X), tree, X)
 
@@ -102,7 +103,7 @@ def reaches_the_leaf(predict_tree: Submitted, tree: Any, X: list[tuple[int, ...]
     count=60,
     always=[{"tree": node(0, 1.0, 0, 1), "X": [(1,)]}],
 )
-def on_the_threshold(predict_tree: Submitted, tree: Any, X: list[tuple[int, ...]]) -> None:
+def on_the_threshold(predict_tree: Submitted, tree: Any, X: list[tuple[float, ...]]) -> None:
     """A row that lies exactly on a threshold takes the proper branch."""
     expect_classes(predict_tree(tree, X), tree, X)
 
@@ -116,12 +117,12 @@ def descend(tree: Any, row: Any, goes_left: Callable[..., Any] = le, only: Any =
 
 
 @task.right
-def recursively(tree: Any, X: list[tuple[int, ...]]) -> Any:
+def recursively(tree: Any, X: list[tuple[float, ...]]) -> Any:
     return tuple(descend(tree, row) for row in X)
 
 
 @task.right
-def all_rows_at_once(tree: Any, X: list[tuple[int, ...]]) -> Any:
+def all_rows_at_once(tree: Any, X: list[tuple[float, ...]]) -> Any:
     import numpy as np
 
     if not isinstance(tree, dict):
@@ -131,7 +132,7 @@ def all_rows_at_once(tree: Any, X: list[tuple[int, ...]]) -> Any:
 
 
 @task.right
-def level_by_level(tree: Any, X: list[tuple[int, ...]]) -> Any:
+def level_by_level(tree: Any, X: list[tuple[float, ...]]) -> Any:
     places = [tree] * len(X)
     while inner := [i for i, place in enumerate(places) if type(place) is dict]:
         for i in inner:
@@ -141,25 +142,25 @@ def level_by_level(tree: Any, X: list[tuple[int, ...]]) -> Any:
 
 
 @task.wrong(fails=[on_the_threshold])
-def equal_goes_right(tree: Any, X: list[tuple[int, ...]]) -> Any:
+def equal_goes_right(tree: Any, X: list[tuple[float, ...]]) -> Any:
     """A value equal to the threshold goes left."""
     return [descend(tree, row, lt) for row in X]
 
 
 @task.wrong(fails=[reaches_the_leaf])
-def sides_swapped(tree: Any, X: list[tuple[int, ...]]) -> Any:
+def sides_swapped(tree: Any, X: list[tuple[float, ...]]) -> Any:
     """Left and right are swapped: small values go left."""
     return [descend(tree, row, gt) for row in X]
 
 
 @task.wrong(fails=[reaches_the_leaf])
-def first_feature_only(tree: Any, X: list[tuple[int, ...]]) -> Any:
+def first_feature_only(tree: Any, X: list[tuple[float, ...]]) -> Any:
     """Each node says which feature it tests, and that need not be the first."""
     return [descend(tree, row, only=0) for row in X]
 
 
 @task.wrong(fails=[reaches_the_leaf])
-def never_back_to_the_root(tree: Any, X: list[tuple[int, ...]]) -> Any:
+def never_back_to_the_root(tree: Any, X: list[tuple[float, ...]]) -> Any:
     """Every row gets the first row's class. Start again from the root for each row."""
     return [descend(tree, X[0])] * len(X)
 

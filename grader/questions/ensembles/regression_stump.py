@@ -16,7 +16,7 @@ Fit = tuple[float, float, float, float] | None
 Case = dict[str, Any]
 
 
-def case(rows: Sequence[tuple[int, int]], min_leaf: int = 1) -> Case:
+def case(rows: Sequence[tuple[float, float]], min_leaf: int = 1) -> Case:
     return {"xs": [x for x, _ in rows], "ys": [y for _, y in rows], "min_leaf": min_leaf}
 
 
@@ -42,7 +42,7 @@ task = Task(
     could hide a tie, any of the tied thresholds is accepted.
 
     Return `(threshold, left mean, right mean, MSE)`, or `None` if there is no candidate. There is
-    at least one row. `xs` may be unsorted and may repeat values.
+    at least one row. `xs` may be unsorted and may repeat values. Numbers may be ints or floats.
     """,
     cases=st.builds(case, ROWS),
     count=150,
@@ -51,7 +51,7 @@ task = Task(
 
 
 @task.solution
-def regression_stump(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def regression_stump(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """Return (threshold, left mean, right mean, MSE) of the best stump, or None."""
     best = None
     for low, high in pairwise(sorted(set(xs))):
@@ -66,7 +66,7 @@ def regression_stump(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
     return best
 
 
-def expect_best(got: Fit, xs: list[int], ys: list[int], min_leaf: int) -> None:
+def expect_best(got: Fit, xs: list[float], ys: list[float], min_leaf: int) -> None:
     best = splits.minimisers(xs, ys, impurity.mse, min_leaf=min_leaf)
     if not best:
         expect(got is None, "no threshold is a candidate here, so the result is None.")
@@ -83,9 +83,10 @@ def expect_best(got: Fit, xs: list[int], ys: list[int], min_leaf: int) -> None:
         case([(0, 0), (0, 1), (0, 5), (1, 9)]),
         case([(0, 0), (1, 4), (2, 0), (3, 5)]),
         case([(0, 0), (1, 1), (2, 4)]),
+        case([(0.25, 0.5), (0.75, 2.25), (1.5, 2.75)]),
     ],
 )
-def least_error(regression_stump: Submitted, xs: list[int], ys: list[int]) -> None:
+def least_error(regression_stump: Submitted, xs: list[float], ys: list[float]) -> None:
     """With `min_leaf` 1, it finds the best threshold, its leaves and its MSE."""
     expect_best(regression_stump(xs, ys, 1), xs, ys, 1)
 
@@ -95,20 +96,20 @@ def least_error(regression_stump: Submitted, xs: list[int], ys: list[int]) -> No
     cases=st.builds(case, ROWS, st.integers(2, 4)),
     always=[case([(3, 1)]), case([(0, 0), (1, 1)], 2), case([(0, 9), (1, 0), (2, 0), (3, 1)], 2)],
 )
-def leaf_size(regression_stump: Submitted, xs: list[int], ys: list[int], min_leaf: int) -> None:
+def leaf_size(regression_stump: Submitted, xs: list[float], ys: list[float], min_leaf: int) -> None:
     """It keeps to `min_leaf`, and returns `None` exactly when no candidate is left."""
     expect_best(regression_stump(xs, ys, min_leaf), xs, ys, min_leaf)
 
 
 @task.check(points=1, cases=HUMPS, count=30, always=[hump([0, 2, 3, 5], 2, 0)])
-def ties(regression_stump: Submitted, xs: list[int], ys: list[int]) -> None:
+def ties(regression_stump: Submitted, xs: list[float], ys: list[float]) -> None:
     """A tie goes to the smaller threshold."""
     got, wanted = regression_stump(xs, ys, 1), stumps.fit_stump(xs, ys, min_leaf=1).threshold
     expect(got and near(got[0], wanted), f"the smallest best threshold is {show(wanted)}.")
 
 
 @task.right
-def by_running_sums(xs: list[int], ys: list[int], min_leaf: int) -> Any:
+def by_running_sums(xs: list[float], ys: list[float], min_leaf: int) -> Any:
     import numpy as np
 
     order = np.argsort(xs)
@@ -124,26 +125,26 @@ def by_running_sums(xs: list[int], ys: list[int], min_leaf: int) -> Any:
 
 
 @task.right
-def in_fractions(xs: list[int], ys: list[int], min_leaf: int) -> Any:
+def in_fractions(xs: list[float], ys: list[float], min_leaf: int) -> Any:
     rows, fits = sorted(zip(xs, ys, strict=True)), []
     for cut in range(min_leaf, len(rows) - min_leaf + 1):
         if rows[cut - 1][0] < rows[cut][0]:
-            a, b = (Fraction(sum(y for _, y in s), len(s)) for s in (rows[:cut], rows[cut:]))
-            error = sum((y - (a if i < cut else b)) ** 2 for i, (_, y) in enumerate(rows))
-            fits.append([Fraction(rows[cut - 1][0] + rows[cut][0], 2), a, b, error / len(rows)])
+            a, b = (Fraction(sum(y for _, y in s)) / len(s) for s in (rows[:cut], rows[cut:]))
+            error = sum((Fraction(y) - (a, b)[i >= cut]) ** 2 for i, (_, y) in enumerate(rows))
+            fits.append([Fraction(rows[cut - 1][0] + rows[cut][0]) / 2, a, b, error / len(rows)])
     return min(fits, key=lambda fit: fit[3], default=None)
 
 
 @task.right
-def by_weighted_variances(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def by_weighted_variances(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     return min(all_fits(xs, ys, min_leaf), key=lambda fit: fit[3], default=None)
 
 
 def all_fits(
-    xs: list[int],
-    ys: list[int],
+    xs: list[float],
+    ys: list[float],
     min_leaf: int,
-    leaf: Callable[[list[int]], float] = fmean,
+    leaf: Callable[[list[float]], float] = fmean,
     weighted: bool = True,
 ) -> list[tuple[float, float, float, float]]:
     fits = []
@@ -162,44 +163,44 @@ def lowest(fits: list[tuple[float, float, float, float]]) -> Fit:
 
 
 @task.wrong(fails=[least_error])
-def unweighted_leaves(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def unweighted_leaves(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """The two leaves count equally here. A leaf with more rows must weigh more in the MSE."""
     return lowest(all_fits(xs, ys, min_leaf, weighted=False))
 
 
 @task.wrong(fails=[least_error])
-def summed_error(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def summed_error(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """This is the sum of the squared errors. Divide it by the number of rows."""
     return lowest([(s, a, b, mse * len(ys)) for s, a, b, mse in all_fits(xs, ys, min_leaf)])
 
 
 @task.wrong(fails=[least_error])
-def median_leaves(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def median_leaves(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """The median suits absolute error. Squared error is least at the mean."""
     return lowest(all_fits(xs, ys, min_leaf, leaf=median))
 
 
 @task.wrong(fails=[least_error])
-def data_value_as_threshold(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def data_value_as_threshold(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """The threshold lies halfway between two neighbouring values, not on one of them."""
     fit = lowest(all_fits(xs, ys, min_leaf))
     return fit and (max(x for x in xs if x <= fit[0]), *fit[1:])
 
 
 @task.wrong(fails=[leaf_size])
-def min_leaf_ignored(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def min_leaf_ignored(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """A threshold that leaves fewer than min_leaf rows on either side is no candidate."""
     return lowest(all_fits(xs, ys, 1))
 
 
 @task.wrong(fails=[least_error, leaf_size])
-def min_leaf_off_by_one(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def min_leaf_off_by_one(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """A leaf of exactly min_leaf rows is allowed."""
     return lowest(all_fits(xs, ys, min_leaf + 1))
 
 
 @task.wrong(fails=[ties])
-def last_tie_wins(xs: list[int], ys: list[int], min_leaf: int) -> Fit:
+def last_tie_wins(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
     """A later threshold must be strictly better to replace an earlier one."""
     return lowest(all_fits(xs, ys, min_leaf)[::-1])
 

@@ -29,8 +29,8 @@ task = Task(
     and one row of class 0. The pair counts 1 if the row of class 1 has the higher score, one half
     if the scores are equal, and 0 otherwise. The AUC is the mean over these pairs.
 
-    Write `roc_auc(labels, scores)` yourself, without scikit-learn. The labels are 0 and 1, and both
-    occur. The scores are any numbers, in any order.
+    Write `roc_auc(labels, scores)`. The labels are 0 and 1, and both occur. The scores are any
+    numbers, in any order.
     """,
     cases=samples([n / 4 for n in (*range(9), *range(-8, 0))], unique=True),
     count=130,
@@ -53,7 +53,9 @@ def expect_area(roc_auc: Submitted, labels: Labels, scores: Scores) -> None:
     expect(near(roc_auc(labels, scores), wanted), f"the mean over the pairs is {show(wanted)}.")
 
 
-@task.check(points=2)
+@task.check(
+    points=2, always=[{"labels": labels, "scores": [0.0001, 0.0002]} for labels in ([0, 1], [1, 0])]
+)
 def distinct_scores(roc_auc: Submitted, labels: Labels, scores: Scores) -> None:
     """It gives the AUC when all the scores differ."""
     expect_area(roc_auc, labels, scores)
@@ -166,4 +168,5 @@ task.worked("""
 
     Only the order of the scores matters, so the AUC says nothing about whether they are good
     probabilities. For large data, sorting once and adding up ranks gives the same number faster.
+    scikit-learn has it as `roc_auc_score`.
     """)

@@ -40,7 +40,7 @@ task = Task(
 
     Write `sparse_split(xs, rows, lam)`. `xs[i]` is the feature's value in row `i`, or `None` if it
     is missing, and `rows[i]` is that row's gradient and Hessian `(g, h)`, with $h > 0$. The values
-    are not sorted and may repeat, and at least two known ones differ.
+    are not sorted and may repeat, and at least two known ones differ. They may be ints or floats.
 
     - The thresholds are the midpoints of neighbouring distinct known values. A known value goes
       left if $x \le s$.
@@ -97,7 +97,8 @@ def nothing_missing(sparse_split: Submitted, xs: Values, rows: Rows, lam: float)
     expect_best(sparse_split(xs, rows, lam), xs, rows, lam, with_gain=True)
 
 
-HARD = [
+HARD: list[dict[str, Any]] = [
+    {"xs": [0.25, 1.5, None], "rows": [(-2, 1), (2, 1), (2, 1)], "lam": 0.5},
     {"xs": [1, 2, None], "rows": [(2, 1), (2, 1), (2, 1)], "lam": 1},
     {"xs": [0, 2, None], "rows": [(-2, 1), (2, 1), (2, 1)], "lam": 1},
     {"xs": [1, 2, 3, None], "rows": [(1, 1), (-2, 1), (1, 1), (0, 1)], "lam": 2},

@@ -43,12 +43,12 @@ task = Task(
     each point of `test_X`: the commonest among its `k` nearest training points, by Euclidean
     distance.
 
-    - The arguments are plain lists, of tuples and of classes: turn them into arrays first.
+    - The arguments are plain lists, of tuples and of classes, and not arrays.
     - Classes are integers from 0 up. A tied vote goes to the **smallest** of the tied classes.
     - Points at the same distance may be taken in any order.
     - `1 <= k <= len(train_X)`, and there is at least one test point.
 
-    Aim for no loop over the training points. Only the results are marked, not the speed.
+    Only the results are marked, so loops earn the same marks as NumPy does.
     """,
     cases=batches([0, 1], [1, 3, 5], [2]),
     count=110,

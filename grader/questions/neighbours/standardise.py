@@ -42,8 +42,8 @@ task = Task(
     finding them. If a feature is constant in the training rows, use $s = 1$. These are also the
     rules of scikit-learn's `StandardScaler`.
 
-    Write `standardise(train, test)` without scikit-learn. Both are non-empty lists of rows, each a
-    tuple of numbers. Return the pair (training rows, test rows), standardised, as lists or arrays.
+    Write `standardise(train, test)`. Both are non-empty lists of rows, each a tuple of numbers.
+    Return the pair (training rows, test rows), standardised and unrounded, as lists or arrays.
     """,
     cases=tables(constant=False),
     count=120,
@@ -76,7 +76,9 @@ task.worked(
 def expect_rows(got: Any, train: Rows, rows: Rows, which: str) -> None:
     wanted = scaling.standardised(train, rows)
     shown = [[round(float(z), 4) for z in row] for row in wanted]
-    expect(near(got, wanted), f"the {which} rows become {shown}, here rounded to 4 decimals.")
+    expect(near(got, wanted, 1e-4), f"the {which} rows become {shown}, here rounded to 4 decimals.")
+    why = f"the {which} rows are slightly off. Do not round them, and add no small number to s."
+    expect(near(got, wanted), why, mistake="slightly_off")
 
 
 @task.check(points=1.5, always=[{"train": [(0,), (4,)], "test": [(3,)]}])
