@@ -28,7 +28,9 @@ def line(labels: Labels, max_depth: int, min_leaf: int = 1) -> dict[str, Any]:
 
 def tables(width: int) -> st.SearchStrategy[Rows]:
     row = st.tuples(*[st.integers(0, 5)] * width, st.integers(0, 2))
-    return st.lists(row, min_size=3, max_size=5) | st.lists(row, min_size=6, max_size=12)
+    # Growing costs a student's code the square of the rows, so few tables are large.
+    sizes = st.sampled_from([3, 4, 4, 5, 5, 6, 7, 12])
+    return sizes.flatmap(lambda n: st.lists(row, min_size=min(n, 8), max_size=n))
 
 
 TABLES = st.one_of(*map(tables, (1, 2, 3)))
