@@ -1,4 +1,4 @@
-"""The course chapter's own numbers, for its grid and its line."""
+"""The published values for the grid and the line."""
 
 import math
 from fractions import Fraction as F
