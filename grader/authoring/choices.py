@@ -1,67 +1,112 @@
-"""Parts that offer lettered options, in an order that each variant shuffles."""
+"""Parts that offer lettered options, in an order that each variant shuffles.
 
+A version stores its order with a checksum of each option. So an option keeps its letter when the
+author corrects which one is right.
+"""
+
+import random
+import zlib
 from collections.abc import Mapping, Sequence
 from string import ascii_lowercase as LETTERS
 from typing import Any
 
-from grader.authoring.checks import expect
-from grader.authoring.parts import Formula, Part
+from grader.authoring.checks import AuthorError, expect
+from grader.authoring.parts import Formula, Given, Part
 from grader.authoring.template import render
 
 Order = Sequence[int]
 
 
+class Options:
+    def __init__(self, name: str, texts: Sequence[str]) -> None:
+        if not len(set(texts)) == len(texts) <= len(LETTERS):
+            raise AuthorError(f"`{name}` needs options that all differ, and at most 26")
+        self.name, self.texts = name, texts
+        self.shape = ("choice", *LETTERS[: len(texts)])
+        self.needs = _needs(name)
+        self._sums = " ".join(f"{zlib.crc32(text.encode()):x}" for text in texts)
+
+    def givens(self, title: str) -> dict[str, Given]:
+        def order(rng: random.Random) -> list[int]:
+            return rng.sample(range(len(self.texts)), len(self.texts))
+
+        shared = order(random.Random(f"options of {self.name} in {title}"))
+        givens = Given(shared, order, "order"), Given(self._sums, None, "checksums")
+        return dict(zip(self.needs, givens, strict=True))
+
+    def shown(self, order: Order, sums: str) -> Order:
+        """Letter by letter, today's options in a version that was issued with `sums`."""
+        if sums == self._sums and len(order) == len(self.texts):
+            return order
+        if len(order) > len(self.texts):
+            message = f"`{self.name}` was issued with {len(order)} options, so it must keep as many"
+            raise AuthorError(message, near=f'"{self.name}"')
+        then, now = sums.split()[: len(order)], self._sums.split()
+        others = (i for i, checksum in enumerate(now) if checksum not in then)  # reworded or new
+        places = [now.index(checksum) if checksum in now else next(others) for checksum in then]
+        return [*(places[i] for i in order), *others]
+
+    def lettered(self, values: Mapping[str, Any]) -> str:
+        shown = enumerate(self.shown(*(values[name] for name in self.needs)))
+        return "\n".join(f"- **{LETTERS[n]}.** {render(self.texts[i], values)}" for n, i in shown)
+
+
+def stated(numbers: Mapping[str, Any]) -> list[str]:
+    """The names in stored numbers that are the author's own, and letter no options."""
+    lettered = (x.removesuffix(" options") for x in numbers if x.endswith(" options"))
+    lettering = {name for part in lettered for name in _needs(part)}
+    return [name for name in numbers if name not in lettering]
+
+
+def _needs(part: str) -> tuple[str, str]:
+    return f"{part}_order", f"{part} options"  # with a space, it is no name of the author's
+
+
 def choice(
     name: str, prompt: str, right: str | Sequence[str], wrong: Mapping[str, str], points: float
-) -> Part:
-    single = isinstance(right, str)
-    options = [*([right] if isinstance(right, str) else right), *wrong]
+) -> tuple[Part, Options]:
+    if not isinstance(wrong, Mapping):
+        raise AuthorError('write `wrong={"A false statement.": "Why it is false."}`')
+    options = Options(name, [*([right] if isinstance(right, str) else right), *wrong])
 
-    def answer(order: Order) -> set[str]:
-        return {LETTERS[place] for place, i in enumerate(order) if options[i] not in wrong}
+    def answer(order: Order, sums: str) -> set[str]:
+        shown = enumerate(options.shown(order, sums))
+        return {LETTERS[place] for place, i in shown if options.texts[i] not in wrong}
 
-    def rule(order: Order, ticked: Any) -> None:
+    def rule(order: Order, sums: str, ticked: Any) -> None:
         for letter in sorted(ticked):
-            index = order[LETTERS.index(letter)]
-            why = f"Not {letter}. {wrong.get(options[index])}"
-            expect(options[index] not in wrong, why, mistake=f"{name}_option_{index + 1}")
-        expect(set(ticked) == answer(order), "At least one true statement is missing.")
+            index = options.shown(order, sums)[LETTERS.index(letter)]
+            why = f"Not {letter}. {wrong.get(options.texts[index])}"
+            expect(options.texts[index] not in wrong, why, mistake=f"{name}_option_{index + 1}")
+        expect(set(ticked) == answer(order, sums), "At least one true statement is missing.")
 
-    letters = ("choice", *LETTERS[: len(options)])
-    return Part(
-        name,
-        Formula(answer, (f"{name}_order",)),
-        lambda values: f"{render(prompt, values)}\n\n{_lettered(options, name, values)}",
-        letters if single else ("set", letters),
-        points,
-        rule=Formula(rule, (f"{name}_order", name)),
-    )
+    def text(values: Mapping[str, Any]) -> str:
+        return f"{render(prompt, values)}\n\n{options.lettered(values)}"
+
+    shape = options.shape if isinstance(right, str) else ("set", options.shape)
+    judge = Formula(rule, (*options.needs, name))
+    return Part(name, Formula(answer, options.needs), text, shape, points, rule=judge), options
 
 
 def matching(
     name: str, prompt: str, pairs: Mapping[str, str], distractors: Sequence[str], points: float
-) -> Part:
-    options = [*pairs.values(), *distractors]
+) -> tuple[Part, Options]:
+    options = Options(name, list(dict.fromkeys([*pairs.values(), *distractors])))
+    rights = [options.texts.index(text) for text in pairs.values()]
 
-    def answer(order: Order) -> dict[int, str]:
-        return {i + 1: LETTERS[order.index(i)] for i in range(len(pairs))}
+    def answer(order: Order, sums: str) -> dict[int, str]:
+        shown = options.shown(order, sums)
+        return {n: LETTERS[shown.index(i)] for n, i in enumerate(rights, 1)}
 
-    def rule(order: Order, matched: dict[int, str]) -> None:
-        wanted = answer(order)
+    def rule(order: Order, sums: str, matched: dict[int, str]) -> None:
+        wanted = answer(order, sums)
         off = [n for n in sorted(wanted | matched) if wanted.get(n) != matched.get(n)]
         expect(not off, f"Look again at {', '.join(f'item {n}' for n in off[:9])}.")
 
     def text(values: Mapping[str, Any]) -> str:
         items = "\n".join(f"{n}. {render(item, values)}" for n, item in enumerate(pairs, 1))
-        return f"{render(prompt, values)}\n\n{items}\n\n{_lettered(options, name, values)}"
+        return f"{render(prompt, values)}\n\n{items}\n\n{options.lettered(values)}"
 
-    shape = ("dict", ("count",), ("choice", *LETTERS[: len(options)]))
-    order = f"{name}_order"
-    return Part(
-        name, Formula(answer, (order,)), text, shape, points, rule=Formula(rule, (order, name))
-    )
-
-
-def _lettered(options: Sequence[str], name: str, values: Mapping[str, Any]) -> str:
-    shuffled = enumerate(values[f"{name}_order"])
-    return "\n".join(f"- **{LETTERS[n]}.** {render(options[i], values)}" for n, i in shuffled)
+    shape = ("dict", ("count",), options.shape)
+    judge = Formula(rule, (*options.needs, name))
+    return Part(name, Formula(answer, options.needs), text, shape, points, rule=judge), options

@@ -1,6 +1,5 @@
 """An exercise: a statement with numbers, followed by the blocks that its author adds, in order."""
 
-import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -50,7 +49,7 @@ class Exercise:
             if not isinstance(value, Given):
                 raise AuthorError(f"write `{name}=given({value!r})`")
         self.title, self.statement, self.givens = title, statement, givens
-        self.name = ""  # the file's name, set when it is loaded
+        self._name = ""
         self.blocks: list[Block] = []
         self.steps: dict[str, Step] = {}
         self.requirements: list[Formula] = []
@@ -92,8 +91,7 @@ class Exercise:
 
         With a list for `right`, the student must tick exactly the true ones.
         """
-        self._shuffle(name, len(wrong) + (1 if isinstance(right, str) else len(right)))
-        self._add(choices.choice(name, prompt, right, wrong, positive(points)))
+        self._offer(*choices.choice(name, prompt, right, wrong, positive(points)))
 
     def match(
         self,
@@ -105,8 +103,7 @@ class Exercise:
         points: float,
     ) -> None:
         """Have numbered items matched to lettered options."""
-        self._shuffle(name, len(pairs) + len(distractors))
-        self._add(choices.matching(name, prompt, pairs, distractors, positive(points)))
+        self._offer(*choices.matching(name, prompt, pairs, distractors, positive(points)))
 
     def task(self, task: Task) -> Task:
         """Ask for a function as a part of this exercise."""
@@ -146,6 +143,20 @@ class Exercise:
         self.solution = text
 
     @property
+    def name(self) -> str:
+        """The file's name, set when it is loaded."""
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        if self.parts and not name.isidentifier():
+            raise AuthorError(
+                f"students cannot assign to `{name}_{self.parts[0].name}`. "
+                "Name the file with letters, digits and _, a letter first"
+            )
+        self._name = name
+
+    @property
     def parts(self) -> list[Part]:
         return [block for block in self.blocks if isinstance(block, Part)]
 
@@ -169,7 +180,7 @@ class Exercise:
 
     def variable(self, part: Part) -> str:
         """The name under which the student answers `part`."""
-        return f"{self.name}_{part.name}"
+        return f"{self._name}_{part.name}"
 
     def _add(self, step: S) -> S:
         known = [*self.givens, *self.steps]
@@ -183,9 +194,6 @@ class Exercise:
             self.blocks.append(step)
         return step
 
-    def _shuffle(self, name: str, size: int) -> None:
-        def order(rng: random.Random) -> list[int]:
-            return rng.sample(range(size), size)
-
-        shared = order(random.Random(f"options of {name} in {self.title}"))
-        self.givens[f"{name}_order"] = Given(shared, order)
+    def _offer(self, part: Part, options: choices.Options) -> None:
+        self.givens |= options.givens(self.title)
+        self._add(part)

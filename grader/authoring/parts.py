@@ -16,6 +16,7 @@ TOLERANCE = Fraction(1, 2000)
 class Given:
     default: Any
     vary: Sequence[Any] | Callable[..., Any] | None
+    role: Literal["stated", "order", "checksums"] = "stated"  # the others letter a part's options
 
 
 def given(default: Any, *, vary: Sequence[Any] | Callable[..., Any] | None = None) -> Given:
@@ -24,6 +25,9 @@ def given(default: Any, *, vary: Sequence[Any] | Callable[..., Any] | None = Non
     `vary` lists the values that a variant may take, or is a function that draws one. Its first
     parameter is a `random.Random`; any others name earlier givens.
     """
+    listed = isinstance(vary, Sequence) and len(vary) > 0
+    if not (vary is None or listed or (callable(vary) and parameters(vary))):
+        raise AuthorError("`vary` takes a list of values, or a function such as `lambda rng: ...`")
     return Given(default, vary)
 
 

@@ -7,11 +7,13 @@ import symtable
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib.util import decode_source
 from typing import Any
 
 from grader.authoring.checks import AuthorError
 
 Function = Callable[..., Any]
+LOST_BACKSLASH = re.compile(r"(?<!\\)\\[abfrtv][a-z]+")
 
 
 @cache
@@ -49,6 +51,17 @@ def stub_of(function: Function) -> str:
     return "\n".join([*_split(function)[0], "    ...  # your code here"])
 
 
+def refuse_lost_backslashes(code: bytes) -> None:
+    r"""Outside a raw string, Python reads `\times` as a tab and "imes", with no warning."""
+    text = decode_source(code)
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and "$" in node.value:
+            found = LOST_BACKSLASH.search(ast.get_source_segment(text, node) or "")
+            if found and found[0] not in node.value:
+                message = f'`{found[0]}` loses its backslash. Start this text with r, as in r"..."'
+                raise AuthorError(message, near=found[0])
+
+
 def _split(function: Function) -> tuple[list[str], list[str]]:
     """The lines up to the docstring's end, and those after it."""
     code = _statements(_text(function))[function.__name__]
@@ -73,6 +86,8 @@ def _statements(text: str) -> dict[str, str]:
                 if isinstance(argument, ast.arg):
                     argument.annotation = None
             body = lines[node.body[0].lineno - 1 : node.end_lineno]
+            if body[0].encode()[: node.body[0].col_offset].strip():  # it shares the `def`'s line
+                body = [f"    {ast.unparse(statement)}" for statement in node.body]
             found[node.name] = "\n".join([f"def {node.name}({ast.unparse(node.args)}):", *body])
         elif isinstance(node, ast.ClassDef):
             found[node.name] = "".join(f"@{ast.unparse(x)}\n" for x in node.decorator_list) + code

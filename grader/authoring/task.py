@@ -50,6 +50,8 @@ class Task:
         count: int = 300,
         examples: Sequence[tuple[Any, ...]] = (),
     ) -> None:
+        if not all(isinstance(example, tuple | list) for example in examples):
+            raise AuthorError("each example is a tuple of arguments, as in `examples=[(x,)]`")
         self.title, self.statement, self.examples = title, statement, examples
         self.cases, self.count = cases, count
         self.checks: list[Check] = []
@@ -92,6 +94,12 @@ class Task:
 
         Set `law` if a constant function could pass: it then counts only beside another check.
         """
+
+        if not hasattr(self.cases if cases is None else cases, "example"):
+            raise AuthorError(
+                "`cases` takes a Hypothesis strategy. Give fixed cases as `always=[...]`",
+                near="cases=",
+            )
 
         def add(function: Function) -> Check:
             check = Check(

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from grader.authoring.exercise import Exercise
 from grader.authoring.sheet import Sheet, numbers_in, same
 
 ATTEMPTS = 3000
+PRECISION = 2**50  # a few operations on floats are right to one part in this many
 IRRATIONAL = 10**9  # a denominator this large came from a float, and is answered in decimals
 
 
@@ -43,6 +45,12 @@ def objection(sheet: Sheet) -> str | None:
     if _hardest(sheet) > _hardest_allowed(exercise):
         return "an answer's denominator is far larger than with the default numbers"
     seen = {"the right method": sheet.answers()}
+    for part, answer in seen["the right method"].items():
+        if isinstance(answer, Fraction) and answer and part.tolerance:
+            if abs(answer) <= part.tolerance:
+                return f"0 would pass for {float(answer):g}: lower the tolerance of `{part.name}`"
+            if abs(answer) > part.tolerance * PRECISION:
+                return f"floats near {float(answer):g} are coarser than `{part.name}`'s tolerance"
     for mistake in exercise.mistakes:
         answers = sheet.mistaken(mistake).answers()
         for name, other in seen.items():

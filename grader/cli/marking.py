@@ -81,12 +81,18 @@ def autograde(
     course = here()
     students = _handed_in(course, assignment, student or [])
     options = autograding.Options(jobs, force, scheduler, sandbox)
-    with progress("Grading", len(students)) as advance:
-        outcomes = autograding.autograde(course, assignment, students, options, advance)
+    try:
+        with progress("Grading", len(students)) as advance:
+            outcomes = autograding.autograde(course, assignment, students, options, advance)
+    except KeyboardInterrupt:
+        say("Stopped. The marks so far are kept. Run this again to go on.")
+        raise
     for x in outcomes:
         if x.penalties:
             say("Moved: {}: late penalty {:g} -> {:g}".format(x.student, *x.penalties))
     summarise(course, assignment, outcomes)
+    if not student and (idle := sorted(course.deadline(assignment).extensions.keys() - students)):
+        say(f"No work yet from these ids, which have extensions in course.toml: {', '.join(idle)}.")
 
 
 @app.command()
@@ -144,14 +150,18 @@ def feedback(
             files.write(shelf.released, "")
         elif solutions is False:
             shelf.released.unlink(missing_ok=True)
-        written = 0
+        left = set(shelf.ledger)
         with progress("Writing feedback", len(shelf.ledger)) as advance:
             for standing in shelf.standings():
                 shelf.publish(standing)
-                written += 1
+                left.remove(standing.result["student"])
                 advance()
+        for student in sorted(left):
+            if solutions is False:
+                shelf.withdraw(student)  # the old page may show them
+            say(f"No page written for {student}. {shelf.ungraded}")
     answers = "with" if shelf.released.exists() else "without"
-    say(f"Wrote feedback for {written} students, {answers} solutions.")
+    say(f"Wrote feedback for {len(shelf.ledger) - len(left)} students, {answers} solutions.")
 
 
 @app.command()
@@ -175,9 +185,10 @@ def export(
 
     course = here()
     with course.locked():
+        shelf = Shelf(course, assignment)
         standings = [
             replace(x, result=x.result | {"questions": {}, "written": []})
-            for x in Shelf(course, assignment).everybody()
+            for x in shelf.everybody()
         ]
     title = course.title(assignment)
     exported = export_grades(
@@ -186,6 +197,11 @@ def export(
     output = output or course.root / "reports" / assignment / "grades.csv"
     files.write(output, exported.content)
     blank = [f"Left blank: {student} ({why})" for student, why in exported.blank.items()]
+    if stale := sum(shelf.ungraded in x.result["notices"] for x in standings):
+        blank.append(
+            f"For {stale} of those held, the work or a question is newer than the marks. "
+            f"Run `grader autograde {assignment}`."
+        )
     say(*blank, *exported.notices, f"Wrote {short(output)}.")
 
 

@@ -72,6 +72,8 @@ def build(assignment: Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]
     with progress("Building"):
         building.build(course, names)
     say(f"Built {', '.join(names)}." if names else "course.toml lists no assignment to build.")
+    for path in (path for name in names for path in building.strays(course, name)):
+        say(f"{short(path)} is not in source/. Delete it unless students should get it.")
 
 
 @app.command()
@@ -141,8 +143,9 @@ def variants(
     if roster or groups:
         with progress("Drawing variants"):
             issued = issue(course, assignment, students, groups)
+        folder = short(folder_of(course, assignment, ""))
         say(
-            f"Issued {len(issued)} new versions in {short(folder_of(course, assignment, ''))}.",
+            f"Issued {len(issued)} new sets of notebooks in {folder}.",
             f"Answer key: reports/{assignment}/answer-key.csv",
             f"To hand them out by nbgrader's exchange, see the top of {PLUGIN}.",
         )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from grader import files
+from grader.authoring.choices import stated
 from grader.authoring.vetting import draw
 from grader.batch.paper import Syllabus, Variant
 from grader.course.casebook import stored_cases
@@ -11,9 +12,10 @@ from grader.course.folder import Course
 from grader.course.register import Register
 from grader.course.tables import Tables
 from grader.course.variants import folder_of, write_variants
+from grader.errors import GraderError
 from grader.notebooks.cells import OURS, Cell, dumps
 from grader.questions import blaming, load
-from grader.sandbox.wire import encode
+from grader.sandbox.wire import decode, encode
 
 
 def build(course: Course, assignments: list[str]) -> None:
@@ -29,9 +31,34 @@ def enter(course: Course, tables: Tables, assignment: str, released: dict[str, l
         register_cells(tables, course.id, assignment, course.deadline(assignment).due, released)
 
 
+def refuse_renamed_givens(course: Course, syllabus: Syllabus, register: Register) -> None:
+    """A renamed given would take its default in every version, and right answers would fail."""
+    drawn = [*register.groups.values(), *register.students.values()]
+    if course.settings.assignments[syllabus.assignment].seed is not None:
+        drawn.append(register.shared)
+    oldest = register.numbers.get(drawn[0], {}) if drawn else {}
+    for file in (file for file in syllabus.files if file.name in oldest):
+        givens, stored = load(file).givens, decode(oldest[file.name])
+        lost = [x for x in stated(stored) if x not in givens]
+        new = [x for x, given in givens.items() if x not in stored and given.role == "stated"]
+        if lost and new:
+            raise GraderError(
+                f"{file.path} now has `{new[0]}` and no `{lost[0]}`, but the issued versions store "
+                f"`{lost[0]}`. Keep that name or, if none was handed out, delete {register.path}."
+            )
+
+
+def strays(course: Course, assignment: str) -> list[Path]:
+    """Files in release/ that no build put there, or that have since left source/."""
+    folder = course.path("release", assignment)
+    left = course.supporting(assignment, "release").keys() - course.supporting(assignment).keys()
+    return [folder / path for path in sorted(left)]
+
+
 def _build(course: Course, syllabus: Syllabus) -> None:
     name = syllabus.assignment
     register = Register(course, name)
+    refuse_renamed_givens(course, syllabus, register)
     shared = _shared(course, syllabus, register)
     forms = {notebook: syllabus.forms(notebook, shared) for notebook in syllabus.notebooks}
     enter(course, Tables(course.db_url), name, {n: x.release["cells"] for n, x in forms.items()})
@@ -58,17 +85,16 @@ def _shared(course: Course, syllabus: Syllabus, register: Register) -> Variant:
             with blaming(file):
                 numbers[file.name] = encode(draw(load(file), course.seed("seed", str(seed))))
         return register.share(numbers, seed)
-    defaults = {
-        file.name: {name: given.default for name, given in load(file).givens.items()}
-        for file in syllabus.files
-    }
+    givens = {file.name: load(file).givens for file in syllabus.files}
     # Students see the code, so it must not depend on the order of options, which tells the answer.
     seen = [
-        (q, name, len(value) if name.endswith("_order") else encode(value))
-        for q, givens in defaults.items()
-        for name, value in givens.items()
+        (q, name, len(x.default) if x.role == "order" else encode(x.default))
+        for q in givens
+        for name, x in givens[q].items()
+        if x.role != "checksums"
     ]
-    return register.share({q: encode(givens) for q, givens in defaults.items()}, seen)
+    defaults = {q: encode({name: x.default for name, x in givens[q].items()}) for q in givens}
+    return register.share(defaults, seen)
 
 
 def _remove_dropped(folder: Path, syllabus: Syllabus) -> None:

@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import json
 import os
+import re
 import secrets
 import sys
 from collections.abc import Iterator
@@ -46,7 +47,7 @@ class Course:
         self._directories = dict(self.config.CourseDirectory)
         self.root = folder / str(self._directories.get("root", "") if config is None else "")
         self.settings = load_settings(self.root)
-        self.db_url = str(self._directories.get("db_url") or f"sqlite:///{self.root}/gradebook.db")
+        self.db_url = str(self._directories.get("db_url") or default_db_url(self.root))
         self.id = str(self._directories.get("course_id", ""))
 
     def path(self, step: str, assignment: str, student: str = ".") -> Path:
@@ -73,9 +74,9 @@ class Course:
         value = self.config[section].get(name, default)
         return value.get_value(default) if isinstance(value, LazyConfigValue) else value
 
-    def supporting(self, assignment: str) -> dict[str, bytes]:
+    def supporting(self, assignment: str, step: str = "source") -> dict[str, bytes]:
         """The files in source/ that nbgrader releases as they are."""
-        folder = self.path("source", assignment)
+        folder = self.path(step, assignment)
         ignored = [*self.option("CourseDirectory", "ignore", NOT_COPIED), "*.ipynb"]
         paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
         return {
@@ -147,6 +148,16 @@ class Course:
     @cached_property
     def _lock(self) -> FileLock:
         return FileLock(self.private / "lock")
+
+
+def default_db_url(root: Path) -> str:
+    """nbgrader does not quote the path. If we did, Formgrader would open another gradebook."""
+    if odd := re.search(r"\?|%[0-9A-Fa-f]{2}", str(root)):
+        raise GraderError(
+            f"nbgrader cannot find a gradebook in {root}, because that path holds {odd[0]!r}. "
+            "Rename the folder."
+        )
+    return f"sqlite:///{root}/gradebook.db"
 
 
 def _load_config(folder: Path) -> Config:

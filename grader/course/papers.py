@@ -11,7 +11,7 @@ from traitlets.config.loader import Config
 
 import grader
 from grader.batch.paper import Paper
-from grader.course.building import enter
+from grader.course.building import enter, refuse_renamed_givens
 from grader.course.casebook import stored_cases
 from grader.course.cellbook import Cells, read_cells
 from grader.course.folder import Course
@@ -44,6 +44,7 @@ def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool)
 
 def _generated(course: Course, tables: Tables, assignment: str, paper: Paper) -> Paper:
     syllabus, register = course.syllabus(assignment), Register(course, assignment)
+    refuse_renamed_givens(course, syllabus, register)
     shared = register.variant(register.shared)
     issued = {name: syllabus.forms(name, shared).release["cells"] for name in syllabus.notebooks}
     enter(course, tables, assignment, issued)

@@ -36,6 +36,7 @@ class Shelf:
             self.gradebook = Gradebook(course, self.tables, assignment)
             self.ledger = self.gradebook.ledger()
         self.released = course.private / "released" / assignment  # exists once solutions are out
+        self.ungraded = f"This work is not graded yet. Run `grader autograde {assignment}`."
         self._keys = lru_cache(maxsize=64)(self._make_keys)
 
     @cached_property
@@ -67,10 +68,8 @@ class Shelf:
         stale |= {x for x in self.ledger.keys() - handed_in if not self.stored(x)}
         yield from self.standings(sorted(self.ledger.keys() - stale))
         for student in sorted(stale):
-            why = f"This work is not graded yet. Run `grader autograde {self.assignment}`."
-            yield Standing(
-                unread(student, self.assignment) | {"status": "held", "notices": [why]}, "", {}, {}
-            )
+            result = unread(student, self.assignment)
+            yield Standing(result | {"status": "held", "notices": [self.ungraded]}, "", {}, {})
 
     def _is_current(self, student: str) -> bool:
         folder = self.course.path("submitted", self.assignment, student)
@@ -99,6 +98,10 @@ class Shelf:
                 files.write(folder / receipt.name, receipt.read_bytes())
             else:
                 (folder / receipt.name).unlink(missing_ok=True)
+
+    def withdraw(self, student: str) -> None:
+        for page in self.course.path("feedback", self.assignment, student).glob("*.html"):
+            page.unlink()
 
     @cached_property
     def _syllabus(self) -> Syllabus | None:

@@ -29,7 +29,8 @@ class Register:
 
     def variant(self, code: str) -> Variant:
         if code not in self.numbers:
-            raise GraderError(f"{self.path} lacks a version. Run `grader build {self.assignment}`.")
+            why = f"{self.path} lacks a version" if code else f"{self.assignment} is not built yet"
+            raise GraderError(f"{why}. Run `grader build {self.assignment}`.")
         return Variant(code, self.numbers[code])
 
     def own(self, student: str) -> Variant:

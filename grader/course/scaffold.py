@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader import files
 from grader.course.building import build
-from grader.course.folder import CONFIG, Course
+from grader.course.folder import CONFIG, Course, default_db_url
 from grader.errors import GraderError
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -15,9 +15,13 @@ STARTERS = {"course.toml": "course.toml", CONFIG: f"{CONFIG}.txt", ".gitignore":
 
 def init(folder: Path, only: list[str] | None = None) -> Course:
     """Make a course, and build the bundled assignments or `only` some of them."""
+    default_db_url(folder.resolve())  # refuses an unusable path before anything is written
     for name in ("course.toml", CONFIG):
         if (folder / name).exists():
-            raise GraderError(f"{folder} already has a {name}. Choose another folder.")
+            raise GraderError(
+                f"{folder} already has a {name}. Choose another folder or, to finish an "
+                "interrupted `grader init`, run `grader build` there."
+            )
     for name, template in STARTERS.items():
         if not (folder / name).exists():
             files.write(folder / name, (TEMPLATES / template).read_bytes())

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.sheet import Sheet
+from grader.authoring.source import refuse_lost_backslashes
 from grader.batch.grading import grade
 from grader.batch.paper import Graded, Job, Paper, Syllabus, Variant
 from grader.batch.pools import spread
@@ -48,6 +49,7 @@ def _verify(paper: Paper, work: tuple[QuestionFile, Cases, int]) -> str | None:
     file, cases, seeds = work
     try:
         with blaming(file):
+            refuse_lost_backslashes(file.code)
             prove(load(file), cases, seeds)
             syllabus = Syllabus("verify", "Verify", {"notebook": (file,)})
             paper = replace(paper, syllabus=syllabus, cases={file.name: cases})

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from grader.authoring.checks import Unmet
+from grader.authoring.checks import AuthorError, Unmet
 from grader.authoring.parts import Mistake, Part
 from grader.authoring.sheet import Sheet, numbers_in, same
 from grader.judge.results import Mark, failed, marked
@@ -86,7 +86,7 @@ class _Script:
 
     def _follows(self, part: Part, earlier: dict[str, Any]) -> bool:
         # A student's own values may be ones for which the next step has no result.
-        with suppress(ArithmeticError, LookupError, ValueError):
+        with suppress(ArithmeticError, LookupError, ValueError, AuthorError):
             return bool(earlier) and self._agrees(part, self.sheet.having(earlier))
         return False
 

@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from grader.authoring.checks import AuthorError
-from grader.authoring.exercise import Exercise
+from grader.authoring.exercise import Exercise, Text
+from grader.authoring.parts import Formula, Part
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
 from grader.authoring.template import render
@@ -26,8 +27,9 @@ def prove(exercise: Exercise, cases: Cases, seeds: int) -> None:
     sheet = Sheet(exercise, {})
     if reason := objection(sheet):
         raise AuthorError(
-            f"the default numbers are unfair: {reason}", near=reason.split("`")[-2:][0]
+            f"the default numbers are unfair: {reason}", near=f"def {reason.split('`')[-2:][0]}("
         )
+    _prove_no_answer_shown(exercise)
     _prove_parts(sheet)
     _prove_no_guessing(sheet)
     for seed in range(seeds if exercise.parts else 0):
@@ -40,6 +42,29 @@ def typed(sheet: Sheet) -> dict[str, Any]:
     """The sheet's answers, as they would come out of a notebook."""
     variable = sheet.exercise.variable
     return {variable(part): decode(encode(answer)) for part, answer in sheet.answers().items()}
+
+
+class _Unsolved(Sheet):
+    """What a text for students may name. A step may still be computed from parts."""
+
+    def __getitem__(self, name: str) -> Any:
+        if isinstance(self.exercise.steps.get(name), Part):
+            message = f"a text shows the answer to `{name}`. If that is meant, show a step"
+            raise AuthorError(message, near=f"<<{name}")
+        return super().__getitem__(name)
+
+    def apply(self, formula: Formula) -> Any:
+        return Sheet(self.exercise, {}).apply(formula)
+
+
+def _prove_no_answer_shown(exercise: Exercise) -> None:
+    unsolved = _Unsolved(exercise, {})
+    render(exercise.statement, unsolved)
+    for block in exercise.blocks:
+        if isinstance(block, Part):
+            block.prompt(unsolved)
+        elif isinstance(block, Text):
+            render(block.text, unsolved)
 
 
 def _prove_parts(sheet: Sheet) -> None:

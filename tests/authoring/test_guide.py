@@ -70,6 +70,16 @@ def test_the_examples_grade_a_student(tmp_path):
     }
 
 
+def test_a_file_name_that_students_could_not_type_as_a_variable_is_refused(tmp_path):
+    with pytest.raises(GraderError, match="cannot assign to `two-dice_miss`"):
+        building.build(course_with(tmp_path, **{"two-dice": EXAMPLES["dice"]}), ["week1"])
+
+
+def test_a_helper_on_one_line_reaches_the_notebook(tmp_path):
+    code = EXAMPLES["clamp"].replace("min(value,", "low(value,") + "def low(a, b): return min(a, b)"
+    assert fault(course_with(tmp_path, clamp=code), "clamp") is None
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "on_line", "says"),
     [
@@ -81,6 +91,18 @@ def test_the_examples_grade_a_student(tmp_path):
         ("dice", "<<wins>> of", "<<win>> of", "A fair die", "'win' is undefined"),
         ("dice", "rolls * (1 - miss)", "1 - miss**rolls", "def chances_added", "same answers"),
         ("dice", "rolls=given(3, vary=[2, 3])", "rolls=3", "ex = Exercise(", "given(3)"),
+        ("dice", "vary=[2, 3]", "vary=[]", "vary=[]", "`vary` takes"),
+        ("dice", "vary=[2, 3]", "vary=lambda: 2", "lambda: 2", "`vary` takes"),
+        ("dice", '": "The die', '", "The die', "ex.choice(", "write `wrong="),
+        ("dice", "A win is now overdue.", "It wins as often as the first.", "ex.choice(", "differ"),
+        ("dice", "<<wins>> of", "<<miss>> of", "A fair die", "shows the answer"),
+        ("dice", "chance $q$", r"chance $\theta$", "theta", "loses its backslash"),
+        ("dice", "1 - miss**rolls", "miss / 10**5", "def some(", "0 would pass"),
+        ("dice", "1 - miss**rolls", "miss * 6.022e23", "def some(", "coarser"),
+        ("clamp", "[([1, 5, 2], 3)]", "[3]", "task = Task(", "tuple of arguments"),
+        ("clamp", "cases=st.fixed_dictionaries(", "cases=dict(", "cases=", "strategy"),
+        ("clamp", "expect(near(clamp", "assert 0, (near(clamp", "assert 0", "not `assert`"),
+        ("clamp", "expect(near(clamp", "return False and (near(clamp", "def agrees(", "nobody"),
         ("clamp", "min(value, top)", "max(value, top)", "def agrees(", "the solution fails"),
         ("clamp", "np.minimum", "np.maximum", "def with_numpy(", "fails `agrees`"),
         ("clamp", "points=1, law=True", "points=1", "def nothing_above(", "law=True"),
