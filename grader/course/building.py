@@ -1,5 +1,6 @@
 """From question files to source/, release/, solutions/ and the gradebook's cells."""
 
+import hashlib
 from pathlib import Path
 
 from grader import files
@@ -11,11 +12,13 @@ from grader.course.cellbook import register_cells
 from grader.course.folder import Course
 from grader.course.register import Register
 from grader.course.tables import Tables
-from grader.course.variants import folder_of, write_variants
+from grader.course.variants import folder_of, lost, write_variants
 from grader.errors import GraderError
 from grader.notebooks.cells import OURS, Cell, dumps
 from grader.questions import blaming, load
 from grader.sandbox.wire import decode, encode
+
+STEPS = ("source", "release", "solution")
 
 
 def build(course: Course, assignments: list[str]) -> None:
@@ -61,6 +64,8 @@ def _build(course: Course, syllabus: Syllabus) -> None:
     refuse_renamed_givens(course, syllabus, register)
     shared = _shared(course, syllabus, register)
     forms = {notebook: syllabus.forms(notebook, shared) for notebook in syllabus.notebooks}
+    with blaming(*syllabus.files):
+        texts = {step: {n: dumps(getattr(x, step)) for n, x in forms.items()} for step in STEPS}
     enter(course, Tables(course.db_url), name, {n: x.release["cells"] for n, x in forms.items()})
     register.save()
     for path, data in course.supporting(name).items():
@@ -68,12 +73,25 @@ def _build(course: Course, syllabus: Syllabus) -> None:
             files.write(course.path(step, name) / path, data)
     for owner in register.students | register.groups:
         _remove_dropped(folder_of(course, name, owner), syllabus)
-    for step in ("source", "release", "solution"):
+    for step in STEPS:
         folder = course.path(step, name)
         _remove_dropped(folder, syllabus)
-        for notebook, form in forms.items():
-            files.write(folder / f"{notebook}.ipynb", dumps(getattr(form, step)))
-    write_variants(course, syllabus, register, {*register.students, *register.groups})
+        for notebook, text in texts[step].items():
+            files.write(folder / f"{notebook}.ipynb", text)
+    made_of = ascii(([file.digest for file in syllabus.files], texts, course.supporting(name)))
+    _refresh_variants(course, syllabus, register, hashlib.sha256(made_of.encode()).hexdigest())
+
+
+def _refresh_variants(course: Course, syllabus: Syllabus, register: Register, digest: str) -> None:
+    """Write the personal notebooks again, unless they were last built from the same things."""
+    stamp = course.private / "built" / syllabus.assignment
+    unchanged = stamp.exists() and stamp.read_text() == digest
+    stamp.unlink(missing_ok=True)
+    owners = register.students | register.groups
+    write_variants(
+        course, syllabus, register, lost(course, syllabus, owners) if unchanged else owners
+    )
+    files.write(stamp, digest)
 
 
 def _shared(course: Course, syllabus: Syllabus, register: Register) -> Variant:

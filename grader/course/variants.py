@@ -44,12 +44,8 @@ def issue(
             register.students[student] = min(codes, key=sizes.__getitem__)
             sizes[register.students[student]] += 1
             names.append(student)
-        lost = [
-            x
-            for x in register.groups | register.students
-            if not folder_of(course, assignment, x).exists()
-        ]
-        write_variants(course, syllabus, register, {*names, *lost})
+        missing = lost(course, syllabus, register.groups | register.students)
+        write_variants(course, syllabus, register, {*names, *missing})
         files.write(course.root / PLUGIN, Path(__file__).with_name("exchange.py").read_bytes())
     return names
 
@@ -84,6 +80,13 @@ def write_variants(
     _write_key(course, register, answers)
 
 
+def lost(course: Course, syllabus: Syllabus, owners: Collection[str]) -> set[str]:
+    """The owners who lack one of their notebooks."""
+    folders = {owner: folder_of(course, syllabus.assignment, owner) for owner in owners}
+    names = [f"{notebook}.ipynb" for notebook in syllabus.notebooks]
+    return {x for x in owners if not all((folders[x] / name).exists() for name in names)}
+
+
 def folder_of(course: Course, assignment: str, owner: str) -> Path:
     return course.root / "variants" / assignment / owner
 
@@ -98,7 +101,8 @@ def write_solution(course: Course, assignment: str, owner: str) -> Path:
         )
     folder = course.root / "reports" / assignment / "solutions" / owner
     for notebook in syllabus.notebooks:
-        solved = syllabus.forms(notebook, register.variant(codes[owner])).solution
+        with blaming(*syllabus.files):
+            solved = syllabus.forms(notebook, register.variant(codes[owner])).solution
         files.write(folder / f"{notebook}.ipynb", dumps(solved))
     return folder
 
@@ -114,9 +118,12 @@ def _make(syllabus: Syllabus, work: tuple[Variant, str, Path]) -> tuple[Variant,
         with blaming(file):
             numbers[file.name] = encode(draw(load(file), seed))
     variant = Variant(variant.code, numbers)
+    answers: dict[str, str] = {}
     for notebook in syllabus.notebooks:
-        files.write(folder / f"{notebook}.ipynb", dumps(syllabus.forms(notebook, variant).release))
-    return variant, _answers(syllabus, variant)
+        forms = syllabus.forms(notebook, variant)
+        files.write(folder / f"{notebook}.ipynb", dumps(forms.release, indent=None))
+        answers |= {k: v for sheet, _ in forms.questions for k, v in answers_of(sheet).items()}
+    return variant, answers
 
 
 def _answers(syllabus: Syllabus, variant: Variant) -> dict[str, str]:

@@ -51,9 +51,25 @@ self_check = self_check(globals())"""
 
 @dataclass(frozen=True)
 class Forms:
-    source: Notebook
-    release: Notebook
-    solution: Notebook
+    """Each form is made when it is asked for: of a variant, mostly just the release is."""
+
+    opening: list[Cell]
+    questions: list[tuple[Sheet, list[Cell]]]
+    closing: list[Cell]
+
+    @property
+    def source(self) -> Notebook:
+        body = [each for _, cells in self.questions for each in cells]
+        return notebook([*self.opening, *body, *self.closing])
+
+    @property
+    def release(self) -> Notebook:
+        return notebook(list(map(released, self.source["cells"])))
+
+    @property
+    def solution(self) -> Notebook:
+        body = [each for sheet, cells in self.questions for each in (*cells, *_worked(sheet))]
+        return notebook(list(map(_answered, [*self.opening, *body, *self.closing])))
 
 
 def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], code: str) -> Forms:
@@ -69,21 +85,14 @@ def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], cod
         folded("Run this cell to set up self_check. You need not read it.", tool),
         cell("setup", "setup", f"# {version}\nfrom fractions import Fraction"),
     ]
-    solved = cells[:]
-    for number, sheet in enumerate(sheets, 1):
-        question = question_cells(sheet, number)
-        cells += question
-        solved += question
-        if worked := render(sheet.exercise.solution, sheet):
-            solved.append(
-                cell("text", f"{sheet.exercise.name}_worked", f"### Worked solution\n\n{worked}")
-            )
+    questions = [(sheet, question_cells(sheet, n)) for n, sheet in enumerate(sheets, 1)]
     closing = [cell("text", "closing", CLOSING), cell("tool", "still_to_do", "self_check()")]
-    return Forms(
-        notebook(cells + closing),
-        notebook([released(each) for each in cells + closing]),
-        notebook([_answered(each) for each in solved + closing]),
-    )
+    return Forms(cells, questions, closing)
+
+
+def _worked(sheet: Sheet) -> list[Cell]:
+    text, name = render(sheet.exercise.solution, sheet), f"{sheet.exercise.name}_worked"
+    return [cell("text", name, f"### Worked solution\n\n{text}")] if text else []
 
 
 def _answered(solved: Cell) -> Cell:

@@ -31,8 +31,10 @@ def partition(
     """The targets that go left and those that go right, each in their given order."""
     left: list[Target] = []
     right: list[Target] = []
+    top, bottom = threshold.as_integer_ratio()  # integers compare faster than Fractions do
     for x, y in zip(xs, ys, strict=True):
-        (left if x <= threshold else right).append(y)
+        a, b = x.as_integer_ratio()
+        (left if a * bottom <= top * b else right).append(y)
     return tuple(left), tuple(right)
 
 

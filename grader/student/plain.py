@@ -56,6 +56,8 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
         return each(value)
     if isinstance(value, tuple):
         return tuple(each(value))
+    if isinstance(value, float):
+        return float(value)
     library = type(value).__module__.partition(".")[0]
     if library == "numpy" and isinstance(value, numbers.Real) and value.dtype.kind == "f":  # type: ignore[attr-defined]
         return float(str(value))  # the text is the shortest for the float's own width
@@ -64,7 +66,7 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
     if library in ("numpy", "pandas") and hasattr(value, "tolist"):
         if value.size > room[0]:
             raise OverflowError
-        if str(value.dtype) in ("float16", "float32"):
+        if value.dtype.kind == "f" and value.dtype.itemsize < 8:
             value = value.astype(str).astype(float)
         return _reduce(value.tolist(), depth - 1, room)
     if isinstance(value, str):
@@ -77,7 +79,7 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
         return Fraction(value)
     if library == "sympy" and hasattr(value, "__len__"):  # a matrix, a tuple or a finite set
         return frozenset(each(value)) if hasattr(value, "is_FiniteSet") else each(value)
-    if isinstance(value, float | Decimal) or (library == "sympy" and value.is_number):
+    if isinstance(value, Decimal) or (library == "sympy" and value.is_number):
         return float(value)
     if isinstance(value, Mapping):
         return dict(zip(each(value), each(value.values()), strict=True))

@@ -141,3 +141,17 @@ def test_solutions_show_the_students_own_numbers_and_only_once_released(term):
     assert "WORKED" not in term.page("copier", "exercises")
     term.grader("feedback", "trees", "--no-solutions")
     assert term.files("feedback") == before
+
+
+def test_build_rewrites_personal_notebooks_only_if_one_is_lost_or_a_question_changed(term):
+    term.issue("s1", "s2")
+    term.grader("build")
+    first, second = (term.root / "variants/trees" / x / "exercises.ipynb" for x in ("s1", "s2"))
+    written = first.stat().st_ino, first.stat().st_mtime_ns
+    second.unlink()
+    term.grader("build")
+    assert second.exists()
+    assert (first.stat().st_ino, first.stat().st_mtime_ns) == written
+    term.change("questions/leaf.py", "A leaf holds", "A node holds")
+    term.grader("build")
+    assert "A node holds" in first.read_text()
