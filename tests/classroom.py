@@ -72,6 +72,12 @@ def edited(notebook, **sources):
     return notebook | {"cells": cells}
 
 
+def seeded(root):
+    """Give a course-to-be a secret, so that every run of the tests draws the same cases."""
+    files.write(root / ".grader" / "secret", "the same in every run")
+    return root
+
+
 @pytest.fixture(scope="session")
 def built_course(tmp_path_factory, worker_id):
     """A course with `trees` built, made once for all test processes. Do not change it."""
@@ -79,7 +85,7 @@ def built_course(tmp_path_factory, worker_id):
     root = (base if worker_id == "master" else base.parent) / "built"
     with FileLock(f"{root}.lock"):
         if not root.exists():
-            draft = init(root.with_suffix(".draft"), ["trees"]).root
+            draft = init(seeded(root.with_suffix(".draft")), ["trees"]).root
             with (draft / "course.toml").open("a") as settings:
                 settings.write(TIGHT)
             draft.rename(root)

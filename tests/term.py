@@ -9,13 +9,13 @@ import sqlite3
 import sys
 from unittest import mock
 
-from grader import cli, files
+from grader import cli
 from grader.course.building import build
 from grader.course.folder import Course
 from grader.course.register import Register
 from grader.course.scaffold import STARTERS, TEMPLATES, new_question
 from grader.course.simulation import filled, simulate
-from tests.classroom import Classroom
+from tests.classroom import Classroom, seeded
 
 SETTINGS = """\
 timezone = "Europe/Berlin"
@@ -42,8 +42,7 @@ def new_term(tmp_path_factory):
         for name, template in STARTERS.items():
             shutil.copy(TEMPLATES / template, root / name)
         (root / "course.toml").write_text(SETTINGS)
-        course = Course(root)
-        files.write(course.private / "secret", "the same in every run")
+        course = Course(seeded(root))
         new_question(course, "task", "leaf_value")
         new_question(course, "exercise", "spare")
         leaf = new_question(course, "exercise", "leaf")

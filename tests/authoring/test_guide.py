@@ -8,7 +8,7 @@ import pytest
 from grader.course import building, scaffold, verifying
 from grader.course.folder import Course
 from grader.errors import GraderError
-from tests.classroom import Classroom, edited
+from tests.classroom import Classroom, edited, seeded
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "questions.md").read_text()
 EXAMPLES = dict(re.findall(r"(?s)```python\n# questions/(\w+)\.py\n(.*?)```", GUIDE))
@@ -20,7 +20,7 @@ def course_with(root, **questions):
     (root / "nbgrader_config.py").write_text('c.CourseDirectory.solution_directory = "solutions"')
     for name, code in questions.items():
         (root / "questions" / f"{name}.py").write_text(code)
-    return Course(root)
+    return Course(seeded(root))
 
 
 def fault(course, name):

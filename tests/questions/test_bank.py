@@ -10,7 +10,7 @@ from grader.course import building
 from grader.course.folder import Course
 from grader.course.scaffold import STARTERS, TEMPLATES
 from grader.questions import bank
-from tests.classroom import Classroom
+from tests.classroom import Classroom, seeded
 from tests.questions.proving import question
 
 ROOT = Path(__file__).parents[2]
@@ -19,7 +19,7 @@ BUILT = ("source", "release", "solutions", "issued")
 
 @pytest.fixture(scope="module")
 def rebuilt(tmp_path_factory):
-    root = tmp_path_factory.mktemp("bank")
+    root = seeded(tmp_path_factory.mktemp("bank"))
     for name in ("course.toml", "nbgrader_config.py"):
         shutil.copy(ROOT / name, root)
     shutil.copytree(ROOT / "issued", root / "issued")
