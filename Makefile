@@ -21,11 +21,11 @@ lint: .venv/test
 benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks
 
-.venv/base: pyproject.toml constraints.txt
+$(BIN)/python:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+
+.venv/base .venv/test .venv/benchmark: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(EXTRA)'
 	touch $@
 
-.venv/test .venv/benchmark: .venv/base
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$(@F)]'
-	touch $@
+.venv/test .venv/benchmark: EXTRA = [$(@F)]

@@ -18,6 +18,11 @@ def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="20 course secrets and 200 seeds")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("thorough") and not item.config.getoption("thorough"):
+        pytest.skip("slow: `make thorough` runs it")
+
+
 @pytest.fixture(scope="session")
 def secrets(request):
     return ["secret", *(f"secret {n}" for n in range(19 * request.config.getoption("thorough")))]

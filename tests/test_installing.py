@@ -33,10 +33,9 @@ def installed(folder, source):
     return folder / "env/bin/grader"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_init_and_demo_work_once_installed(source, tmp_path, request):
-    if not request.config.getoption("thorough"):
-        pytest.skip("it downloads every library into a new environment; `make thorough` runs it")
+def test_init_and_demo_work_once_installed(source, tmp_path):
     grader = installed(tmp_path, source(tmp_path))
     env = BARE | {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
     run(grader, "init", "course", cwd=tmp_path, env=env)

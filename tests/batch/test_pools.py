@@ -51,6 +51,7 @@ def running(*command, **options):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+@pytest.mark.thorough
 def test_two_jobs_under_heavy_load_give_the_same_marks(graded):
     room, alone = graded
     busy = sys.executable, "-c", "while True: pass"

@@ -204,6 +204,7 @@ def test_nbgraders_export_shows_the_same_totals_and_late_penalties(graded):
     assert [rows[x]["late_submission_penalty"] for x in ("right", "blank")] == ["3.0", "0.0"]
 
 
+@pytest.mark.thorough
 def test_our_export_leaves_blank_what_staff_have_still_to_mark(graded):
     assert "Left blank: right" in graded.ours.run("grader", "export", "ps").stdout
 

@@ -44,14 +44,8 @@ def test_this_course_is_the_one_that_init_makes(name):
     assert (ROOT / name).read_bytes() == (TEMPLATES / STARTERS[name]).read_bytes()
 
 
-def test_verify_proves_trees(rebuilt):
-    said = rebuilt.run("grader", "verify", "trees", "--seeds", 5).stdout
-    assert len(re.findall(r"\w+", said.removeprefix("Proved:"))) == 11
-
-
-def test_verify_proves_every_question_in_the_bank(rebuilt, seeds, request):
-    if not request.config.getoption("thorough"):
-        pytest.skip("needs --thorough")
+@pytest.mark.thorough
+def test_verify_proves_every_question_in_the_bank(rebuilt, seeds):
     said = rebuilt.run("grader", "verify", "--seeds", len(seeds)).stdout
     assert sorted(re.findall(r"\w+", said.removeprefix("Proved:"))) == bank()
 
