@@ -226,10 +226,9 @@ def test_nbgraders_feedback_has_the_marks_and_no_hidden_test(graded):
     assert "7351" not in page
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("autotest", [False, True])
-def test_the_quickstart_course_gets_nbgraders_marks(tmp_path, request, autotest):
-    if not request.config.getoption("thorough"):
-        pytest.skip("needs --thorough")
+def test_the_quickstart_course_gets_nbgraders_marks(tmp_path, autotest):
     Ordinary(tmp_path).nbgrader("quickstart", "course", *["--autotest"] * autotest)
     ours = Ordinary(tmp_path / "course", "ps1").issue({})
     source = json.loads((ours.path("source") / "problem1.ipynb").read_bytes())["cells"]
