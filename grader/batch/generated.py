@@ -12,7 +12,7 @@ from grader.batch.moments import Moments
 from grader.batch.paper import Graded
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
-from grader.judge.results import Mark, failed, marked, score_outputs, summed
+from grader.judge.results import Mark, failed, marked, score_of, score_outputs, summed
 from grader.notebooks.recovery import Slot
 from grader.sandbox.session import Failure, Session
 
@@ -36,7 +36,7 @@ class Answer:
     def marks(self) -> dict[str, Mark]:
         """Of equal readings, one that found an answer says more than one that found none."""
         tried = [self.readings[n] for n in self.moments if n in self.readings]
-        return max(tried, key=lambda marks: (_score(marks), _is_answered(marks)))
+        return max(tried, key=lambda marks: (score_of(marks), _is_answered(marks)))
 
     @property
     def is_right(self) -> bool:
@@ -116,7 +116,7 @@ class Sitting:
             # A scratch cell's `max = 3` need never have met the function in the student's session.
             frees = (f"if not callable({name}): del {name}" for name in shadowed)
             self.session.run("\n".join(frees), keep_going=True)
-            marks = max(marks, self._examine(exercise, task, function), key=_score)
+            marks = max(marks, self._examine(exercise, task, function), key=score_of)
         answer.readings[moment] = marks
         self.faulty.pop(task.name, None)
         if any(not mark["score"] for mark in answer.marks.values()):
@@ -169,10 +169,6 @@ def _to_run(slot: Slot, stubs: list[str]) -> str:
     for stub in (stub for stub in stubs if stub.startswith("def ") and stub in code):
         code = re.sub(f"(?m)^{re.escape(stub)}{NO_MORE_BODY}", "\n" * stub.count("\n"), code)
     return BLANK.sub("", code)
-
-
-def _score(marks: dict[str, Mark]) -> float:
-    return sum(mark["score"] for mark in marks.values())
 
 
 def _is_answered(marks: dict[str, Mark]) -> bool:

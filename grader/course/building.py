@@ -42,12 +42,12 @@ def refuse_renamed_givens(course: Course, syllabus: Syllabus, register: Register
     oldest = register.numbers.get(drawn[0], {}) if drawn else {}
     for file in (file for file in syllabus.files if file.name in oldest):
         givens, stored = load(file).givens, decode(oldest[file.name])
-        lost = [x for x in stated(stored) if x not in givens]
+        gone = [x for x in stated(stored) if x not in givens]
         new = [x for x, given in givens.items() if x not in stored and given.role == "stated"]
-        if lost and new:
+        if gone and new:
             raise GraderError(
-                f"{file.path} now has `{new[0]}` and no `{lost[0]}`, but the issued versions store "
-                f"`{lost[0]}`. Keep that name or, if none was handed out, delete {register.path}."
+                f"{file.path} now has `{new[0]}` and no `{gone[0]}`, but the issued versions store "
+                f"`{gone[0]}`. Keep that name or, if none was handed out, delete {register.path}."
             )
 
 

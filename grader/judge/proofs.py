@@ -15,7 +15,7 @@ from grader.judge.cases import Cases
 from grader.judge.code import Function, Trusted
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
-from grader.judge.results import Mark
+from grader.judge.results import Mark, score_of
 from grader.sandbox.wire import decode, encode
 
 CONSTANTS: list[Any] = [None, 0, 1, 0.5, "a", [], [0], [[]], {}, (0, 0), (None, 0), ([], [])]
@@ -84,8 +84,8 @@ def _prove_no_guessing(sheet: Sheet) -> None:
         return  # with so few parts, one lucky blank is already a large share
     for constant in CONSTANTS[1:4]:
         marks = mark_parts(sheet, dict.fromkeys(typed(sheet), constant))
-        if _score(marks) > GUESSWORK * sheet.exercise.points:
-            raise AuthorError(f"answering {constant} everywhere earns {_score(marks)} points")
+        if score_of(marks) > GUESSWORK * sheet.exercise.points:
+            raise AuthorError(f"answering {constant} everywhere earns {score_of(marks)} points")
 
 
 def _prove_task(task: Task, examiner: Examiner) -> None:
@@ -121,7 +121,3 @@ def _constant_functions(task: Task) -> Iterator[tuple[Any, Function]]:
 
 def _named(marks: Mapping[str, Mark]) -> set[str]:
     return {mark["mistake"] for mark in marks.values() if "mistake" in mark}
-
-
-def _score(marks: Mapping[str, Mark]) -> float:
-    return sum(mark["score"] for mark in marks.values())

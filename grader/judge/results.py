@@ -44,9 +44,13 @@ class Marks(TypedDict):
     cell: str
 
 
+def score_of(parts: dict[str, Mark]) -> float:
+    return sum(mark["score"] for mark in parts.values())
+
+
 def summed(parts: dict[str, Mark], title: str, notebook: str, cell: str) -> Marks:
     return {
-        "score": round(sum(mark["score"] for mark in parts.values()), 6),
+        "score": round(score_of(parts), 6),
         "max_score": round(sum(mark["max_score"] for mark in parts.values()), 6),
         "parts": parts,
         "title": title,

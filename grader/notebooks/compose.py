@@ -15,7 +15,6 @@ from grader.authoring.template import render
 from grader.notebooks.cells import Cell, Notebook, cell, folded, notebook, released
 from grader.notebooks.layout import examples_of, question_cells
 
-SHARED = "shared"
 VERSION = re.compile(r"exact-grader version: ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
 
 INTRODUCTION = """\
