@@ -5,7 +5,8 @@ from grader.authoring.exercise import Exercise
 from grader.authoring.parts import given
 from grader.authoring.pictures import Box, picture, points_picture, tree_picture
 from grader.authoring.task import Task
-from grader.student.answers import near, show
+from grader.student.answers import show
+from grader.student.nearness import near
 
 __all__ = [
     "Box",

@@ -14,7 +14,9 @@ from grader.course.folder import Course
 from grader.course.simulation import as_answer, filled
 from grader.errors import GraderError
 from grader.judge.cases import Cases
-from grader.judge.proofs import prove
+from grader.judge.examiner import Examiner
+from grader.judge.part_proofs import prove_parts
+from grader.judge.task_proofs import prove_task
 from grader.notebooks.cells import Notebook, dumps
 from grader.notebooks.reading import read_cells
 from grader.questions import QuestionFile, blaming, find, load
@@ -50,7 +52,9 @@ def _verify(paper: Paper, work: tuple[QuestionFile, Cases, int]) -> str | None:
     try:
         with blaming(file):
             refuse_lost_backslashes(file.code)
-            prove(load(file), cases, seeds)
+            prove_parts(load(file), seeds)
+            for task in load(file).tasks:
+                prove_task(task, Examiner(task, cases))
             syllabus = Syllabus("verify", "Verify", {"notebook": (file,)})
             paper = replace(paper, syllabus=syllabus, cases={file.name: cases})
             _sit(replace(paper, digest=repr((file, cases)), issued={"notebook": []}), syllabus)

@@ -16,7 +16,7 @@ from grader.judge.results import Mark, marked
 from grader.judge.trials import Attempt
 from grader.sandbox.outcomes import Failure
 from grader.sandbox.wire import WireError, decode
-from grader.student.answers import near
+from grader.student.nearness import near
 
 REMEMBERED = 40  # outcomes a trial
 SMALL = 10_000  # characters in a reply that is worth remembering

@@ -9,7 +9,16 @@ FORMAT = 1
 
 Status = Literal["graded", "held", "refused"]
 Verdict = Literal[
-    "correct", "follow_through", "mistake", "wrong", "unreadable", "unanswered", "error", "timeout"
+    "correct",
+    "follow_through",
+    "partial",  # some pairs of a matching are right
+    "uncounted",  # a law holds, but no other check does
+    "mistake",
+    "wrong",
+    "unreadable",
+    "unanswered",
+    "error",
+    "timeout",
 ]
 
 
@@ -46,6 +55,10 @@ class Marks(TypedDict):
 
 def score_of(parts: dict[str, Mark]) -> float:
     return sum(mark["score"] for mark in parts.values())
+
+
+def mistakes_in(parts: dict[str, Mark]) -> set[str]:
+    return {mark["mistake"] for mark in parts.values() if "mistake" in mark}
 
 
 def summed(parts: dict[str, Mark], title: str, notebook: str, cell: str) -> Marks:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
-from grader.student.answers import is_finite
+from grader.student.nearness import is_finite
 from grader.student.plain import Opaque
 
 

@@ -16,6 +16,7 @@ from grader.notebooks.cells import Cell, Notebook, cell, folded, notebook, relea
 from grader.notebooks.layout import examples_of, question_cells
 
 VERSION = re.compile(r"exact-grader version: ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
+STUDENT_MODULES = ("plain", "answers", "nearness", "selfcheck")
 
 INTRODUCTION = """\
 Start with **Run All**, and again whenever you reopen the notebook. Then replace each `...` with
@@ -102,7 +103,7 @@ def _answered(solved: Cell) -> Cell:
 @cache
 def _self_check(exercises: tuple[Exercise, ...]) -> str:
     """The code of `grader.student`, inside a function so that it leaves one name behind."""
-    modules = [files("grader.student") / f"{x}.py" for x in ("plain", "answers", "selfcheck")]
+    modules = [files("grader.student") / f"{name}.py" for name in STUDENT_MODULES]
     code = "\n".join(module.read_text(encoding="utf-8") for module in modules)
     code = re.sub(r"(?m)^from grader\..*\n|^\n", "", code)
     public = ",\n".join(f"    {ex.name!r}: {_public(ex)!r}" for ex in exercises)

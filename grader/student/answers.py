@@ -156,20 +156,3 @@ def brief(value: Any, limit: int = 200) -> str:
     except ValueError:  # an integer with thousands of digits
         return "a huge number"
     return re.sub(r"frozenset\((\{[^{}]*\})\)", r"\1", text[:limit]) + "…" * (len(text) > limit)
-
-
-def near(got: Any, wanted: Any, tolerance: float = 1e-9) -> bool:
-    """Whether two plain values agree: numbers within `tolerance`, lists and tuples alike."""
-    if isinstance(wanted, list | tuple):
-        alike = isinstance(got, list | tuple) and len(got) == len(wanted)
-        return alike and all(near(a, b, tolerance) for a, b in zip(got, wanted, strict=True))
-    if isinstance(wanted, dict):
-        alike = isinstance(got, dict) and got.keys() == wanted.keys()
-        return alike and all(near(got[key], wanted[key], tolerance) for key in wanted)
-    if got == wanted:
-        return True
-    return is_finite(got) and is_finite(wanted) and bool(abs(got - wanted) <= tolerance)
-
-
-def is_finite(value: Any) -> bool:
-    return isinstance(value, int | float | Fraction) and -1e100 < value < 1e100

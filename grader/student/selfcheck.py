@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
-from grader.student.answers import Shape, Unreadable, brief, is_blank, near, read, show
+from grader.student.answers import Shape, Unreadable, brief, is_blank, read, show
+from grader.student.nearness import near
 from grader.student.plain import plain
 
 LAW_RUNS = 30

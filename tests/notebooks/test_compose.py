@@ -12,7 +12,7 @@ from grader.notebooks.compose import compose
 from grader.notebooks.layout import WIDTH, examples_of, provided_names
 from grader.questions import QuestionFile, bank, load
 from grader.sandbox.wire import decode
-from grader.student.answers import near
+from grader.student.nearness import near
 from grader.student.plain import plain
 from tests.questions.proving import question, sheet
 
