@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, TimeSeriesSplit
 
+from grader.student.plain import plain
 from tests.questions.proving import marks, question, sheet, verdicts
 
 INPUTS = ["price", "channel", "region"]
@@ -179,3 +180,30 @@ def test_ticking_every_option_earns_nothing():
     assert [part.name for part in sets] == ["inputs", "resources", "claims"]
     for part in sets:
         assert not accepted(part.name, [part.shape[1][1:]])
+
+
+def objection(code):
+    [law] = question("ex8").tasks[0].public_laws
+    try:
+        for seed in range(3):
+            law(lambda *args: plain(code(*args)), random.Random(seed))
+    except AssertionError as error:
+        return str(error)
+    return None
+
+
+@pytest.mark.parametrize("code", [*SOUND, *(x.function for x in question("ex8").tasks[0].wrongs)])
+def test_the_self_check_passes_sound_and_leaky_designs_alike(code):
+    assert objection(code) is None
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        (lambda *args: design()(*args[:-1], 99), "on a budget of"),
+        (design("no svm"), "grids['svm']"),
+        (lambda *args: design()(*args)[:2], "(family, setting, score)"),
+    ],
+)
+def test_the_self_check_names_a_slip_in_the_form(code, said):
+    assert said in objection(code)

@@ -1,6 +1,7 @@
 """Design a fair comparison of four model families, then carry it out."""
 
 import pickle
+import random
 import time
 from statistics import fmean
 from typing import Any, Literal
@@ -8,7 +9,7 @@ from typing import Any, Literal
 from hypothesis import strategies as st
 
 from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
-from grader.reference.audits import comparison, protocol, public
+from grader.reference.audits import comparison, protocol
 
 Rows = list[int]
 Result = tuple[str, float, float]
@@ -218,7 +219,39 @@ def run(compare: Submitted, question: str, budget: int, winner: str, erratic: st
     return comparison.Comparison(problem, question, budget, evaluate.calls, reported)
 
 
-task.self_check(public.a_result_within_budget)
+def check_indices(rows: Any, n: int) -> None:
+    listed = list(rows)
+    masked = any(str(x) in ("True", "False") for x in listed)
+    assert not masked, "give row indices, not a mask. `np.flatnonzero(mask)` makes them."
+    fits = listed and all(x in range(n) for x in listed)
+    assert fits, f"each list of rows must hold one or more indices, from 0 to {n - 1}."
+
+
+@task.self_check
+def a_result_within_budget(compare: Submitted, rng: random.Random) -> None:
+    grids = {family: [3, 5, 2, 4, 7, 10] for family in ("tree", "forest", "boosting", "svm")}
+    results, listed = [], set[tuple[Any, ...]]()
+
+    def evaluate(
+        family: Any, setting: Any, inputs: Any, train: Any, valid: Any, stop: Any = None
+    ) -> float:
+        listed.update((tuple(train), tuple(valid)))
+        results.append((family, setting, score := rng.random()))
+        return score
+
+    customers, times = rng.sample([i % 12 for i in range(40)], 40), rng.sample(range(40), 40)
+    question, budget = rng.choice(["new", "future"]), rng.choice([25, 40])
+    got = compare(evaluate, question, customers, times, grids, budget)
+    for rows in listed:
+        check_indices(rows, 40)
+    assert len(results) <= budget, f"that took {len(results)} fits, on a budget of {budget}."
+    for family, grid in grids.items():
+        tried = {setting for name, setting, _ in results if name == family}
+        assert len(tried) > 1 and tried <= set(grid), f"try two or more of grids[{family!r}]."
+    given = isinstance(got, list | tuple) and tuple(got) in results
+    assert given, "return (family, setting, score), with the score as `evaluate` gave it."
+
+
 task.check(points=1.5)(audited(comparison.shared_folds))
 task.check(points=1.5)(audited(comparison.splits_fit_question))
 task.check(points=1)(audited(comparison.budget_kept))
