@@ -1,9 +1,10 @@
 """The pieces of an exercise: given numbers, steps, parts and mistakes."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin, overload
 
 from grader.authoring.checks import AuthorError, docstring, parameters
 from grader.student.answers import Shape
@@ -52,6 +53,12 @@ class Mistake:
     target: str
     formula: Formula
 
+    @property
+    def near(self) -> str:
+        """Text on the line that declares it."""
+        decorated = getattr(self.formula.function, "__name__", None) == self.name
+        return f"def {self.name}(" if decorated else f'"{self.name}"'
+
 
 @dataclass(eq=False)
 class Step:
@@ -61,10 +68,26 @@ class Step:
     formula: Formula
     mistakes: list[Mistake] = field(default_factory=list, init=False)
 
-    def mistake(self, function: F) -> F:
-        """Name a wrong way to get this value. All that depends on it goes wrong accordingly."""
-        name, formula = function.__name__, Formula.of(function)
-        self.mistakes.append(Mistake(name, docstring(function), self.name, formula))
+    @overload
+    def mistake(self, function: F, /) -> F: ...
+
+    @overload
+    def mistake(self, name: str, message: str, function: Callable[..., Any], /) -> None: ...
+
+    def mistake(self, *args: Any) -> Any:
+        """Name a wrong way to get this value. All that depends on it goes wrong accordingly.
+
+        Decorate a function whose docstring is the feedback, or give a name, the feedback and a
+        lambda.
+        """
+        match args:
+            case [function] if callable(function):
+                name, message = function.__name__, docstring(function)
+            case [str(name), str(text), function] if name and text.strip() and callable(function):
+                message = inspect.cleandoc(text)
+            case _:
+                raise AuthorError('write `.mistake("its_name", "The feedback.", lambda ...: ...)`')
+        self.mistakes.append(Mistake(name, message, self.name, Formula.of(function)))
         return function
 
 

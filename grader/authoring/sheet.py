@@ -24,7 +24,8 @@ class Sheet(Mapping[str, Any]):
         if name not in self._known:
             if name not in self:
                 raise AuthorError(f"no given, step or part is named `{name}`", near=name)
-            self._known[name] = self._tidy(name, self.apply(self.exercise.steps[name].formula))
+            value = self.apply(self.exercise.steps[name].formula)
+            self._known[name] = self._tidy(name, value, f"def {name}(")
         return self._known[name]
 
     def __contains__(self, name: object) -> bool:
@@ -50,19 +51,19 @@ class Sheet(Mapping[str, Any]):
 
     def mistaken(self, mistake: Mistake) -> "Sheet":
         """The sheet of somebody who made `mistake` and no other."""
-        value = self._tidy(mistake.target, self.apply(mistake.formula))
+        value = self._tidy(mistake.target, self.apply(mistake.formula), mistake.near)
         return self.having({mistake.target: value})
 
     def answers(self) -> dict[Part, Any]:
         return {part: self[part.name] for part in self.exercise.parts}
 
-    def _tidy(self, name: str, value: Any) -> Any:
+    def _tidy(self, name: str, value: Any, near: str) -> Any:
         step = self.exercise.steps[name]
         try:
             return read(step.shape, plain(value)) if isinstance(step, Part) else value
         except Unreadable as error:
             message = f"`{name}` does not fit its return annotation. {error}"
-            raise AuthorError(message, near=f"def {name}(") from None
+            raise AuthorError(message, near=near) from None
 
 
 def same(got: Any, wanted: Any, tolerance: Fraction) -> bool:

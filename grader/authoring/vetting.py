@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -15,6 +16,14 @@ PRECISION = 2**50  # a few operations on floats are right to one part in this ma
 IRRATIONAL = 10**9  # a denominator this large came from a float, and is answered in decimals
 
 
+@dataclass(frozen=True)
+class Objection:
+    """Why some numbers make no fair question. `near` is text on the line that it concerns."""
+
+    reason: str
+    near: str = ""
+
+
 def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
     """Vetted numbers, the same for the same seed."""
     rng, reasons = random.Random(f"{seed}/{exercise.name}"), Counter[str]()
@@ -26,37 +35,40 @@ def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
             else:
                 numbers[name] = given.default if given.vary is None else rng.choice(given.vary)
         try:
-            reason = objection(Sheet(exercise, numbers))
+            unfair = objection(Sheet(exercise, numbers))
         except ZeroDivisionError:
-            reason = "they divide by zero"
-        if reason is None:
+            unfair = Objection("they divide by zero")
+        if unfair is None:
             return numbers
-        reasons[reason] += 1
+        reasons[unfair.reason] += 1
     usual = reasons.most_common(1)[0][0]
     raise AuthorError(f"{ATTEMPTS} draws gave no fair variant, mostly because {usual}")
 
 
-def objection(sheet: Sheet) -> str | None:
+def objection(sheet: Sheet) -> Objection | None:
     """Why these numbers make no fair question, or None if they do."""
     exercise = sheet.exercise
     for requirement in exercise.requirements:
         if not sheet.apply(requirement):
-            return f"`{requirement.function.__name__}` is false"
+            name = requirement.function.__name__
+            return Objection(f"`{name}` is false", f"def {name}(")
     if _hardest(sheet) > _hardest_allowed(exercise):
-        return "an answer's denominator is far larger than with the default numbers"
+        return Objection("an answer's denominator is far larger than with the default numbers")
     seen = {"the right method": sheet.answers()}
     for part, answer in seen["the right method"].items():
         if isinstance(answer, Fraction) and answer and part.tolerance:
             if abs(answer) <= part.tolerance:
-                return f"0 would pass for {float(answer):g}: lower the tolerance of `{part.name}`"
+                reason = f"0 would pass for {float(answer):g}: lower the tolerance of `{part.name}`"
+                return Objection(reason, f"def {part.name}(")
             if abs(answer) > part.tolerance * PRECISION:
-                return f"floats near {float(answer):g} are coarser than `{part.name}`'s tolerance"
+                reason = f"floats near {float(answer):g} are coarser than `{part.name}`'s tolerance"
+                return Objection(reason, f"def {part.name}(")
     for mistake in exercise.mistakes:
         answers = sheet.mistaken(mistake).answers()
         for name, other in seen.items():
             # Twice the tolerance: then no rounding of one value is accepted as the other.
             if all(same(answers[part], other[part], 2 * part.tolerance) for part in answers):
-                return f"`{mistake.name}` gives the same answers as {name}"
+                return Objection(f"`{mistake.name}` gives the same answers as {name}", mistake.near)
         seen[f"`{mistake.name}`"] = answers
     return None
 

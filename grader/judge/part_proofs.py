@@ -19,10 +19,8 @@ GUESSWORK = Fraction(1, 4)  # the share of the points that one constant in every
 def prove_parts(exercise: Exercise, seeds: int) -> None:
     """Raise `AuthorError` at the first promise that does not hold."""
     sheet = Sheet(exercise, {})
-    if reason := objection(sheet):
-        raise AuthorError(
-            f"the default numbers are unfair: {reason}", near=f"def {reason.split('`')[-2:][0]}("
-        )
+    if unfair := objection(sheet):
+        raise AuthorError(f"the default numbers are unfair: {unfair.reason}", near=unfair.near)
     _prove_no_answer_shown(exercise)
     _prove_sheet(sheet)
     _prove_no_guessing(sheet)
@@ -68,7 +66,7 @@ def _prove_sheet(sheet: Sheet) -> None:
         marks = mark_parts(sheet, typed(sheet.mistaken(mistake)))
         if mistake.name not in mistakes_in(marks):
             message = f"`{mistake.name}` is not recognised, but taken for {mistakes_in(marks)}"
-            raise AuthorError(message, near=f"def {mistake.name}(")
+            raise AuthorError(message, near=mistake.near)
 
 
 def _prove_no_guessing(sheet: Sheet) -> None:
