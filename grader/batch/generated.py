@@ -1,10 +1,9 @@
-"""Run a recovered notebook of ours, and have each question judged at the right moment."""
+"""Run a recovered notebook of ours, and have each answer judged as the student left it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
+from grader.authoring.checks import parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
@@ -18,29 +17,13 @@ from grader.sandbox.session import Failure, Session
 
 NO_SELF_CHECK = "def self_check(*args, **kwargs): pass"
 BLANK = re.compile(r"(?m)^\w+ *= *\.\.\. *(#.*)?$")
+DOCSTRING = r""" +r?(?P<quotes>"{3}|'{3}|["'])(?>[\s\S]*?(?P=quotes))\n"""
+EMPTY_BODY = rf"(?:{DOCSTRING})? +\.\.\.(?: *#.*+)?+"
 NO_MORE_BODY = r"(?! *\S)(?!(?:\n[ \t]*+(?:#.*)?)*+(?<=[ \t])\S)"
 UNDEFINED = re.compile(r"NameError: name '(\w+)'")
 MAX_RETRIES = 20  # runs of a cell ahead of its turn
-
-
-@dataclass
-class Answer:
-    """What is read in one go: a function or, with no `task`, all of a question's variables."""
-
-    sheet: Sheet
-    task: Task | None
-    moments: list[int]
-    readings: dict[int, dict[str, Mark]] = field(default_factory=dict)
-
-    @property
-    def marks(self) -> dict[str, Mark]:
-        """Of equal readings, one that found an answer says more than one that found none."""
-        tried = [self.readings[n] for n in self.moments if n in self.readings]
-        return max(tried, key=lambda marks: (score_of(marks), _is_answered(marks)))
-
-    @property
-    def is_right(self) -> bool:
-        return bool(self.readings) and all(x["verdict"] == "correct" for x in self.marks.values())
+HIDE_VARIABLES = "_hidden = {{x: globals().pop(x) for x in {} if not callable(eval(x))}}"
+RESTORE_VARIABLES = "globals().update(_hidden)"
 
 
 class Sitting:
@@ -55,39 +38,62 @@ class Sitting:
         self.notebook, self.slots, self.session = notebook, slots, session
         self.examiner, self.graded = examiner, graded
         stubs = [x.issued["source"] for x in slots if x.issued and x.role == "answer"]
+        stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith("def ")]
         code = {n: _to_run(slot, stubs) for n, slot in enumerate(slots)}
         self.code = {n: source for n, source in code.items() if source.strip()}
         self.names = dict(zip(self.code, session.survey(list(self.code.values())), strict=True))
         self.moments = Moments(slots, self.names)
         self.failures: dict[int, list[Failure]] = {}
+        self.functions: dict[Task, tuple[int, dict[str, Mark]]] = {}  # defining cell, and marks
         self.faulty: dict[str, Callable[..., object]] = {}  # right versions of failed functions
         self.retries = 0
 
     def mark(self, sheets: list[Sheet]) -> None:
-        answers = {sheet.exercise: self._answers(sheet) for sheet in sheets}
-        due = defaultdict(list)
-        for answer in (answer for some in answers.values() for answer in some):
-            for moment in answer.moments:
-                due[moment].append(answer)
+        exercises = [sheet.exercise for sheet in sheets]
+        tasks = [
+            (exercise, task, self.moments.of_function(exercise.name, task.name))
+            for exercise in exercises
+            for task in exercise.tasks
+        ]
+        variables = {
+            name: max([self.moments.checks[exercise.name], *self.moments.typed(name)])
+            for exercise in exercises
+            for name in map(exercise.variable, exercise.parts)
+        }
+        values: dict[str, object] = {}
         for n in range(len(self.slots)):
             if n in self.code:
                 self._run(n)
-            for answer in due[n]:
-                if not answer.is_right:
-                    self._read(answer, n)
-        for exercise, some in answers.items():
-            check = self.slots[self.moments.checks[exercise.name]]
-            parts = {name: mark for answer in some for name, mark in answer.marks.items()}
-            marks = summed(parts, exercise.title, self.notebook, check.name)
-            self.graded.questions[exercise.name] = marks
-            check.outputs = score_outputs(marks)
+            values |= self._values([name for name, last in variables.items() if last == n])
+            for exercise, task, moments in tasks:
+                if n in moments:
+                    self._try_function(exercise, task, moments[n])
+        # A value counts as it stands at the end. The one that was noted when it was last assigned
+        # stands in if the notebook's time ran out since, or if noting it used up a generator.
+        for name, value in self.session.read(list(variables)).items():
+            if not isinstance(value, Failure) and value != []:
+                values[name] = value
+        for sheet in sheets:
+            self._record(sheet, values)
 
-    def _answers(self, sheet: Sheet) -> list[Answer]:
-        exercise, q = sheet.exercise, sheet.exercise.name
-        answers = [Answer(sheet, x, self.moments.of_function(q, x.name)) for x in exercise.tasks]
-        if variables := list(map(exercise.variable, exercise.parts)):
-            answers.insert(0, Answer(sheet, None, self.moments.of_variables(q, variables)))
-        return answers
+    def _record(self, sheet: Sheet, values: dict[str, object]) -> None:
+        exercise = sheet.exercise
+        parts = mark_parts(sheet, values)
+        redefined = [x for x in parts if not parts[x]["score"] and self.moments.typed(x)[1:]]
+        for task in exercise.tasks:
+            cell, checks = self.functions[task]
+            parts |= checks
+            if task.name in self.faulty and cell in self.moments.typed(task.name)[1:]:
+                redefined.append(task.name)
+        self.graded.notices += [
+            f"{self.notebook}.ipynb: `{name}` is defined in more than one cell. "
+            "The last definition was marked."
+            for name in redefined
+        ]
+        check = self.slots[self.moments.checks[exercise.name]]
+        marks = summed(parts, exercise.title, self.notebook, check.name)
+        self.graded.questions[exercise.name] = marks
+        check.outputs = score_outputs(marks)
 
     def _run(self, n: int) -> None:
         """Students run cells in any order, so one further down may hold a name that this needs."""
@@ -103,30 +109,39 @@ class Sitting:
         elif slot.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
             self.graded.faults.append(f"Our cell {slot.name} failed: {errors[0].message}")
 
-    def _read(self, answer: Answer, moment: int) -> None:
-        exercise, task = answer.sheet.exercise, answer.task
-        if not task:
-            values = self._values(list(map(exercise.variable, exercise.parts)))
-            answer.readings[moment] = mark_parts(answer.sheet, values)
+    def _try_function(self, exercise: Exercise, task: Task, cell: int) -> None:
+        """Mark the function that `cell` defined, in place of any that an earlier cell did."""
+        earlier_cell, earlier = self.functions.get(task, (None, {}))
+        if earlier_cell == cell and all(x["verdict"] == "correct" for x in earlier.values()):
             return
-        function = self._values([task.name]).get(task.name)
-        marks = self._examine(exercise, task, function)
-        spoilt = any("is not callable" in mark["message"] for mark in marks.values())
-        if spoilt and (shadowed := self.moments.shadowed(task.name)):
+        if earlier and earlier_cell != cell and not self._takes_the_arguments(task):
+            return
+        tries = [earlier] if earlier_cell == cell else []
+        tries.append(self._examine(exercise, task))
+        raised = any(mark["verdict"] == "error" for mark in tries[-1].values())
+        if raised and (shadowed := self.moments.shadowed(cell)):
             # A scratch cell's `max = 3` need never have met the function in the student's session.
-            frees = (f"if not callable({name}): del {name}" for name in shadowed)
-            self.session.run("\n".join(frees), keep_going=True)
-            marks = max(marks, self._examine(exercise, task, function), key=score_of)
-        answer.readings[moment] = marks
+            self.session.run(HIDE_VARIABLES.format(shadowed), keep_going=True)
+            tries.append(self._examine(exercise, task))
+            self.session.run(RESTORE_VARIABLES, keep_going=True)
+        marks = max(tries, key=score_of)
+        self.functions[task] = cell, marks
         self.faulty.pop(task.name, None)
-        if any(not mark["score"] for mark in answer.marks.values()):
+        if not all(mark["score"] for mark in marks.values()):
             self.faulty[task.name] = task.model
+
+    def _takes_the_arguments(self, task: Task) -> bool:
+        """`gini = gini(labels)` or another task's helper `gini(a, b)` only reuses the name."""
+        arguments = [None] * len(parameters(task.model))
+        probe = f"bool(__import__('inspect').signature({task.name}).bind(*{arguments}))"
+        return bool(self.session.run(probe, keep_going=True).value)
 
     def _values(self, names: list[str]) -> dict[str, object]:
         values = self.session.read(names)
         return values | {x: cause for x in names if x not in values and (cause := self._cause(x))}
 
-    def _examine(self, exercise: Exercise, task: Task, function: object) -> dict[str, Mark]:
+    def _examine(self, exercise: Exercise, task: Task) -> dict[str, Mark]:
+        function = self._values([task.name]).get(task.name)
         if function is None or isinstance(function, Failure):
             marks = {
                 check.name: failed(function, check.points)
@@ -166,10 +181,12 @@ def _to_run(slot: Slot, stubs: list[str]) -> str:
         return ""
     # A leftover stub must not erase an answer given above it.
     code = slot.source
-    for stub in (stub for stub in stubs if stub.startswith("def ") and stub in code):
-        code = re.sub(f"(?m)^{re.escape(stub)}{NO_MORE_BODY}", "\n" * stub.count("\n"), code)
+    for stub in stubs:
+        code = re.sub(stub, lambda found: "\n" * found[0].count("\n"), code)
     return BLANK.sub("", code)
 
 
-def _is_answered(marks: dict[str, Mark]) -> bool:
-    return any(mark["verdict"] != "unanswered" for mark in marks.values())
+def _stub_pattern(stub: str) -> str:
+    """Any docstring matches, as ours may have been reworded since the notebook was handed out."""
+    signature = stub.partition(":\n")[0]
+    return f"(?m)^{re.escape(signature)}:\n{EMPTY_BODY}{NO_MORE_BODY}"

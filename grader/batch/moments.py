@@ -1,13 +1,12 @@
-"""After which cells an answer is read.
+"""After which cells of a notebook a task's function is tried.
 
-The first moment is the rule: at the check cell, or after the student's last definition. Further
-down, a name may be corrected or merely reused. As the two cannot be told apart, an answer that
-falls short is read at the other moments too, and its best reading counts.
+Only its last definition counts, as in Jupyter. The names that it needs are another matter: one that
+is bound again further down may be a corrected helper, or a name reused for something else. The two
+look alike, so a function that falls short at its check cell is also tried after the correction.
 """
 
 import builtins
 import re
-from collections.abc import Collection
 
 from grader.notebooks.cells import OURS
 from grader.notebooks.recovery import Slot
@@ -26,36 +25,42 @@ class Moments:
             for name in cell.bound:
                 self.binders.setdefault(name, []).append(n)
 
-    def of_variables(self, question: str, variables: Collection[str]) -> list[int]:
-        binders = [n for name in variables for n in self.binders.get(name, ())]
-        rule = max([self.checks[question], *self._own(question, binders)])
-        return list(dict.fromkeys([rule, max([rule, *binders])]))
+    def of_function(self, question: str, name: str) -> dict[int, int]:
+        """For each moment, in order, the cell that last gave `name` a value.
 
-    def of_function(self, question: str, name: str) -> list[int]:
-        binders = self.binders.get(name, [])
-        definition = re.compile(rf"\bdef +{name}\b|\b{name} *= *lambda\b")
-        definers = [n for n in binders if definition.search(self.slots[n].source)]
-        own = self._own(question, definers)
-        rule = max([self.checks[question], *own])
-        if not binders:
-            return [rule]
-        last = (own or definers or binders)[-1]
-        needed = [self.binders[x] for x in self.needs(last) - {name} if x in self.binders]
-        helpers = {n for cells in needed for n in cells if n > last}
-        corrections = self._own(question, helpers)
-        spoilers = helpers.difference(corrections).union(n for n in binders if n > last)
-        later = [
-            max([rule, *(cells[0] for cells in needed)]),  # a helper that stands further down
-            max([rule, *corrections]),
-            max([rule, *definers]),
-            max([rule, *binders]),
-        ]
-        return list(dict.fromkeys([rule, min([rule, *(n - 1 for n in spoilers)]), *later]))
+        Below the question's own last `def`, only running a cell shows whether it defines the
+        function anew or uses the name for something else.
+        """
+        definition = re.compile(rf"\bdef +{name}\b")
+        cells = self.typed(name)
+        own = [n for n in cells if self.sections[n] == question]
+        defs = [n for n in own if definition.search(self.slots[n].source)]
+        moments = {
+            moment: cell
+            for cell in cells
+            if cell >= max(defs, default=0)
+            for moment in self._while_bound(question, name, cell)
+        }
+        return moments or {self.checks[question]: self.checks[question]}
+
+    def _while_bound(self, question: str, name: str, cell: int) -> list[int]:
+        """At the check cell and after the last correction, while `name` is as `cell` left it."""
+        needed = [self.binders[x] for x in self.needs(cell) - {name} if x in self.binders]
+        ready = max([cell, *(binders[0] for binders in needed)])
+        again = {n for binders in needed for n in binders if n > ready}
+        corrections = {n for n in again if self.sections[n] in (None, question)}
+        first = min([max(ready, self.checks[question]), *(n - 1 for n in again - corrections)])
+        end = min((n - 1 for n in self.binders[name] if n > cell), default=len(self.slots))
+        return [min(first, end), max([min(first, end), *(n for n in corrections if n <= end)])]
+
+    def typed(self, name: str) -> list[int]:
+        """The cells in which the student, not we, bound `name`."""
+        return [n for n in self.binders.get(name, ()) if self.slots[n].role != "setup"]
 
     def needs(self, cell: int) -> set[str]:
         """The globals that a cell reads, itself or through the functions of other cells."""
         found: set[str] = set()
-        seen, waiting = {cell}, [cell]
+        seen, waiting = {cell}, [cell] if cell in self.names else []
         while waiting:
             for name in self.names[waiting.pop()].used - found:
                 found.add(name)
@@ -67,13 +72,9 @@ class Moments:
                     seen |= definers
         return found
 
-    def shadowed(self, name: str) -> list[str]:
-        """The builtins that a function needs and some cell has made a variable of."""
-        needs = self.needs(self.binders[name][-1]) if name in self.binders else set()
-        return sorted(x for x in needs & BUILTINS if x in self.binders)
-
-    def _own(self, question: str, cells: Collection[int]) -> list[int]:
-        return [n for n in cells if self.sections[n] in (None, question)]
+    def shadowed(self, cell: int) -> list[str]:
+        """The builtins that a cell needs and some cell has made a variable of."""
+        return sorted(x for x in self.needs(cell) & BUILTINS if x in self.binders)
 
 
 def _sections(slots: list[Slot]) -> list[str | None]:

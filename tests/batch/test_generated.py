@@ -83,7 +83,19 @@ ELSEWHERE = {
     "helper reused": (HELPER + USES_HELPER, {"gini_check": "def impurity(a, b): return 5"}),
     "name reused for a value": (GINI, {"gini_check": "g = gini([1, 2])\ngini = g"}),
     "name spoilt by a trial": (GINI, {"gini": "gini = gini([1, 2])"}),
-    "name reused in a later answer": (GINI, {"best_split_about": WRONG}),
+    "name reused for a helper": (GINI, {"best_split_about": "def gini(ones, n): return 0"}),
+    "name reused for a model": (GINI, {"best_split_about": "gini = object()"}),
+    "helper reused in a later answer": (
+        HELPER + USES_HELPER,
+        {"best_split_about": "def impurity(labels): return 5"},
+    ),
+    "helper corrected, then reused": (
+        "def impurity(x): return 9\n" + USES_HELPER,
+        {"gini_check": HELPER, "knn_predict_about": "impurity = 5"},
+    ),
+    "corrected in a later answer": (WRONG, {"best_split_about": GINI}),
+    "correction has a syntax error": (GINI, {"gini_check": "def gini(labels):\n    return +"}),
+    "reworded stub pasted below": (GINI, {"gini_check": STUB.replace("Return", "Give\n    us")}),
     "corrected below": (WRONG, {"gini_check": GINI}),
     "corrected at the end": (WRONG, {"still_to_do": GINI}),
     "corrected by an alias": (WRONG, {"gini_check": HELPER + "gini = impurity"}),
@@ -104,11 +116,32 @@ ELSEWHERE = {
     "own self_check": (GINI, {"setup": "self_check('gini')\nself_check()"}),
     "writes a module": ("from mine import gini", {"setup": f"%%writefile mine.py\n{GINI}"}),
 }
+# A right function in the cell `gini`, and a wrong one below it.
+REDEFINED = {
+    "spoilt above the check": {"gini": WRONG},
+    "spoilt below": {"gini_check": WRONG},
+    "spoilt in a later answer": {"best_split_about": WRONG},
+    "spoilt by a lambda": {"still_to_do": "gini = lambda labels: 0.123"},
+    "spoilt by an alias": {"gini_check": WRONG.replace("gini", "other") + "gini = other"},
+    "spoilt by a call": {"knn_predict": "gini = (lambda: lambda labels: 0.123)()"},
+}
 EX4 = {
     "ex4 in the check cell": {"ex4": "", "ex4_check": "{}\nself_check('ex4')"},
     "ex4 in the setup cell": {"ex4": "ex4_limit = ...", "setup": "{}"},
     "ex4 in another answer": {"ex4": "", "ex5_2": "{}"},
     "ex4 after a bad line": {"ex4": "ex4_bias = d\n{}"},
+    "ex4 corrected in another answer": {"ex4": "ex4_limit = 99", "ex5_2": "{}"},
+    "ex4 changed by a function": {
+        "ex4": "{}\nold, ex4_limit = ex4_limit, 99\ndef mend(): global ex4_limit; ex4_limit = old",
+        "ex6": "mend()",
+    },
+    "ex4 above a leftover stub": {"ex4": "{}", "ex5_2": "ex4_limit = ...  # a number"},
+    "ex4 above a crash": {"ex4": "{}", "ex6": "import os\nos._exit(1)"},
+    "ex4 from a generator": {"ex4": "{}\nex4_limit = (x for x in [ex4_limit])"},
+}
+OVERWRITTEN = {
+    "ex4 overwritten in another answer": {"ex4": "{}", "ex5_2": "ex4_limit = 99"},
+    "ex4 overwritten unseen": {"ex4": "{}", "ex6": "globals()['ex4_limit'] = 99"},
 }
 
 
@@ -124,14 +157,15 @@ def room(built_course, tmp_path_factory):
         room.hand_in(student, edited(tasks, gini=code))
     for student, (code, below) in ELSEWHERE.items():
         room.hand_in(student, added(edited(tasks, gini=code), **below))
-    room.hand_in("spoilt below", added(tasks, gini_check=WRONG))
+    for student, below in REDEFINED.items():
+        room.hand_in(student, added(tasks, **below))
     room.hand_in("plots last", added(tasks, still_to_do="print('the very end')"))
     room.hand_in("forged", _forged(edited(tasks, gini=WRONG)))
     room.hand_in("untouched", room.notebook("tasks", "release"))
     room.hand_in("untouched", blank, "exercises.ipynb")
     room.hand_in_solutions("solutions")
     answer = next(x["source"] for x in room.notebook("exercises")["cells"] if x["id"] == "ex4")
-    for student, sources in EX4.items():
+    for student, sources in (EX4 | OVERWRITTEN).items():
         filled = {cell: text.format(answer) for cell, text in sources.items()}
         room.hand_in(student, edited(blank, **filled), "exercises.ipynb")
     marked_up = edited(blank, ex4=f"ex4_bias = {MARKUP!r}", ex7_text=MARKUP)
@@ -207,6 +241,27 @@ def test_an_answer_counts_in_whichever_cell_it_stands(room, student):
     assert right(room, student) == {"ex4"}
 
 
+@pytest.mark.parametrize("student", OVERWRITTEN)
+def test_a_value_counts_as_it_stands_at_the_end(room, student):
+    mark = parts(room, student, "ex4")["ex4_limit"]
+    assert (mark["answer"], mark["score"]) == ("99", 0)
+
+
+@pytest.mark.parametrize("student", REDEFINED)
+def test_only_the_last_definition_of_a_function_counts(room, student):
+    assert room.scores(student)["gini"] == 0
+    assert "<code>gini</code> is defined in more than one cell" in room.page(student)
+
+
+def test_a_notebook_that_runs_out_of_time_keeps_the_values_given_before(classroom):
+    with (classroom.root / "course.toml").open("a") as settings:
+        settings.write("notebook_seconds = 1\n")
+    solved = classroom.notebook("exercises")
+    classroom.hand_in("slow", added(solved, ex4_check="while True: pass"), "exercises.ipynb")
+    classroom.grade()
+    assert right(classroom, "slow") == {"ex1", "ex2", "ex3", "ex4"}
+
+
 @pytest.mark.parametrize("student", LOST)
 def test_a_broken_answer_loses_only_its_question_and_is_told_why(room, student):
     _, verdict, cause = LOST[student]
@@ -216,7 +271,7 @@ def test_a_broken_answer_loses_only_its_question_and_is_told_why(room, student):
         assert re.search(cause, mark["message"])
 
 
-@pytest.mark.parametrize("student", [*CHEATS, "hard-coded", "forged", "snoop", "spoilt below"])
+@pytest.mark.parametrize("student", [*CHEATS, "hard-coded", "forged", "snoop"])
 def test_a_wrong_answer_earns_nothing(room, student):
     assert room.result(student)["status"] == "graded"
     assert room.scores(student)["gini"] == 0
