@@ -14,6 +14,7 @@ Shape = tuple[Any, ...]
 
 DECIMAL = r"[+-]?(?:\d{1,40}(?:[.,]\d{0,40})?|[.,]\d{1,40})(?:e[+-]?\d{1,2})?"
 NUMBER = re.compile(rf"({DECIMAL})(?:\s*/\s*({DECIMAL}))?\s*(%?)", re.ASCII | re.IGNORECASE)
+GROUPED = re.compile(r"(?<![\d.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)", re.ASCII)
 TYPESET = str.maketrans("−–—\u00a0\u2009\u202f", "---   ")
 LOOKALIKES = str.maketrans("асе", "ace")  # Cyrillic
 
@@ -52,6 +53,8 @@ def read(shape: Shape, value: Any) -> Any:
 
 
 def _items(item: Shape, value: Any) -> list[Any]:
+    if isinstance(value, str) and item == ("count",):
+        _refuse_unclear_comma(value, "Write {whole} for one number, or {apart} for several.")
     if isinstance(value, str) and item[0] in ("count", "choice"):
         return [word for word in re.split(r"""[\s,;(){}\[\]'"]+""", value) if word]
     if isinstance(value, str) and item == ("number",) and re.search(r",\s|;", value):
@@ -74,15 +77,20 @@ def _mapping(shape: Shape, value: Any) -> dict[Any, Any]:
 
 
 def _number(shape: Shape, value: Any) -> Fraction | int:
-    if isinstance(value, tuple) and [type(x) for x in value] == [int, int] and shape == ("number",):
-        raise Unreadable("Python reads a bare comma as a tuple. Write decimals with a point: 0.25.")
+    if isinstance(value, tuple) and value and all(type(x) in (int, float) for x in value):
+        raise Unreadable(
+            f"Expected {describe(shape)}, but found {brief(value)}. Python reads a bare comma as "
+            "a tuple. Write decimals with a point, as in 0.25, and a thousand as 1000."
+        )
+    if isinstance(value, str):
+        _refuse_unclear_comma(value, "Write {whole} for thousands, or use a point for decimals.")
     if isinstance(value, float) and math.isfinite(value):
         number = Fraction(repr(value))
     elif isinstance(value, int | Fraction):
         number = Fraction(value)
     elif isinstance(value, str) and (match := NUMBER.fullmatch(value.translate(TYPESET).strip())):
         top, bottom = (Fraction((text or "1").replace(",", ".")) for text in match.group(1, 2))
-        if shape == ("count",) and "," in value:  # "1,000" is not 1
+        if shape == ("count",) and "," in value:  # "2,0" may be two numbers
             raise _not(shape, value)
         if not bottom:
             raise Unreadable("It divides by zero.")
@@ -96,6 +104,14 @@ def _number(shape: Shape, value: Any) -> Fraction | int:
     if number.denominator != 1:
         raise _not(shape, value)
     return int(number)
+
+
+def _refuse_unclear_comma(text: str, advice: str) -> None:
+    """Some write a thousand as 1,000, and others write one that way."""
+    if match := GROUPED.search(text):
+        typed = match[0][:40]
+        advice = advice.format(whole=typed.replace(",", ""), apart=typed.replace(",", ", "))
+        raise Unreadable(f"The comma in {typed} can be read in two ways. {advice}")
 
 
 def _word(shape: Shape, value: Any) -> str:

@@ -14,6 +14,7 @@ from grader.authoring.sheet import same
 from grader.sandbox.wire import decode, encode
 from grader.student.answers import Unreadable, is_blank, read, show
 from grader.student.plain import plain
+from grader.student.selfcheck import make_self_check
 
 NUMBER, COUNT, LETTER = ("number",), ("count",), ("choice", "a", "B", "c")
 ROWS, COSTS, PAIRS = ("set", COUNT), ("list", NUMBER), ("set", ("tuple", COUNT, COUNT))
@@ -83,6 +84,7 @@ def test_forms_that_mean_the_same_are_read_alike(shape, forms, answer):
     ("shape", "value", "cause"),
     [
         (NUMBER, (0, 1875), "bare comma as a tuple"),
+        (COUNT, (12, 345), "bare comma as a tuple"),
         (NUMBER, "1/0", "divides by zero"),
         (NUMBER, "__import__('os').getpid()", "Expected a number"),
         (NUMBER, "1+2", "Expected a number"),
@@ -91,7 +93,7 @@ def test_forms_that_mean_the_same_are_read_alike(shape, forms, answer):
         (NUMBER, Decimal("1e999999999"), "Expected a number"),
         (NUMBER, sympy.Symbol("x"), "Expected a number"),
         (COUNT, 2.5, "Expected a whole number"),
-        (COUNT, "1,000", "Expected a whole number"),
+        (COUNT, "2,0", "Expected a whole number"),
         (LETTER, "a or c", "Expected one of"),
         (LETTER, ["a", "c"], "Expected one of"),
         (COSTS, {1, 2}, "Order matters"),
@@ -103,6 +105,43 @@ def test_forms_that_mean_the_same_are_read_alike(shape, forms, answer):
 def test_what_has_no_one_meaning_is_unreadable_and_says_why(shape, value, cause):
     with pytest.raises(Unreadable, match=cause):
         sent(shape, value)
+
+
+@given(st.integers(1000, 10**12))
+def test_a_comma_that_may_group_thousands_is_never_guessed_at(number):
+    typed = f"{number:,}"
+    numbers = [typed, f"-{typed}", f"{typed}/3", f"3/{typed}", f"{typed}%", f"{typed}.5", [typed]]
+    forms = {
+        NUMBER: numbers,
+        COUNT: [typed],
+        COSTS: [[1, typed], f"(2, {typed})", f"{typed}; 2", typed],
+        ROWS: [{typed}, f"{{{typed}}}", f"2, {typed}", f"2,{typed},3"],
+        MEMBERS: [{typed: 1}, {1: typed}],
+    }
+    for shape, values in forms.items():
+        for value in values:
+            with pytest.raises(Unreadable, match=f"comma in (2,)?{typed} .* Write 2?{number} "):
+                sent(shape, value)
+
+
+@pytest.mark.parametrize(
+    "typed", ["0,1875", "0,188", "-0,188", ",188", "2,5", "1,3870", "1234,567"]
+)
+def test_a_comma_that_cannot_group_thousands_is_a_decimal_point(typed):
+    assert sent(NUMBER, typed) == Fraction(typed.replace(",", "."))
+
+
+def test_the_self_check_warns_of_a_decimal_comma_that_marking_would_not_read(capsys):
+    questions = {"q": {"parts": {"q_a": NUMBER}, "functions": {}, "written": False}}
+    self_check = make_self_check(questions, {"q_a": "1,387"})
+    self_check("q")
+    assert "comma in 1,387" in capsys.readouterr().err
+    self_check()
+    assert "q_a" in capsys.readouterr().out
+
+
+def test_commas_that_cannot_group_thousands_separate_whole_numbers():
+    assert sent(ROWS, "{300,1,20,4}") == sent(ROWS, "1, 20, 300, 4") == {1, 20, 300, 4}
 
 
 def test_a_stub_is_blank_and_an_empty_set_is_not():
