@@ -1,0 +1,32 @@
+import re
+
+import pytest
+
+from grader import questions
+from grader.authoring.exercise import Text
+from grader.authoring.sheet import Sheet
+from grader.authoring.template import render
+from grader.notebooks.cells import released, role_of
+from grader.notebooks.key import key_of
+from grader.notebooks.layout import question_cells
+from grader.reports.typesetting import typeset
+
+
+@pytest.fixture(params=questions.bank())
+def sheet(request):
+    return Sheet(questions.load(questions.find(request.param)), {})
+
+
+def test_the_statement_has_every_text_and_picture_of_the_question(sheet):
+    exercise, statement = sheet.exercise, key_of(sheet).statement
+    texts = [exercise.statement, *(task.statement for task in exercise.tasks)]
+    texts += [block.text for block in exercise.blocks if isinstance(block, Text)]
+    assert all(render(text, sheet) in statement for text in texts)
+    issued = "".join(x["source"] for x in question_cells(sheet, 1) if role_of(x) == "text")
+    assert typeset(statement).count("<img ") == issued.count("](data:image/")
+
+
+def test_the_statement_says_nothing_that_the_handed_out_notebook_did_not(sheet):
+    handed_out = "\n".join(released(cell)["source"] for cell in question_cells(sheet, 1))
+    unlabelled = re.sub(r"(?m)^(```python|```|\*\*[\w` ]+\*\*\. )", "", key_of(sheet).statement)
+    assert [line for line in unlabelled.splitlines() if line not in handed_out] == []
