@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test thorough lint benchmark
+.PHONY: cases demo test thorough lint benchmark
 
 demo: .venv/base
 	$(BIN)/grader demo
@@ -20,6 +20,10 @@ lint: .venv/test
 
 benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks
+
+cases: .venv/base
+	$(BIN)/python tools/select_cases.py
+	$(BIN)/grader build
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,14 +7,19 @@ from typing import Any
 def run_check(question: str, number: int, function: Callable[..., Any]) -> None:
     from copy import deepcopy
 
-    from hypothesis import HealthCheck, Phase, given, settings
+    from hypothesis import HealthCheck, Phase, assume, given, settings
 
+    from grader.authoring import strategy
+    from grader.judge.candidates import encoded
     from grader.questions import find, load
+    from grader.sandbox.wire import decode
 
     check = load(find(question)).tasks[0].checks[number]
 
     def holds(case: Any) -> None:
-        values = {**case, question: lambda *args: function(*deepcopy(args))}
+        values = {**decode(encoded(check, case)), question: lambda *args: function(*deepcopy(args))}
+        for requirement in check.task.requirements if case not in check.always else ():
+            assume(requirement.function(*(values[name] for name in requirement.needs)))
         check.formula.function(*(values[name] for name in check.formula.needs))
 
     for case in check.always:
@@ -29,4 +34,4 @@ def run_check(question: str, number: int, function: Callable[..., Any]) -> None:
             phases=[Phase.generate, Phase.shrink],
             suppress_health_check=list(HealthCheck),
         )
-        options(given(check.cases)(holds))()
+        options(given(strategy(check.cases) if callable(check.cases) else check.cases)(holds))()

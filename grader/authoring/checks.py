@@ -13,11 +13,13 @@ Submitted = Callable[..., Any]
 
 
 class AuthorError(Exception):
-    """A fault in a question. `near` is text on the line at fault, if no traceback shows it."""
+    """A fault in a question. If no traceback shows the line at fault, `near` is text on it, or
+    `defines` is the name that it gives, with `def` or in quotes.
+    """
 
-    def __init__(self, message: str, *, near: str = "") -> None:
+    def __init__(self, message: str, *, near: str = "", defines: str = "") -> None:
         super().__init__(message)
-        self.near = near
+        self.clues = [f"def {defines}(", f'"{defines}"', f"'{defines}'"] if defines else [near]
 
 
 class Unmet(Refusal):

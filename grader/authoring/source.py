@@ -5,7 +5,7 @@ import linecache
 import re
 import symtable
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib.util import decode_source
 from typing import Any
@@ -49,6 +49,49 @@ def enclosed(function: Function, *, without: frozenset[str]) -> str:
 def stub_of(function: Function) -> str:
     """The function's signature and docstring, over an empty body."""
     return "\n".join([*_split(function)[0], "    ...  # your code here"])
+
+
+def edited(function: Function, edits: Mapping[str, str], name: str) -> Function:
+    """A copy of `function` and its helpers, in which each piece of code is replaced."""
+    code = source_of(function)
+    for old, new in edits.items():
+        if code.count(old) != 1:
+            message = f"`{old}` must stand once in the solution, not {code.count(old)} times"
+            raise AuthorError(message, defines=name)
+        code = code.replace(old, new)
+    try:
+        return _defined(code, function.__name__, f"{function.__code__.co_filename}/{name}", {})
+    except SyntaxError as error:
+        raise AuthorError(f"the edits of `{name}` give no Python: {error}", defines=name) from None
+
+
+def named(anonymous: Function, name: str) -> Function:
+    """A lambda as a function that stands at the end of its file, so that it can be lifted."""
+    text, code = _text(anonymous), anonymous.__code__
+    nodes = [x for x in _lambdas(text) if x.lineno == code.co_firstlineno]
+    if code.co_freevars or not nodes or not name.isidentifier() or name in _statements(text):
+        message = f"`{name}` needs a Python name of its own, and a lambda at the file's top level"
+        raise AuthorError(message, defines=name)
+    definition = (
+        f"def {name}({ast.unparse(nodes[0].args)}):\n    return {ast.unparse(nodes[0].body)}"
+    )
+    above = f"{text}\n\n"
+    return _defined(definition, name, f"{code.co_filename}/{name}", anonymous.__globals__, above)
+
+
+def _defined(code: str, name: str, path: str, scope: dict[str, Any], above: str = "") -> Function:
+    """The function `name` of `code`, whose file is taken to hold `above` first."""
+    scope, text = dict(scope), f"{above}{code}\n"
+    exec(compile("\n" * above.count("\n") + code, path, "exec"), scope)
+    linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
+    function: Function = scope[name]
+    return function
+
+
+@cache
+def _lambdas(text: str) -> list[ast.Lambda]:
+    """Outer ones come first."""
+    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Lambda)]
 
 
 def refuse_lost_backslashes(code: bytes) -> None:

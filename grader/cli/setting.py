@@ -88,11 +88,14 @@ def verify(
 
     course = here()
     files = verifying.questions_of(course, names or [])
-    faults = []
+    faults, remarks = [], []
     with progress("Verifying", len(files)) as advance:
-        for name, fault in verifying.verify(course, files, seeds):
-            faults += [f"{name}: {fault}"] if fault else []
+        for name, review in verifying.verify(course, files, seeds):
+            faults += [f"{name}: {review.fault}"] if review.fault else []
+            remarks += [f"{name}: {remark}" for remark in review.remarks]
             advance()
+    if remarks:
+        say(*remarks)
     if faults:
         raise GraderError(f"{len(faults)} of {len(files)} questions failed.\n" + "\n".join(faults))
     say(f"Proved: {', '.join(file.name for file in files)}.")

@@ -1,29 +1,54 @@
-"""The stored cases of an assignment's tasks. A question's are drawn anew only when it changes."""
+"""The stored cases of an assignment's tasks. A question's are chosen anew only when it changes."""
 
 import os
+from typing import Any
 
 from grader.batch.paper import Syllabus
 from grader.batch.pools import spread
 from grader.course.folder import Course, read_store, write_store
-from grader.judge.cases import Cases, draw_cases
+from grader.judge.bundled import bundled
+from grader.judge.candidates import size_of
+from grader.judge.cases import Cases, Selection, select_cases
 from grader.questions import QuestionFile, blaming, load
 
 
 def stored_cases(course: Course, *syllabuses: Syllabus) -> dict[str, Cases]:
     """Cases by question. Assignments that share a question share its cases."""
+    return {q: x.cases for q, x in stored_selections(course, *syllabuses).items()}
+
+
+def stored_selections(course: Course, *syllabuses: Syllabus) -> dict[str, Selection]:
     files = {file.name: file for syllabus in syllabuses for file in syllabus.files}
     paths = {q: course.private / "cases" / f"{q}.json" for q in files if load(files[q]).tasks}
     stored = {q: read_store(path) for q, path in paths.items()}
-    stale = [q for q in paths if stored[q].get("digest") != files[q].digest]
-    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(course.private / "hypothesis")
-    work = ((q, (files[q], course.seed("cases", q))) for q in stale)
-    for q, cases in spread(_draw, None, work, jobs=None if len(stale) > 1 else 0):
-        stored[q] = {"digest": files[q].digest, "cases": cases}
-        write_store(paths[q], stored[q])
-    return {q: stored[q]["cases"] for q in paths}
+
+    def store(question: str, selection: Selection) -> None:
+        digest = files[question].digest
+        cases = _with_earlier(selection.cases, stored[question], digest)
+        stored[question] = {"digest": digest, "cases": cases, "left_out": selection.left_out}
+        write_store(paths[question], stored[question])
+
+    unknown = {}
+    for q, x in stored.items():
+        if x.get("digest") != files[q].digest or "left_out" not in x:
+            if selection := bundled(files[q]):
+                store(q, selection)
+            else:
+                unknown[q] = files[q]
+    if unknown:
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(course.private / "hypothesis")
+        # Always in a worker, which orders sets of strings as the sandbox does.
+        for q, selection in spread(_select, None, unknown.items()):
+            store(q, selection)
+    return {q: Selection(x["cases"], left_out=x["left_out"]) for q, x in stored.items()}
 
 
-def _draw(_: None, work: tuple[QuestionFile, str]) -> Cases:
-    file, seed = work
+def _with_earlier(cases: Cases, stored: dict[str, Any], digest: str) -> Cases:
+    """A file from 0.1.0 has no "left_out". If its question is unchanged, it keeps all its cases."""
+    earlier = stored["cases"] if stored.get("digest") == digest else {}
+    return {name: sorted({*x, *earlier.get(name, ())}, key=size_of) for name, x in cases.items()}
+
+
+def _select(_: None, file: QuestionFile) -> Selection:
     with blaming(file):
-        return draw_cases(load(file), seed)
+        return select_cases(load(file))

@@ -76,7 +76,7 @@ def filled(notebook: Notebook, answers: dict[str, str]) -> Notebook:
 def as_answer(sheet: Sheet, task: Task, function: Function) -> str:
     """The code of one of a task's listed solutions, under the name that the task asks for."""
     code = source_of(function, without=provided_names(sheet.exercise))
-    if function is not task.model:
+    if function.__name__ != task.name:
         code = re.sub(rf"\b{task.name}(?=\()", f"model_{task.name}", code)
     return re.sub(rf"\b{function.__name__}(?=\()", task.name, code)
 

@@ -1,7 +1,7 @@
 """Prove questions: their declared answers in the judge, then their notebooks in the sandbox."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.sheet import Sheet
@@ -9,18 +9,24 @@ from grader.authoring.source import refuse_lost_backslashes
 from grader.batch.grading import grade
 from grader.batch.paper import Graded, Job, Paper, Syllabus, Variant
 from grader.batch.pools import spread
-from grader.course.casebook import stored_cases
+from grader.course.casebook import stored_selections
 from grader.course.folder import Course
 from grader.course.simulation import as_answer, filled
 from grader.errors import GraderError
-from grader.judge.cases import Cases
+from grader.judge.cases import Selection
 from grader.judge.examiner import Examiner
 from grader.judge.part_proofs import prove_parts
-from grader.judge.task_proofs import prove_task
+from grader.judge.task_proofs import prove_task, review_left_out, review_mutants
 from grader.notebooks.cells import Notebook, dumps
 from grader.notebooks.reading import read_cells
 from grader.questions import QuestionFile, blaming, find, load
 from grader.sandbox.host import why_unconfined
+
+
+@dataclass(frozen=True)
+class Review:
+    fault: str | None  # the promise that the question breaks
+    remarks: list[str]  # what its author should look at, such as mutants that survive
 
 
 def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
@@ -36,31 +42,33 @@ def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
     return list(dict.fromkeys(files))
 
 
-def verify(
-    course: Course, files: list[QuestionFile], seeds: int
-) -> Iterator[tuple[str, str | None]]:
-    """Yield each question's name with what is wrong with it, or with None."""
+def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tuple[str, Review]]:
+    """Yield each question's name with what was found."""
     with course.locked():
-        cases = stored_cases(course, Syllabus("", "", {"all": tuple(files)}))
+        selections = stored_selections(course, Syllabus("", "", {"all": tuple(files)}))
     paper = Paper("", {}, course.settings.limits, (course.root,), confine=not why_unconfined())
-    work = ((file.name, (file, cases.get(file.name, {}), seeds)) for file in files)
-    yield from spread(_verify, paper, work, jobs=None if len(files) > 1 else 0)
+    work = ((file.name, (file, selections.get(file.name, Selection()), seeds)) for file in files)
+    yield from spread(_verify, paper, work)
 
 
-def _verify(paper: Paper, work: tuple[QuestionFile, Cases, int]) -> str | None:
-    file, cases, seeds = work
+def _verify(paper: Paper, work: tuple[QuestionFile, Selection, int]) -> Review:
+    file, selection, seeds = work
+    cases, remarks = selection.cases, list[str]()
     try:
         with blaming(file):
             refuse_lost_backslashes(file.code)
             prove_parts(load(file), seeds)
             for task in load(file).tasks:
-                prove_task(task, Examiner(task, cases))
+                examiner = Examiner(task, cases)
+                prove_task(task, examiner)
+                remarks += review_left_out(task, selection.left_out)
+                remarks += review_mutants(task, examiner)
             syllabus = Syllabus("verify", "Verify", {"notebook": (file,)})
             paper = replace(paper, syllabus=syllabus, cases={file.name: cases})
             _sit(replace(paper, digest=repr((file, cases)), issued={"notebook": []}), syllabus)
     except GraderError as error:
-        return str(error)
-    return None
+        return Review(str(error), remarks)
+    return Review(None, remarks)
 
 
 def _sit(paper: Paper, syllabus: Syllabus) -> None:
@@ -79,7 +87,7 @@ def _sit(paper: Paper, syllabus: Syllabus) -> None:
         for part, mark in marks(notebook).questions[sheet.exercise.name]["parts"].items():
             if not mark["score"]:
                 message = f"in a notebook, `{name}` fails `{part}`. {mark['message']}"
-                raise AuthorError(message, near=f"def {name}(")
+                raise AuthorError(message, defines=name)
 
 
 def _right_notebooks(sheet: Sheet, solution: Notebook) -> Iterator[tuple[str, Notebook]]:

@@ -1,92 +1,153 @@
-"""Draw a task's hidden cases with Hypothesis. A seed alone does not reproduce them: store them."""
+"""Choose a question's hidden cases: fair to right code, and enough to catch wrong code.
 
-from collections.abc import Callable
-from contextlib import suppress
-from random import Random
+No course secret goes into them, so a solution gets the same mark in every course.
+"""
 
-import hypothesis
-from hypothesis.errors import NoSuchExample
-from hypothesis.strategies import SearchStrategy
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise
-from grader.authoring.task import Case, Check, Task
-from grader.judge.code import Trusted
+from grader.authoring.task import Check, Task, Wrong
+from grader.judge.candidates import Candidates, candidates_of, encoded, size_of
+from grader.judge.code import Trusted, same_reply
+from grader.judge.fairness import Fairness, LeftOut
+from grader.judge.mutants import Mutant, mutants_of
 from grader.judge.trials import Attempt
-from grader.sandbox.wire import encode
 
 Cases = dict[str, list[str]]  # by check, encoded, smallest first
 
-SEARCH = 3000  # examples tried for a wrong solution that no drawn case catches
-TINY = 10  # a failure among the smallest tenth of the cases is not worth shrinking
+WITNESSES = 3  # cases against each mutant: a student's form of its fault may slip past one
+FULL_TRIALS = 2  # for each stored case, how many candidates one search may check in full
 
 
-def draw_cases(exercise: Exercise, seed: str) -> Cases:
-    """Cases for all checks. Each known wrong solution has a small counterexample among them."""
-    cases: Cases = {}
+@dataclass
+class Selection:
+    cases: Cases = field(default_factory=dict)
+    indices: dict[str, list[int]] = field(default_factory=dict)  # of the candidates, by check
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+def select_cases(exercise: Exercise) -> Selection:
+    selection = Selection()
     for task in exercise.tasks:
-        drawn: dict[tuple[int, int], set[str]] = {}
-        for check in task.checks:
-            key = id(check.cases), check.count
-            if key not in drawn:
-                drawn[key] = _generate(check, f"{seed}/{check.name}")
-            cases[check.name] = sorted(drawn[key] | set(map(_encoded, check.always)), key=_size)
+        fairness = Fairness(task)
+        pools = {check: _Pool(check, x, fairness) for check, x in candidates_of(task).items()}
         for wrong in task.wrongs:
             for check in wrong.fails:
-                _catch(task, wrong.function, check, cases[check.name], f"{seed}/{wrong.name}")
+                pools[check].add_smallest_against(wrong)
+        for mutant in mutants_of(task):
+            if mutant.change not in task.equivalents:
+                _add_against(mutant, task, list(pools.values()))
+        for check, pool in pools.items():
+            selection.cases[check.name] = sorted(pool.stored, key=size_of)
+            selection.indices[check.name] = sorted(x for x in pool.stored.values() if x is not None)
+        selection.left_out += fairness.left_out()
+    return selection
+
+
+def cases_at(exercise: Exercise, indices: dict[str, list[int]]) -> Cases:
+    """The cases of a selection that was made before."""
+    cases = {}
+    for task in exercise.tasks:
+        for check, candidates in candidates_of(task).items():
+            drawn = filter(None, (candidates[index] for index in indices[check.name]))
+            cases[check.name] = sorted({*drawn, *_fixed(check)}, key=size_of)
     return cases
 
 
-def _generate(check: Check, seed: str) -> set[str]:
-    found: set[str] = set()
-
-    def enough(case: Case) -> bool:
-        found.add(_encoded(case))
-        return len(found) >= check.count
-
-    if check.count:
-        _find(check.cases, enough, seed, 4 * check.count, shrink=False)
-    return found
+def _fixed(check: Check) -> list[str]:
+    return [encoded(check, case) for case in check.always]
 
 
-def _catch(
-    task: Task, wrong: Callable[..., object], check: Check, cases: list[str], seed: str
-) -> None:
-    attempt = Attempt(task, Trusted(wrong))
-    first = next((n for n, case in enumerate(cases) if attempt.trial(check, case)), None)
-    pasteable = all(exchange.call for exchange in attempt.exchanges)
-    if not check.count or (first is not None and (first * TINY <= len(cases) or not pasteable)):
-        return
-
-    def fails(case: Case) -> bool:
-        return attempt.trial(check, _encoded(case)) is not None
-
-    if found := _find(check.cases, fails, seed, SEARCH if pasteable else 50, shrink=pasteable):
-        cases[:] = sorted({*cases, _encoded(found)}, key=_size)
+def _add_against(mutant: Mutant, task: Task, pools: list["_Pool"]) -> None:
+    attempt, found = Attempt(task, Trusted(mutant)), 0
+    for pool in pools:
+        for case in pool.stored:
+            found += pool.catches(attempt, case)
+            if found == WITNESSES or mutant.endless:
+                return
+    for pool in pools if mutant.applies else ():
+        found += pool.add(attempt, pool.candidates.indices, WITNESSES - found)
 
 
-def _find(
-    cases: SearchStrategy[Case], wanted: Callable[[Case], bool], seed: str, n: int, *, shrink: bool
-) -> Case | None:
-    settings = hypothesis.settings(
-        hypothesis.settings.get_profile("default"),
-        max_examples=n,
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * shrink],
-    )
-    with suppress(NoSuchExample):
-        return hypothesis.find(cases, wanted, settings=settings, random=Random(seed))
-    return None
+class _Pool:
+    """One check's candidates, and those of them that it stores."""
+
+    def __init__(self, check: Check, candidates: Candidates, fairness: Fairness) -> None:
+        self.check, self.fairness, self.candidates = check, fairness, candidates
+        self.stored: dict[str, int | None] = dict.fromkeys(_fixed(check))  # with each one's index
+        for place in range(check.count):
+            for index, case in islice(
+                self._fair(self._new(self.candidates.of_same_reach(place))), 1
+            ):
+                self.stored[case] = index
+        if not self.stored:
+            message = f"`{check.name}` has no case: none was drawn, or none is fair"
+            raise AuthorError(message, defines=check.name)
+        self._model = Attempt(check.task, Trusted(check.task.model))
+        self._calls_once = all(map(self._is_one_call, islice(self.stored, 20)))
+        self._call_for = cache(self._first_call)
+
+    def catches(self, attempt: Attempt, case: str) -> bool:
+        return self._may_catch(attempt, case) and self._fails(attempt, case)
+
+    def add(self, attempt: Attempt, indices: Iterable[int], most: int) -> int:
+        """Store up to `most` fair candidates that `attempt` fails, and say how many."""
+        suspects = ((n, case) for n, case in self._new(indices) if self._may_catch(attempt, case))
+        tried = islice(suspects, FULL_TRIALS * self.check.count)
+        failed = ((n, case) for n, case in tried if self._fails(attempt, case))
+        found = {case: n for n, case in islice(self._fair(failed), most)}
+        self.stored |= found
+        return len(found)
+
+    def add_smallest_against(self, wrong: Wrong) -> None:
+        """The first failing call that a student sees is then a small one."""
+        attempt = Attempt(self.check.task, Trusted(wrong.function))
+        ordered = sorted(self.stored, key=size_of)
+        first = next((case for case in ordered if attempt.trial(self.check, case)), None)
+        if not self.check.count or (first and not all(x.call for x in attempt.exchanges)):
+            return  # a call with a function among its arguments is never shown
+        if first in ordered[: len(ordered) // 10 + 1]:
+            return
+        sizes = {n: size_of(case) for n, case in self._new(self.candidates.indices)}
+        smaller = [n for n in sizes if first is None or sizes[n] < size_of(first)]
+        self.add(attempt, sorted(smaller, key=sizes.__getitem__), 1)
+
+        def is_witness(case: str) -> bool:
+            return self._fails(attempt, case) and self.fairness.allows(self.check, case)
+
+        if shrunk := self.candidates.shrunk(is_witness):
+            self.stored.setdefault(shrunk)
+
+    def _new(self, indices: Iterable[int]) -> Iterator[tuple[int, str]]:
+        return ((n, x) for n in indices if (x := self.candidates[n]) and x not in self.stored)
+
+    def _fair(self, cases: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        return ((n, case) for n, case in cases if self.fairness.allows(self.check, case))
+
+    def _fails(self, attempt: Attempt, case: str) -> bool:
+        try:
+            return attempt.trial(self.check, case) is not None
+        except Exception:  # the check crashed on this result, which `grader verify` reports
+            return False
+
+    def _may_catch(self, attempt: Attempt, case: str) -> bool:
+        """Code that answers as the solution does passes, and the exact reference need not run."""
+        call = self._calls_once and self._call_for(case)
+        return not call or not same_reply(attempt.reply(call), self._model.reply(call))
+
+    def _is_one_call(self, case: str) -> bool:
+        self._model.trial(self.check, case)
+        return len(self._model.exchanges) == 1
+
+    def _first_call(self, case: str) -> str | None:
+        attempt = Attempt(self.check.task, Trusted(_stop))
+        self._fails(attempt, case)
+        return attempt.exchanges[0].call if attempt.exchanges else None
 
 
-def _encoded(case: Case) -> str:
-    text = encode(case)
-    if not isinstance(case, dict) or '{"opaque":' in text:
-        raise AuthorError(f"a case must be a dict of plain data, not {case!r}", near="cases=")
-    return text
-
-
-def _size(case: str) -> tuple[int, int, str]:
-    return case.count(","), len(case), case
+def _stop(*args: object) -> None:
+    raise NotImplementedError

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from grader.sandbox.outcomes import Failure, Refusal
-from grader.sandbox.wire import decode, decode_own, encode
+from grader.sandbox.wire import WireError, decode, decode_own, encode
+from grader.student.nearness import TOLERANCE, near
 
 Function = Callable[..., Any]
 Reply = str | Failure
@@ -41,6 +42,18 @@ class Trusted:
         except Exception as error:
             self.error = error
             return Failure("error", f"{type(error).__name__}: {error}")
+
+
+def same_reply(one: Reply | None, other: Reply | None, tolerance: float = TOLERANCE) -> bool:
+    """Whether two results are near, or two exceptions of one type."""
+    if isinstance(one, Failure) and isinstance(other, Failure):
+        return one.message.partition(":")[0] == other.message.partition(":")[0]
+    if not (isinstance(one, str) and isinstance(other, str)):
+        return False
+    try:
+        return one == other or near(decode(one), decode(other), tolerance)
+    except WireError:
+        return False
 
 
 def _proxy(function: Function) -> Function:

@@ -11,16 +11,15 @@ from functools import cached_property
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task, Wrong
-from grader.judge.code import Code, Function, Reply, Trusted
+from grader.judge.code import Code, Function, Reply, Trusted, same_reply
 from grader.judge.results import Mark, marked
 from grader.judge.trials import Attempt
 from grader.sandbox.outcomes import Failure
-from grader.sandbox.wire import WireError, decode
-from grader.student.nearness import near
 
 REMEMBERED = 40  # outcomes a trial
 SMALL = 10_000  # characters in a reply that is worth remembering
 RESEMBLANCE = 0.75  # the share of failures that must coincide for a mistake to be named
+ALONE = "Your function does this. As the task says, that counts once you pass a main check too."
 
 
 @dataclass(eq=False)
@@ -63,9 +62,18 @@ class Examiner:
         attempt = Attempt(self.task, code)
         marks = {check: self._mark(attempt, check, suspects) for check in self.task.checks}
         if not any(mark["score"] for check, mark in marks.items() if not check.law):
-            alone = "This holds, but it is easy to meet, so it counts only beside a main check."
-            marks |= {c: marked("wrong", c.points, alone) for c in marks if marks[c]["score"]}
+            marks |= {c: marked("uncounted", c.points, ALONE) for c in marks if marks[c]["score"]}
         return {check.name: {**mark, "prompt": check.text} for check, mark in marks.items()}
+
+    def catches(self, code: Code) -> bool:
+        """Whether `code` fails any case. It is called no further than that one."""
+        attempt = Attempt(self.task, code)
+        for trial in self._all_trials:
+            for call in trial.calls:
+                attempt.reply(call)
+            if trial.outcome(attempt):
+                return True
+        return False
 
     def _mark(self, attempt: Attempt, check: Check, suspects: Mapping[str, Function]) -> Mark:
         self._fetch(attempt, check)
@@ -128,9 +136,8 @@ def _rehearse(model: Attempt, trials: list[Trial]) -> None:
     for trial in trials:
         if mark := model.trial(trial.check, trial.case):
             assert isinstance(model.code, Trusted)
-            where = f"def {trial.check.name}("
             message = f"the solution fails `{trial.check.name}`. {mark['message']}"
-            raise model.code.error or AuthorError(message, near=where)
+            raise model.code.error or AuthorError(message, defines=trial.check.name)
         calls = [exchange.call for exchange in model.exchanges]
         if None in calls:
             return
@@ -150,14 +157,4 @@ def _resemblance(trials: list[Trial], one: Attempt, other: Attempt) -> float:
 
 
 def _alike(trial: Trial, one: Attempt, other: Attempt) -> bool:
-    return all(map(_same_reply, trial.replies(one), trial.replies(other)))
-
-
-def _same_reply(one: Reply | None, other: Reply | None) -> bool:
-    if isinstance(one, Failure) and isinstance(other, Failure):
-        return one.message.partition(":")[0] == other.message.partition(":")[0]
-    try:
-        texts = isinstance(one, str) and isinstance(other, str)
-        return texts and (one == other or near(decode(str(one)), decode(str(other))))
-    except WireError:
-        return False
+    return all(map(same_reply, trial.replies(one), trial.replies(other)))

@@ -8,23 +8,54 @@ from fractions import Fraction
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
+from grader.student.answers import brief
 from grader.student.nearness import is_finite
-from grader.student.plain import Opaque
+from grader.student.plain import Frame, Opaque
+
+NOUNS: dict[Any, str] = {
+    float: "number",
+    Fraction: "number",
+    int: "whole number",
+    bool: "bool",
+    str: "string",
+    list: "list",
+    tuple: "tuple",
+    set: "set",
+    frozenset: "set",
+    dict: "dict",
+    Frame: "DataFrame",
+    Hashable: "single label",
+}
 
 
 class Misfit(Exception):
-    """The value is not of the annotated type."""
+    """`value` is not of the type `annotation`. `place` holds the subscripts that lead to it."""
+
+    def __init__(self, annotation: Any, value: Any, place: str) -> None:
+        self.annotation, self.value, self.place = annotation, value, place
+
+    def explained(self, whole: Any) -> str:
+        """What came back and what to return instead, for a function annotated with `whole`."""
+        found = _describe_value(self.value)
+        if self.place:
+            wanted = describe(self.annotation)
+            return f"at {self.place} it has {found}, not {wanted}. Return {describe(whole)}."
+        hint = " Is a `return` missing?" if self.value is None else ""
+        return f"that is {found}. Return {describe(whole)}.{hint}"
 
 
-def fit(annotation: Any, value: Any) -> Any:
+def fit(annotation: Any, value: Any, place: str = "") -> Any:
     """Return `value` with its lists, tuples and whole floats as `annotation` has them."""
     kind, args = get_origin(annotation) or annotation, get_args(annotation)
     if kind in (Union, UnionType):
+        misfits = []
         for option in args:
             try:
-                return fit(option, value)
-            except Misfit:
-                pass
+                return fit(option, value, place)
+            except Misfit as misfit:
+                misfits.append(misfit)
+        if inner := [misfit for misfit in misfits if misfit.place != place]:
+            raise inner[0]
     elif kind in (float, Fraction, int, bool):
         if is_finite(value):
             if kind in (float, Fraction):
@@ -34,14 +65,16 @@ def fit(annotation: Any, value: Any) -> Any:
     elif kind in (list, tuple, set, frozenset):
         unordered = kind in (set, frozenset) and isinstance(value, frozenset)
         if unordered or isinstance(value, list | tuple):
-            fixed = kind is tuple and args and ... not in args
-            items = args if fixed else (args[:1] or (Any,)) * len(value)
+            items = args if _is_fixed(kind, args) else (args[:1] or (Any,)) * len(value)
             if len(items) == len(value):
-                return kind(map(fit, items, value))
+                return kind(map(fit, items, value, (f"{place}[{n}]" for n in range(len(value)))))
     elif kind is dict:
         if isinstance(value, dict):
             keys, items = args or (Any, Any)
-            return {fit(keys, key): fit(items, item) for key, item in value.items()}
+            return {
+                fit(keys, key, f"{place}.keys()"): fit(items, item, f"{place}[{brief(key, 40)}]")
+                for key, item in value.items()
+            }
     elif kind is Hashable or isinstance(kind, TypeVar):
         if isinstance(value, str | int | float | Fraction):
             return value
@@ -50,21 +83,33 @@ def fit(annotation: Any, value: Any) -> Any:
             return value
     elif not isinstance(value, Opaque):
         return value
-    raise Misfit
+    raise Misfit(annotation, value, place)
 
 
-def describe(annotation: Any) -> str:
-    """Name a return annotation in words."""
+def describe(annotation: Any, *, many: bool = False) -> str:
+    """Name a return annotation in words, such as "a list of lists of numbers"."""
     kind, args = get_origin(annotation) or annotation, get_args(annotation)
     if kind in (Union, UnionType):
-        return " or ".join(map(describe, args))
-    if kind is tuple and args and ... not in args:
-        return f"({', '.join(map(describe, args))})"
-    if kind in (list, tuple, set, frozenset, dict):
-        noun = {tuple: "list", frozenset: "set"}.get(kind, kind.__name__)
-        items = [arg for arg in args if arg is not ...]
-        return f"a {noun} in which each value is {describe(items[-1])}" if items else f"a {noun}"
-    if kind is Hashable or isinstance(kind, TypeVar):
-        return "a single label"
-    words = {int: "a whole number", str: "a string", bool: "True or False", NoneType: "None"}
-    return "a finite number" if kind in (float, Fraction) else words.get(kind, "plain data")
+        return " or ".join(describe(option, many=many) for option in args)
+    if kind is NoneType:
+        return "None"
+    noun, rest = NOUNS.get(Hashable if isinstance(kind, TypeVar) else kind), ""
+    if noun is None:
+        return "plain data"
+    if _is_fixed(kind, args):
+        rest = f" ({', '.join(map(describe, args))})"
+    elif items := [arg for arg in args if arg is not ...]:
+        rest = f" of {describe(items[-1], many=True)}"
+    return f"{noun}s{rest}" if many else f"a {noun}{rest}"
+
+
+def _is_fixed(kind: Any, args: tuple[Any, ...]) -> bool:
+    return kind is tuple and bool(args) and ... not in args
+
+
+def _describe_value(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"a {NOUNS[type(value)]} of {len(value)} item{'s' * (len(value) != 1)}"
+    if isinstance(value, str | dict | frozenset):
+        return f"a {NOUNS[type(value)]}"
+    return brief(value, 60)

@@ -1,16 +1,20 @@
 """Prove that a task gives right solutions full marks, and wrong ones what it declares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Task
 from grader.judge.code import Function, Trusted
 from grader.judge.examiner import Examiner
+from grader.judge.fairness import LeftOut
+from grader.judge.mutants import mutants_of
 from grader.judge.results import Mark, mistakes_in
+from grader.judge.trials import Attempt
 from grader.sandbox.wire import decode, encode
 
 CONSTANTS: list[Any] = [None, 0, 1, 0.5, "a", [], [0], [[]], {}, (0, 0), (None, 0), ([], [])]
+ROUNDING = 0.15  # the share of the cases that a right solution may fail through rounding alone
 
 
 def prove_task(task: Task, examiner: Examiner) -> None:
@@ -21,26 +25,63 @@ def prove_task(task: Task, examiner: Examiner) -> None:
 
     for right in (task.model, *task.rights):
         for name, mark in marks_of(right).items():
-            if not mark["score"]:
+            if mark["verdict"] not in ("correct", "uncounted"):
                 message = f"`{right.__name__}` fails `{name}`. {mark['message']}"
-                raise AuthorError(message, near=f"def {right.__name__}(")
+                raise AuthorError(message, defines=right.__name__)
     for wrong in task.wrongs:
-        marks, where = marks_of(wrong.function), f"def {wrong.name}("
+        marks = marks_of(wrong.function)
         for check in wrong.fails:
             if marks[check.name]["score"]:
-                raise AuthorError(f"`{wrong.name}` passes `{check.name}`", near=where)
+                raise AuthorError(f"`{wrong.name}` passes `{check.name}`", defines=wrong.name)
         named = mistakes_in({check.name: marks[check.name] for check in wrong.fails})
         if not named or (wrong.name not in named and named <= {w.name for w in task.wrongs}):
             message = f"`{wrong.name}` is not recognised, but taken for {named or 'nothing'}"
-            raise AuthorError(message, near=where)
+            raise AuthorError(message, defines=wrong.name)
+    if all(check.law for check in task.checks):
+        raise AuthorError("laws count only beside a check that is no law", near="law=True")
     for constant, function in _constant_functions(task):
         for name, mark in marks_of(function).items():
             if mark["score"]:
                 message = f"always returning {constant!r} passes `{name}`. Declare it `law=True`"
-                raise AuthorError(message, near=f"def {name}(")
+                raise AuthorError(message, defines=name)
 
 
 def _constant_functions(task: Task) -> Iterator[tuple[Any, Function]]:
     shown = [task.model(*decode(encode(args))) for args in task.examples]
     for constant in (*CONSTANTS, *shown):
         yield constant, lambda *_, constant=constant: constant
+
+
+def review_left_out(task: Task, left_out: Sequence[LeftOut]) -> Iterator[str]:
+    """A remark on each right solution that cost the task some cases. Too many is an error."""
+    rights = {right.__name__: right for right in (task.model, *task.rights)}
+    checks = {check.name: check for check in task.checks}
+    for x in (x for x in left_out if x["check"] in checks):
+        mark = Attempt(task, Trusted(rights[x["solution"]])).trial(checks[x["check"]], x["case"])
+        remark = f"`{x['solution']}` fails {x['share']:.1%} of the drawn cases"
+        example = mark["message"] if mark else ""
+        if x["share"] > ROUNDING:
+            cure = "Mend it or, if these are near ties, leave them out with `@task.require`"
+            raise AuthorError(f"{remark}. {cure}. {example}", defines=x["solution"])
+        yield f"{remark}, which are left out. Is rounding the cause? {example}"
+
+
+def review_mutants(task: Task, examiner: Examiner) -> Iterator[str]:
+    """A remark on each mutant that the cases miss, and on each record that no longer holds."""
+    survivors = []
+    for mutant in mutants_of(task):
+        try:
+            if not examiner.catches(Trusted(mutant)) and mutant.applies:
+                survivors.append(mutant.change)
+        except Exception as error:
+            crash = f"{type(error).__name__}: {error}"
+            yield f"A check crashes on this mutant, and would hold it: {mutant.change} ({crash})"
+    if unexplained := [change for change in survivors if change not in task.equivalents]:
+        yield (
+            f"`{task.name}` still gets full marks with each of these changes. Add a case that "
+            "tells it apart or, if it is right too, say why with `task.equivalent(reason, change)`."
+            + "".join(f"\n    {change}" for change in unexplained)
+        )
+    for change in task.equivalents:
+        if change not in survivors:
+            yield f"This is recorded as equivalent, but no such mutant survives: {change}"

@@ -11,12 +11,12 @@ from grader.authoring.parts import Formula
 from grader.authoring.task import Check, Task
 from grader.judge.code import Code, Function, Reply
 from grader.judge.results import Mark, failed, marked
-from grader.judge.returns import Misfit, describe, fit
+from grader.judge.returns import Misfit, fit
 from grader.sandbox.outcomes import GARBLED, Failure
 from grader.sandbox.wire import WireError, decode, encode
 from grader.student.answers import brief
 
-PASTEABLE = 1500  # characters in a call that is given ready to paste
+PASTEABLE = 30_000  # characters in a call that is given ready to paste
 QUOTABLE = 400  # and in one that a message repeats
 
 
@@ -46,15 +46,15 @@ class Attempt:
         try:
             if self._apply(check.formula, case) is False:
                 message = f"`{check.name}` returns False, which fails nobody. Use `expect`"
-                raise AuthorError(message, near=f"def {check.name}(")
+                raise AuthorError(message, defines=check.name)
         except AssertionError as error:
             message = f"{error!r}. A check fails a student's work with `expect`, not `assert`"
             raise AuthorError(message).with_traceback(error.__traceback__) from None
         except _NoValue as stopped:
             mark = failed(stopped.failure, check.points)
-            mark["message"] = f"{self._call_text(self.exchanges[-1], 200)}: {mark['message']}"
+            mark["message"] = f"{self._quoted(self.exchanges[-1])}: {mark['message']}"
         except Unmet as unmet:
-            said = [self._said(x) for x in self.exchanges[-2:] if x.call and len(x.call) < QUOTABLE]
+            said = [self._said(x) for x in self.exchanges[-2:] if x.call]
             message = f"{' and '.join(said)}: {unmet.message}" if said else unmet.message
             mark = marked("mistake" if unmet.mistake else "wrong", check.points, message)
             if unmet.mistake:
@@ -65,6 +65,12 @@ class Attempt:
         if calls and len(calls) < PASTEABLE:
             mark["call"] = calls
         return mark
+
+    def reply(self, call: str) -> Reply:
+        """The answer to one encoded list of arguments."""
+        if call not in self.replies:
+            [self.replies[call]] = self.code.call_many(self.task.name, [call])
+        return self.replies[call]
 
     def _apply(self, formula: Formula, case: str) -> Any:
         values = {**decode(case), self.task.name: self._submitted}
@@ -104,18 +110,22 @@ class Attempt:
             return fit(wanted, value := decode(reply))
         except WireError:
             raise _NoValue(GARBLED) from None
-        except Misfit:
-            hint = " Is a `return` missing?" if value is None else ""
+        except Misfit as misfit:
             # A call with a function among its arguments is not quoted, so say here what it gave.
             said = "" if call else f"{self.task.name} returned {brief(value)}: "
-            raise Unmet(f"{said}the result must be {describe(wanted)}.{hint}") from None
+            raise Unmet(said + misfit.explained(wanted)) from None
 
     def _call_text(self, exchange: Exchange, limit: int) -> str:
         return f"{self.task.name}({', '.join(brief(arg, limit) for arg in exchange.args)})"
 
+    def _quoted(self, exchange: Exchange) -> str:
+        if exchange.call and len(exchange.call) > QUOTABLE:
+            return f"{self.task.name} on a long input"
+        return self._call_text(exchange, QUOTABLE if exchange.call else 200)
+
     def _said(self, exchange: Exchange) -> str:
         assert isinstance(exchange.reply, str)
-        return f"{self._call_text(exchange, 200)} returned {brief(decode(exchange.reply))}"
+        return f"{self._quoted(exchange)} returned {brief(decode(exchange.reply))}"
 
 
 class _NoValue(Exception):

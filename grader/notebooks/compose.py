@@ -30,7 +30,11 @@ A part that you work out rightly from your own slip in an earlier part still ear
 
 FUNCTIONS = """\
 The self-check tries a function on a few public cases; it is marked on many hidden ones. Keep its
-name and parameters, and `return` the result. Helper functions, NumPy and `print` are welcome."""
+name and parameters, and `return` the result. Helper functions, NumPy and `print` are welcome.
+A check earns its points only if it holds on all its cases, which cover all that the task allows,
+and each call has a few seconds. Do not round: unless the task says otherwise, a result must be
+right to about nine digits. Compare the numbers that you are given exactly, as two of them may
+differ by very little. Between scores that you compute, a margin such as `1e-9` is safe."""
 
 CLOSING = """\
 ## Before you hand in

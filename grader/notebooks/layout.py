@@ -136,10 +136,20 @@ def examples_of(task: Task) -> list[tuple[list[Any], Any]]:
 def _scoring(task: Task) -> str:
     shown = "\n\n".join(_example(task, *example) for example in examples_of(task))
     examples = f"For example:\n\n```python\n{shown}\n```\n\n" if shown else ""
-    checks = [
-        f"- {' '.join(check.text.split())} ({_points(check.points)})" for check in task.checks
-    ]
-    return f"{examples}What earns the marks:\n\n" + "\n".join(checks)
+    main, laws = (
+        "\n".join(
+            f"- {' '.join(check.text.split())} ({_points(check.points)})"
+            for check in task.checks
+            if check.law == law
+        )
+        for law in (False, True)
+    )
+    if not laws:
+        return f"{examples}What earns the marks:\n\n{main}"
+    return (
+        f"{examples}What earns the marks. The main checks:\n\n{main}\n\n"
+        f"Once you pass at least one main check, also:\n\n{laws}"
+    )
 
 
 def _example(task: Task, args: list[Any], result: Any) -> str:

@@ -99,7 +99,7 @@ def _where(error: Exception, files: Sequence[QuestionFile]) -> str:
     places = [(x.filename, x.lineno) for x in frames if any(x.filename == f.path for f in files)]
     if not isinstance(error, AuthorError):
         places = places or [(frames[-1].filename, frames[-1].lineno)]
-    elif error.near:
+    elif any(error.clues):
         rows = [(f.path, *row) for f in files for row in enumerate(linecache.getlines(f.path), 1)]
-        places += [(path, number) for path, number, row in rows if error.near in row][:1]
+        places += [(path, n) for clue in error.clues for path, n, row in rows if clue in row][:1]
     return "{}, line {}".format(*places[-1]) if places else ", ".join(file.path for file in files)

@@ -2,8 +2,8 @@
 
 Scalars and lists stand as themselves. Anything else is an object whose one key is a tag:
 `{"tuple": [1, 2]}`, `{"set": [1, 2]}`, `{"dict": [[key, value]]}`, `{"fraction": [1, 3]}`,
-`{"opaque": "<Tree object>"}`, `{"ellipsis": []}`, and `{"text": [pieces]}` for the rare string in
-which JSON would fuse two lone surrogates.
+`{"frame": [[name, column]]}`, `{"opaque": "<Tree object>"}`, `{"ellipsis": []}`, and
+`{"text": [pieces]}` for the rare string in which JSON would fuse two lone surrogates.
 """
 
 import json
@@ -13,7 +13,7 @@ from fractions import Fraction
 from math import isfinite
 from typing import Any
 
-from grader.student.plain import MAX_DEPTH, Opaque, plain
+from grader.student.plain import MAX_DEPTH, Frame, Opaque, plain
 
 MAX_BYTES = 4_000_000
 MAX_BITS = 14_000  # just under the 4,300 digits that Python agrees to print
@@ -74,8 +74,8 @@ def _tag(value: Any) -> Any:
         return value if len(pieces) == 1 else {"text": pieces}
     if kind is tuple:
         return {"tuple": [_tag(item) for item in value]}
-    if kind is dict:
-        return {"dict": [[_tag(key), _tag(item)] for key, item in value.items()]}
+    if kind in (dict, Frame):
+        return {kind.__name__.lower(): [[_tag(key), _tag(item)] for key, item in value.items()]}
     if kind is frozenset:
         return {"set": sorted(map(_tag, value), key=_dump)}
     if kind is Fraction:
@@ -104,10 +104,10 @@ def _untag(tagged: Any, depth: int) -> Any:
             return tuple(_untag(items, depth))
         case "set", list(items):
             return frozenset(_hashable(_untag(items, depth)))
-        case "dict", list(items) if all(type(pair) is list for pair in items):
+        case "dict" | "frame" as tag, list(items) if all(type(pair) is list for pair in items):
             pairs = [_untag(pair, depth) for pair in items]
             _hashable([key for key, _ in pairs])
-            return dict(pairs)
+            return dict(pairs) if tag == "dict" else Frame(pairs)
         case "fraction", [int(above), int(below)] if 0 < below < _TOO_BIG and abs(above) < _TOO_BIG:
             return Fraction(above, below)
         case "opaque", str(text):

@@ -24,6 +24,10 @@ class Opaque:
         return self.text
 
 
+class Frame(dict[Any, Any]):
+    """A DataFrame's columns. It is a dict, which a message can call by its right name."""
+
+
 def plain(value: object) -> Any:
     """Return `value` as scalars, lists, tuples, frozensets, dicts and `Opaque`s.
 
@@ -62,7 +66,7 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
     if library == "numpy" and isinstance(value, numbers.Real) and value.dtype.kind == "f":  # type: ignore[attr-defined]
         return float(str(value))  # the text is the shortest for the float's own width
     if library == "pandas" and hasattr(value, "columns"):
-        return _reduce(value.to_dict("list"), depth - 1, room)
+        return Frame(_reduce(value.to_dict("list"), depth - 1, room))
     if library in ("numpy", "pandas") and hasattr(value, "tolist"):
         if value.size > room[0]:
             raise OverflowError

@@ -28,7 +28,7 @@ def fault(course, name):
         [(_, found)] = verifying.verify(course, verifying.questions_of(course, [name]), seeds=5)
     except GraderError as error:
         return str(error)
-    return found
+    return found.fault
 
 
 @pytest.mark.parametrize("name", ["dice", "clamp", "bisect_it"])
@@ -64,7 +64,7 @@ def test_the_examples_grade_a_student(tmp_path):
         "dice_some": "follow_through",
         "dice_next": "unanswered",
         "agrees": "drops_them",
-        "nothing_above": "wrong",
+        "nothing_above": "uncounted",
         "found": "correct",
         "thrifty": "counts_up",
     }

@@ -3,10 +3,9 @@ from collections.abc import Hashable
 import numpy as np
 import pytest
 
-from grader.judge.cases import draw_cases
 from grader.judge.returns import Misfit, fit
 from grader.student.plain import Opaque
-from tests.questions.proving import cases, marks, question
+from tests.questions.proving import marks, question
 
 GINI = question("gini").tasks[0].model
 
@@ -40,12 +39,6 @@ def test_junk_earns_nothing_and_crashes_no_check(junk):
     )
 
 
-def test_cases_depend_on_the_secret_and_come_smallest_first():
-    assert draw_cases(question("gini"), "another") != cases("gini")
-    for drawn in cases("gini").values():
-        assert [case.count(",") for case in drawn] == sorted(case.count(",") for case in drawn)
-
-
 def test_results_are_converted_to_the_annotation():
     assert fit(tuple[float | None, int], [None, 2.0]) == (None, 2)
     assert fit(dict[str, set[int]], {"a": [1, 1]}) == {"a": {1}}
@@ -68,4 +61,4 @@ def test_a_result_of_another_type_does_not_fit(annotation, value):
 
 def test_a_misfit_is_quoted_even_when_the_call_cannot_be():
     said = marks("out_of_fold", lambda *_: [1.5, None])["no_leak"]["message"]
-    assert said.startswith("out_of_fold returned [1.5, None]: the result must be a list")
+    assert said.startswith("out_of_fold returned [1.5, None]: at [1] it has None, not a number")

@@ -4,7 +4,7 @@ from functools import cache
 
 from grader.authoring.sheet import Sheet
 from grader.authoring.vetting import draw
-from grader.judge.cases import draw_cases
+from grader.judge.bundled import selection_for
 from grader.judge.code import Trusted
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
@@ -26,16 +26,16 @@ def verdicts(name, seed=None, **values):
 
 
 @cache
-def cases(name, secret="secret"):
-    return draw_cases(question(name), secret)
+def cases(name):
+    return selection_for(find(name)).cases
 
 
 @cache
-def examiner(name, function=None, secret="secret"):
+def examiner(name, function=None):
     [task] = [task for task in question(name).tasks if function in (None, task.name)]
-    return Examiner(task, cases(name, secret))
+    return Examiner(task, cases(name))
 
 
-def marks(name, code, function=None, secret="secret"):
+def marks(name, code, function=None):
     """The marks that the Python function `code` gets."""
-    return examiner(name, function, secret).mark(Trusted(code))
+    return examiner(name, function).mark(Trusted(code))

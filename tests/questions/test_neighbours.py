@@ -51,10 +51,9 @@ LIBRARY = {
 
 
 @pytest.mark.parametrize("name", LIBRARY)
-def test_a_solution_made_from_libraries_gets_full_marks(name, secrets):
-    for secret in secrets:
-        for mark in marks(name, LIBRARY[name], secret=secret).values():
-            assert mark["verdict"] == "correct", mark
+def test_a_solution_made_from_libraries_gets_full_marks(name):
+    for mark in marks(name, LIBRARY[name]).values():
+        assert mark["verdict"] == "correct", mark
 
 
 @pytest.mark.parametrize("name", LIBRARY)

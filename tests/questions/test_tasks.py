@@ -3,17 +3,22 @@ import pytest
 from grader.sandbox.wire import decode
 from tests.questions.proving import cases, marks, question
 from tests.questions.task_solutions import RIGHT, WRONG, split_by_min, unless
+from tests.questions.test_panels import PANELS
 
 
 @pytest.mark.parametrize("name", RIGHT)
-def test_eight_right_solutions_get_full_marks(name, secrets):
+def test_eight_right_solutions_get_full_marks(name):
     [task] = question(name).tasks
-    rights = [task.model, *task.rights, *RIGHT[name]]
+    rights = [
+        task.model,
+        *task.rights,
+        *RIGHT[name],
+        *(PANELS[name].RIGHT if name in PANELS else ()),
+    ]
     assert len(rights) >= 8
-    for secret in secrets:
-        for right in rights:
-            for mark in marks(name, right, secret=secret).values():
-                assert mark["verdict"] == "correct", (right.__name__, mark)
+    for right in rights:
+        for mark in marks(name, right).values():
+            assert mark["verdict"] == "correct", (right.__name__, mark)
 
 
 @pytest.mark.filterwarnings("ignore:Non-integer input passed to bincount")
@@ -21,18 +26,16 @@ def test_eight_right_solutions_get_full_marks(name, secrets):
     ("name", "mistake", "code"),
     [pytest.param(name, *pair, id=pair[0]) for name in WRONG for pair in WRONG[name]],
 )
-def test_a_mistake_written_another_way_is_named_with_a_small_call(name, mistake, code, secrets):
-    for secret in secrets:
-        found = marks(name, code, secret=secret).values()
-        named = [mark for mark in found if mark.get("mistake") == mistake]
-        assert named, [mark["message"] for mark in found if not mark["score"]]
-        assert min(len(mark["call"]) for mark in named) < 120
+def test_a_mistake_written_another_way_is_named_with_a_small_call(name, mistake, code):
+    found = marks(name, code).values()
+    named = [mark for mark in found if mark.get("mistake") == mistake]
+    assert named, [mark["message"] for mark in found if not mark["score"]]
+    assert min(len(mark["call"]) for mark in named) < 120
 
 
 @pytest.mark.parametrize("name", RIGHT)
-def test_a_task_stores_300_different_cases(name, secrets):
-    for secret in secrets:
-        assert len(set().union(*cases(name, secret).values())) >= 300
+def test_a_task_stores_300_different_cases(name):
+    assert len(set().union(*cases(name).values())) >= 300
 
 
 def test_a_tie_that_floats_can_hide_may_go_either_way():
@@ -45,9 +48,9 @@ def test_a_tie_that_floats_can_hide_may_go_either_way():
 @pytest.mark.parametrize(
     ("xs", "ys", "later", "wanted"),
     [
-        ([*range(1, 9)], [0, 0, 1, 0, 1, 1, 0, 0], (6.5, 3 / 8), "(2.5, 3/8)"),
-        ([7, 3, 1, 6, 8, 2, 5, 4], [0, 1, 0, 1, 0, 0, 1, 0], (6.5, 3 / 8), "(2.5, 3/8)"),
-        ([1, 1, 2, 2, 3, 3, 4, 4], [0, 1] * 4, (2.5, 1 / 2), "(1.5, 1/2)"),
+        ([*range(1, 9)], [0, 0, 1, 0, 1, 1, 0, 0], (6.5, 3 / 8), "(2.5, 0.375)"),
+        ([7, 3, 1, 6, 8, 2, 5, 4], [0, 1, 0, 1, 0, 0, 1, 0], (6.5, 3 / 8), "(2.5, 0.375)"),
+        ([1, 1, 2, 2, 3, 3, 4, 4], [0, 1] * 4, (2.5, 1 / 2), "(1.5, 0.5)"),
     ],
 )
 def test_a_tie_that_is_exact_in_floats_must_go_to_the_smallest(xs, ys, later, wanted):

@@ -1,21 +1,14 @@
-"""What the cases written into the tasks catch, whatever a course's secret draws."""
+"""Losing digits of an argument loses marks."""
 
 import inspect
 
 import pytest
 
-from grader.judge.code import Trusted
-from grader.judge.examiner import Examiner
-from grader.questions.ensembles import boost_stumps
-from grader.sandbox.wire import encode
-from tests.questions.proving import question
+from tests.questions.proving import marks, question
 
 
 def failures(name, code):
-    [task] = question(name).tasks
-    fixed = {check.name: [encode(case) for case in check.always] for check in task.checks}
-    marks = Examiner(task, fixed).mark(Trusted(code)).values()
-    return [mark for mark in marks if mark["verdict"] != "correct"]
+    return [mark for mark in marks(name, code).values() if mark["verdict"] != "correct"]
 
 
 def model(name):
@@ -58,16 +51,3 @@ def test_cutting_an_argument_to_integers_loses_marks(place):
 
 def test_rounding_the_scores_of_an_auc_loses_marks():
     assert failures("roc_auc", lambda y, s: model("roc_auc")(y, [round(x, 3) for x in s]))
-
-
-def test_a_difference_too_small_to_show_is_explained():
-    def rounding(train, test):
-        return each_float(lambda z: z * (1 - 1e-8), model("standardise")(train, test))
-
-    assert {mark["mistake"] for mark in failures("standardise", rounding)} == {"slightly_off"}
-
-
-def test_no_stopping_step_hangs_on_rounding():
-    # Two training rows have one threshold and dyadic means, so floats are exact there.
-    longer = [case for case in boost_stumps.stops_in_time.always if len(case["arguments"][0]) > 2]
-    assert longer and all(map(boost_stumps.has_no_close_call, longer))

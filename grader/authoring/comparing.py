@@ -1,0 +1,77 @@
+"""Compare a student's result with the exact one, and say where they differ."""
+
+from fractions import Fraction
+from typing import Any
+
+from grader.authoring.checks import Unmet
+from grader.student.answers import brief
+from grader.student.nearness import TOLERANCE, is_finite, near
+
+SHORT = 160  # characters in a result that a message gives whole
+SLIGHT = 1e-4  # a relative error that rounding, and no other method, explains
+
+
+class AnyOf:
+    """Several results, each of which is right. A message names the first few."""
+
+    def __init__(self, *results: Any) -> None:
+        self.results = results
+
+
+def item_of(wanted: Any, place: int) -> Any:
+    if isinstance(wanted, AnyOf):
+        return AnyOf(*(result[place] for result in wanted.results))
+    return wanted[place]
+
+
+def expect_result(
+    got: Any, wanted: Any, *, called: str = "the result", tolerance: float = TOLERANCE
+) -> None:
+    """Fail the student's work unless `got` is `near` what is `wanted`, which may be `AnyOf`."""
+    allowed = wanted.results if isinstance(wanted, AnyOf) else (wanted,)
+    if any(near(got, result, tolerance) for result in allowed):
+        return
+    texts = list(dict.fromkeys(brief(_like(got, result), SHORT) for result in allowed))
+    message = f"{called} should be {' or '.join(texts[:3])}."
+    place, theirs, ours = _first_difference(got, allowed[0], tolerance)
+    if place and len(texts[0]) > SHORT:
+        theirs_text, ours_text = brief(theirs, SHORT), brief(_like(theirs, ours), SHORT)
+        message = f"at {place}, {called} should have {ours_text}, not {theirs_text}."
+    if is_finite(theirs) and is_finite(ours) and near(got, allowed[0], tolerance, SLIGHT):
+        message += " Yours is slightly off: do not round, and add no small number."
+    raise Unmet(message)
+
+
+def decimals(value: Any) -> Any:
+    """`value` with its fractions as floats, to show beside a student's floats."""
+    return _like(None, value)
+
+
+def _like(got: Any, wanted: Any) -> Any:
+    """`wanted`, with each number in the form that the student's has."""
+    if isinstance(wanted, list | tuple):
+        alike = isinstance(got, list | tuple) and len(got) == len(wanted)
+        items = map(_like, got if alike else [None] * len(wanted), wanted)
+        return list(items) if isinstance(got if alike else wanted, list) else tuple(items)
+    if isinstance(wanted, dict):
+        theirs = got if isinstance(got, dict) else {}
+        return {key: _like(theirs.get(key), item) for key, item in wanted.items()}
+    if isinstance(wanted, Fraction) and isinstance(got, Fraction):
+        return wanted
+    return float(f"{float(wanted):.12g}") if isinstance(wanted, Fraction | float) else wanted
+
+
+def _first_difference(got: Any, wanted: Any, tolerance: float) -> tuple[str, Any, Any]:
+    """The subscripts that lead to it, and what each side has there."""
+    keys: list[Any] = []
+    if isinstance(wanted, list | tuple) and isinstance(got, list | tuple):
+        if len(got) != len(wanted):
+            return "", got, wanted
+        keys = list(range(len(wanted)))
+    elif isinstance(wanted, dict) and isinstance(got, dict) and got.keys() == wanted.keys():
+        keys = list(wanted)
+    for key in keys:
+        if not near(got[key], wanted[key], tolerance):
+            place, theirs, ours = _first_difference(got[key], wanted[key], tolerance)
+            return f"[{key!r}]{place}", theirs, ours
+    return "", got, wanted
