@@ -1,0 +1,126 @@
+"""A course that release 0.1.0 made keeps working. `make_course.py` tells what is in it."""
+
+import csv
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from grader.course.casebook import stored_cases
+from grader.course.folder import Course
+from tests.classroom import Classroom
+
+ARCHIVE = Path(__file__).with_name("course-0.1.0.tar.xz")
+STUDENTS = ("ada", "bob", "cy")
+ASSIGNMENTS = ("week1", "own", "ps")  # bundled questions too; the instructor's alone; ordinary
+
+
+def unpacked(folder):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(folder, filter="data")
+    return Classroom(folder)
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory):
+    return unpacked(tmp_path_factory.mktemp("old"))
+
+
+@pytest.fixture(scope="module")
+def regraded(tmp_path_factory):
+    course = unpacked(tmp_path_factory.mktemp("regraded"))
+    course.run("grader", "build")
+    for assignment in ASSIGNMENTS:
+        course.run("grader", "autograde", assignment, "--jobs", 1)
+    return course
+
+
+def stored(course, path):
+    return json.loads((course.root / path).read_bytes())
+
+
+def exported(course, assignment):
+    path = course.root / "reports" / assignment / "grades.csv"
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def entered_by_staff(course):
+    with closing(sqlite3.connect(course.root / "gradebook.db")) as database:
+        marks = "SELECT id, manual_score, needs_manual_grade FROM grade WHERE manual_score > 0"
+        comments = "SELECT id, manual_comment FROM comment WHERE manual_comment != ''"
+        return {*database.execute(marks), *database.execute(comments)}
+
+
+@pytest.mark.parametrize("assignment", ["own", "ps"])
+def test_marks_are_exported_before_any_regrade(old, assignment, tmp_path):
+    course = unpacked(tmp_path)
+    (course.root / "reports" / assignment / "grades.csv").unlink()
+    course.run("grader", "export", assignment)
+    assert exported(course, assignment) == exported(old, assignment)
+
+
+def test_export_asks_for_a_regrade_where_a_bundled_question_has_changed(tmp_path):
+    course = unpacked(tmp_path)
+    assert "Run `grader autograde week1`" in course.run("grader", "export", "week1").stdout
+    rows = [(row["id"], row["score"], row["status"]) for row in exported(course, "week1")]
+    assert rows == [(student, "", "held") for student in STUDENTS]
+
+
+def test_feedback_is_written_before_any_regrade(tmp_path):
+    course = unpacked(tmp_path)
+    for page in tmp_path.glob("feedback/*/*/*.html"):
+        page.unlink()
+    course.run("grader", "feedback", "week1", "--solutions")
+    course.run("grader", "feedback", "ps")
+    for student in STUDENTS:
+        page = course.page(student, "homework", "week1")
+        assert f"Say why, {student}." in page
+        assert "Worked solution" in page
+    assert "Half of it." in course.page("ada", "problems", "ps")
+
+
+def test_variants_keep_their_codes_and_numbers(old, regraded):
+    before, after = (stored(course, "issued/week1.json") for course in (old, regraded))
+    assert after["students"] == before["students"]
+    assert after["numbers"].items() >= before["numbers"].items()
+    for student, code in before["students"].items():
+        assert code in (regraded.root / "variants/week1" / student / "homework.ipynb").read_text()
+
+
+def test_the_stored_cases_of_the_instructors_task_are_all_still_used(old, regraded):
+    before = stored(old, ".grader/cases/clamp.json")["cases"]
+    course = Course(regraded.root)
+    used = stored_cases(course, course.syllabus("week1"))["clamp"]
+    assert before.keys() == {"agrees", "nothing_above"}
+    for check, cases in before.items():
+        assert set(cases) <= set(used[check])
+
+
+@pytest.mark.parametrize("student", ["ada", "cy"])
+def test_right_work_in_an_old_notebook_gets_full_marks(old, regraded, student):
+    result = regraded.result(student, "week1")
+    assert result["fingerprint"] != old.result(student, "week1")["fingerprint"]
+    assert result["status"] == "graded", result["notices"]
+    full = {q: x["max_score"] for q, x in old.result(student, "week1")["questions"].items()}
+    assert regraded.scores(student, "week1") == full
+
+
+def test_a_decision_on_held_work_stands(old, regraded):
+    codes = stored(old, "issued/week1.json")["students"]
+    result = regraded.result("cy", "week1")
+    assert (result["status"], result["variant"]) == ("graded", codes["ada"])
+
+
+def test_manual_marks_and_comments_survive_a_regrade(old, regraded):
+    assert len(entered_by_staff(old)) == 15
+    assert entered_by_staff(regraded) == entered_by_staff(old)
+
+
+@pytest.mark.parametrize("assignment", ASSIGNMENTS)
+def test_a_regrade_exports_the_same_marks(old, regraded, assignment):
+    (regraded.root / "reports" / assignment / "grades.csv").unlink()
+    regraded.run("grader", "export", assignment)
+    assert exported(regraded, assignment) == exported(old, assignment)
