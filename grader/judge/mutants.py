@@ -5,7 +5,7 @@ import copy
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ MARGIN, DIGITS = 1e-4, 4  # coarser than the margins that right code uses
 SENTINEL = 1e6
 OWN_MARGIN = 1e-6  # a constant below this guards against rounding, so its size is free
 STEPS = {ast.While: 50, ast.For: 1, ast.FunctionDef: 1}  # a `while` is the likeliest to run on
+CALLBACK_STEPS = 1000
 FUEL = 5_000_000  # steps in one call. Counted and not timed, so that load changes nothing
 
 COMPARISONS: dict[type, list[type[ast.cmpop]]] = {
@@ -55,7 +56,7 @@ class Mutant:
     def __call__(self, *args: Any) -> Any:
         self._fuel = 0 if self.endless else FUEL
         with warnings.catch_warnings(action="ignore"):
-            return self._function(*args)
+            return self._function(*(self._metered(x) if callable(x) else x for x in args))
 
     @cached_property
     def _function(self) -> Any:
@@ -76,6 +77,13 @@ class Mutant:
         if self._fuel < 0:
             self.endless = True
             raise TimeoutError("it does not end")
+
+    def _metered(self, callback: Callable[..., Any]) -> Callable[..., Any]:
+        def call_back(*args: Any, **kwargs: Any) -> Any:
+            self._step(CALLBACK_STEPS)
+            return callback(*args, **kwargs)
+
+        return call_back
 
     def _is_float(self, value: Any) -> bool:
         if isinstance(value, float):

@@ -12,6 +12,10 @@ from tests.classroom import Classroom, edited, seeded
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "questions.md").read_text()
 EXAMPLES = dict(re.findall(r"(?s)```python\n# questions/(\w+)\.py\n(.*?)```", GUIDE))
+RELEASED = {  # as the guide of 0.1.0 had them
+    path.name.partition(".")[0]: path.read_text()
+    for path in Path(__file__).with_name("released").iterdir()
+}
 
 
 def course_with(root, **questions):
@@ -23,12 +27,16 @@ def course_with(root, **questions):
     return Course(seeded(root))
 
 
-def fault(course, name):
+def review(course, name):
     try:
         [(_, found)] = verifying.verify(course, verifying.questions_of(course, [name]), seeds=5)
     except GraderError as error:
-        return str(error)
-    return found.fault
+        return verifying.Review(str(error), [])
+    return found
+
+
+def fault(course, name):
+    return review(course, name).fault
 
 
 @pytest.mark.parametrize("name", ["dice", "clamp", "bisect_it"])
@@ -37,11 +45,16 @@ def test_each_example_is_short_and_is_proved(tmp_path, name):
     assert fault(course_with(tmp_path, **{name: EXAMPLES[name]}), name) is None
 
 
+@pytest.mark.parametrize("name", sorted(RELEASED))
+def test_each_example_of_the_first_release_is_still_proved(tmp_path, name):
+    assert fault(course_with(tmp_path, **{name: RELEASED[name]}), name) is None
+
+
 @pytest.mark.parametrize("kind", ["exercise", "task"])
 def test_a_new_question_works_as_it_is_and_is_never_overwritten(tmp_path, kind):
     course = course_with(tmp_path, dice=EXAMPLES["dice"])
     scaffold.new_question(course, kind, "mine")
-    assert fault(course, "mine") is None
+    assert review(course, "mine") == verifying.Review(None, [])
     with pytest.raises(GraderError, match="already exists"):
         scaffold.new_question(course, kind, "mine")
 
@@ -100,19 +113,17 @@ def test_a_helper_on_one_line_reaches_the_notebook(tmp_path):
         ("dice", "1 - miss**rolls", "miss / 10**5", "def some(", "0 would pass"),
         ("dice", "1 - miss**rolls", "miss * 6.022e23", "def some(", "coarser"),
         ("clamp", "[([1, 5, 2], 3)]", "[3]", "task = Task(", "tuple of arguments"),
-        ("clamp", "cases=st.fixed_dictionaries(", "cases=dict(", "cases=", "strategy"),
-        ("clamp", "expect(near(clamp", "assert 0, (near(clamp", "assert 0", "not `assert`"),
-        ("clamp", "expect(near(clamp", "return False and (near(clamp", "def agrees(", "nobody"),
-        ("clamp", "min(value, top)", "max(value, top)", "def agrees(", "the solution fails"),
+        ("clamp", "cases=cases", "cases=[]", "cases=", "strategy"),
+        ("clamp", "return values, top", "return values", "cases=", "a tuple (values, top,)"),
+        ("clamp", "expect(all(", "assert 0, (all(", "assert 0", "not `assert`"),
+        ("clamp", "expect(all(", "return False and (all(", "def nothing_above(", "nobody"),
+        ("clamp", "value <= top for", "value < top for", "def nothing_above(", "solution fails"),
         ("clamp", "np.minimum", "np.maximum", "def with_numpy(", "fails `agrees`"),
+        ("clamp", "(values, top)\n", "(np.floor(values), top)\n", "def with_numpy(", "fails"),
         ("clamp", "points=1, law=True", "points=1", "def nothing_above(", "law=True"),
-        (
-            "clamp",
-            "[value for value in values if value <= top]",
-            "clamp(values, top)",
-            "def drops",
-            "passes",
-        ),
+        ("clamp", '"max("', '"min("', '"raises_them"', "passes"),
+        ("clamp", '{"min("', '{"mim("', '"raises_them"', "must stand once"),
+        ("clamp", '"max("', '"max(("', '"raises_them"', "no Python"),
     ],
 )
 def test_an_authors_error_names_the_file_and_the_line(tmp_path, name, old, new, on_line, says):

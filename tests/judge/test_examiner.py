@@ -1,6 +1,7 @@
 from collections.abc import Hashable
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from grader.judge.returns import Misfit, fit
@@ -62,3 +63,22 @@ def test_a_result_of_another_type_does_not_fit(annotation, value):
 def test_a_misfit_is_quoted_even_when_the_call_cannot_be():
     said = marks("out_of_fold", lambda *_: [1.5, None])["no_leak"]["message"]
     assert said.startswith("out_of_fold returned [1.5, None]: at [1] it has None, not a number")
+
+
+def test_a_result_of_the_wrong_type_is_named():
+    def frames(train, test):
+        return pd.DataFrame(train), pd.DataFrame(test)
+
+    said = marks("standardise", frames)["training_rows"]["message"]
+    assert "at [0] it has a DataFrame, not a list of lists of numbers" in said
+
+
+def test_a_law_that_holds_alone_earns_nothing_and_is_not_called_wrong():
+    mark = marks("gini", lambda _: 0)["no_labels"]
+    assert (mark["verdict"], mark["score"]) == ("uncounted", 0)
+
+
+def test_a_long_failing_call_can_be_pasted_too():
+    [mark, *_] = marks("gini", lambda labels: GINI(labels) + (len(labels) > 400)).values()
+    assert mark["message"].startswith("gini on a long input returned")
+    assert eval(mark["call"], {"gini": len}) > 400

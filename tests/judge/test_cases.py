@@ -1,0 +1,129 @@
+"""Which cases are stored: the same in every course, fair to right code, and hard on mutants."""
+
+import json
+import textwrap
+
+import pytest
+
+from grader.batch.paper import Syllabus
+from grader.batch.pools import spread
+from grader.course.casebook import stored_cases
+from grader.course.folder import Course
+from grader.judge.bundled import bundled, path_of
+from grader.judge.cases import select_cases
+from grader.judge.code import Trusted
+from grader.judge.examiner import Examiner
+from grader.judge.task_proofs import review_left_out, review_mutants
+from grader.questions import QuestionFile, bank, find, load
+from grader.sandbox.wire import decode
+from tests.questions.proving import question
+from tools.select_cases import selected
+
+WITH_TASKS = [name for name in bank() if question(name).tasks]
+TEMPLATE = '''
+from grader.authoring import Task
+task = Task("T", "", cases=lambda draw: ({cases},), count=40)
+@task.solution
+def f(xs):
+    """A task."""
+{body}
+task.compare("agrees", "It agrees.", points=1)
+{more}
+'''
+
+
+def question_file(cases, body, more=""):
+    code = TEMPLATE.format(cases=cases, body=textwrap.indent(body, "    "), more=more)
+    return QuestionFile("own", f"own-{hash(code)}.py", code.encode())
+
+
+def chosen(*parts):
+    exercise = load(question_file(*parts))
+    selection = select_cases(exercise)
+    [task] = exercise.tasks
+    return task, selection, Examiner(task, selection.cases)
+
+
+def test_a_rare_input_that_tells_a_mutant_apart_is_found_and_kept():
+    task, selection, examiner = chosen("draw.randrange(150)", "return xs >= 77")
+    assert {76, 77} <= {decode(case)["xs"] for case in selection.cases["agrees"]}
+    assert list(review_mutants(task, examiner)) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "change"),
+    [
+        ("return sorted(xs)", "sorted(xs) -> list(xs)"),
+        ("return [abs(x) for x in xs]", "abs(x) -> x"),
+        ("return sum(xs) / 2", "sum(xs) / 2 -> rounded(sum(xs) / 2)"),
+        ("return [x / 2 < 1 for x in xs]", "x / 2 < 1 -> nudged(x / 2, 0.0001) < 1"),
+        ("best = xs[0]\nreturn best is None", "best is None -> not best"),
+    ],
+)
+def test_narrow_cases_leave_a_survivor_that_wide_ones_catch(body, change):
+    task, _, examiner = chosen("sorted(draw.choices(range(1, 9), k=3))", body)
+    assert change in "".join(review_mutants(task, examiner))
+    task, _, examiner = chosen("draw.numbers()", body.replace("< 1", "< 0"))
+    assert change.replace("< 1", "< 0") not in "".join(review_mutants(task, examiner))
+
+
+def test_a_survivor_is_listed_until_it_is_recorded_and_a_stale_record_is_too():
+    parts = "draw.choices([1, 9], k=3)", "return [x < 5 for x in xs]"
+    record = 'task.equivalent("Nothing lies between.", "x < 5 -> x <= 5", "x < 5 -> x > 5")'
+    task, _, examiner = chosen(*parts, record)
+    survivors, stale = review_mutants(task, examiner)
+    assert survivors.split("\n    ")[1:] == ["x < 5 -> x < 6", "x < 5 -> x < 4"]
+    assert stale.endswith("no such mutant survives: x < 5 -> x > 5")
+
+
+def test_a_mutant_that_never_ends_is_caught():
+    body = "while xs > 0:\n    xs -= 3\nreturn xs"
+    task, _, examiner = chosen("draw.randrange(50)", body)
+    assert list(review_mutants(task, examiner)) == []
+
+
+def test_a_case_that_a_right_solution_fails_by_rounding_is_left_out_and_reported():
+    one_pass = "@task.right\ndef g(xs):\n    return sum(x * x for x in xs) - sum(xs) ** 2 / len(xs)"
+    body = "mean = sum(xs) / len(xs)\nreturn sum((x - mean) ** 2 for x in xs)"
+    task, selection, examiner = chosen(
+        "[1e6 + 0.1, 1e6] if draw.random() < 0.1 else draw.numbers(2, largest=9)", body, one_pass
+    )
+    assert not examiner.catches(Trusted(task.rights[0]))
+    [remark] = review_left_out(task, selection.left_out)
+    assert remark.startswith("`g` fails") and "left out" in remark
+
+
+def test_a_requirement_leaves_cases_out():
+    more = "@task.require\ndef is_even(xs):\n    return xs % 2 == 0"
+    _, selection, _ = chosen("draw.randrange(1000)", "return xs", more)
+    assert {decode(case)["xs"] % 2 for case in selection.cases["agrees"]} == {0}
+
+
+def test_every_secret_gives_the_same_cases(tmp_path):
+    files = (question_file("draw.labels(kind=str)", "return sorted(set(xs))"), find("gini"))
+    stored = set()
+    for n in range(3):
+        (root := tmp_path / str(n)).mkdir()
+        (root / "course.toml").write_text("")
+        (root / "nbgrader_config.py").write_text("")
+        course = Course(root)
+        course.seed("make a secret")
+        stored.add(json.dumps(stored_cases(course, Syllabus("", "", {"all": files}))))
+    assert len({x.read_text() for x in tmp_path.glob("*/.grader/secret")}) == 3
+    assert len(stored) == 1
+
+
+@pytest.mark.parametrize("name", WITH_TASKS)
+def test_a_bundled_selection_is_not_stale(name):
+    assert bundled(find(name)), "run `make cases`"
+
+
+def test_an_edited_question_does_not_get_the_bundled_selection():
+    file = find("gini")
+    assert bundled(QuestionFile("gini", "gini.py", file.code.replace(b"600", b"60"))) is None
+
+
+@pytest.mark.thorough
+def test_the_bundled_selections_are_what_a_search_finds():
+    for name, text in spread(selected, None, ((name, find(name)) for name in WITH_TASKS)):
+        assert text == path_of(name).read_text(), f"run `python tools/select_cases.py {name}`"
