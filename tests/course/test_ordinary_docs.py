@@ -24,7 +24,7 @@ def test_the_task_closes_the_gap_that_the_assert_question_leaves(tmp_path):
     files.write(old.root / "questions" / "spread.py", after)
     files.write(old.root / "course.toml", settings)
     course = Course(old.root)
-    assert list(verify(course, questions_of(course, ["spread"]), 0)) == [("spread", None)]
+    assert list(verify(course, questions_of(course, ["spread"]), 0)) == [("spread", verifying.Review(None, []))]
     build(course, ["ps2"])
     scores = []
     for assignment in (old, Ordinary(old.root, "ps2")):
