@@ -16,6 +16,7 @@ from grader.student.nearness import near
 from grader.student.plain import plain
 
 LAW_RUNS = 30
+PASTEABLE = 1500  # characters in an argument that is shown whole
 BLANK = "not answered yet"
 
 Finding = tuple[str, bool, str]  # the name, whether all is well, what to tell the student
@@ -28,7 +29,7 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
         for name, shape in questions[question]["parts"].items():
             yield name, *_check_value(shape, plain(names.get(name, ...)))
         for name, public in questions[question]["functions"].items():
-            yield name, *_check_function(name, names.get(name), **public)
+            yield name, *_check_function(name, names.get(name), vars(self_check), **public)
 
     def self_check(question: str | None = None) -> None:
         """Say how one question's answers are read or, with no argument, what is left to do."""
@@ -57,6 +58,13 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
             if public["written"]:
                 print(f"Check for yourself that question {number} has its written answer.")
 
+    def answer(name: str) -> Any:
+        """The variable `name` as it is read for marking, or None if it is blank or unreadable."""
+        [shape] = [q["parts"][name] for q in questions.values() if name in q["parts"]]
+        value = plain(names.get(name, ...))
+        return read(shape, value) if _check_value(shape, value)[0] else None
+
+    vars(self_check)["answer"] = answer
     return self_check
 
 
@@ -76,8 +84,13 @@ def _check_value(shape: Shape, value: Any) -> tuple[bool, str]:
 
 
 def _check_function(
-    name: str, function: Any, examples: list[tuple[list[Any], Any]], laws: list[tuple[str, str]]
+    name: str,
+    function: Any,
+    kept: dict[str, Any],
+    examples: list[tuple[list[Any], Any]],
+    laws: list[tuple[str, str]],
 ) -> tuple[bool, str]:
+    """`kept` is the attributes of `self_check`, where a pasted call finds our functions."""
     if function is None or _is_stub(function):
         return False, BLANK
     if not callable(function):
@@ -85,11 +98,12 @@ def _check_function(
             False,
             f"is {brief(function, 40)}, not a function. Is the name used for something else?",
         )
-    tried, returned = name, None
+    arguments: tuple[Any, ...] = ()
+    returned = None
 
     def call(*args: Any) -> Any:
-        nonlocal tried, returned
-        tried, returned = f"{name}({', '.join(map(_argument, args))})", ...
+        nonlocal arguments, returned
+        arguments, returned = args, ...
         try:
             returned = plain(function(*(x if callable(x) else copy.deepcopy(x) for x in args)))
         except (Exception, SystemExit) as error:
@@ -97,6 +111,7 @@ def _check_function(
         return returned
 
     def failure(text: str) -> tuple[bool, str]:
+        tried = f"{name}({', '.join(_pasteable(value, kept) for value in arguments)})"
         return False, tried + text + " Is a `return` missing?" * (returned is None)
 
     try:
@@ -127,8 +142,15 @@ class _Raised(Exception):
     """The student's function failed, and not a law that was looking at its result."""
 
 
-def _argument(value: Any) -> str:
-    return getattr(value, "__name__", None) or brief(value, 400)
+def _pasteable(value: Any, kept: dict[str, Any]) -> str:
+    """Code for an argument. A function is put in `kept`, as the notebook has no name for it."""
+    if not callable(value):
+        return brief(value, PASTEABLE)
+    name = getattr(value, "__name__", "")
+    if not name.isidentifier() or name == "answer":
+        name = "function"
+    kept[name] = value
+    return f"self_check.{name}"
 
 
 def _describe(error: BaseException, function: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hypothesis import strategies as st
 
 from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
-from grader.reference.audits import comparison, protocol
+from grader.reference.audits import comparison, comparison_problem, protocol
 
 Rows = list[int]
 Result = tuple[str, float, float]
@@ -23,14 +23,19 @@ ex = Exercise(
     <<{"predict_time": "The checkout page cannot wait long for an answer.",
     "model_size": "The model must fit on a till with little memory.",
     "fit_time": "The model must be retrained in a short nightly slot."}[limit]>>
-    Compare a tree, a forest, boosting and a scaled SVM, on a budget of <<budget>> fits: each
-    fold of each setting is one, and so is the final test.
+
+    You will compare four *families* of models: a tree, a forest, boosting and an SVM. Each family
+    has a *setting* to tune, such as the tree's depth, and a family with one setting is a
+    *candidate*. Your budget is <<budget>> fits. Scoring one candidate on one fold takes one fit,
+    and so does the final test. First you plan the comparison, and then you write it as code.
+
+    The shop's table has one row for each order:
 
     | Column | Meaning |
     |---|---|
-    | `customer`, `time` | Who ordered, and when; for splitting only. Customers order many times |
+    | `customer`, `time` | Who ordered, and when. For splitting only. Customers order many times |
     | `price`, `discount`, `past_orders` | The cost, the share taken off, and earlier orders |
-    | `channel`, `region` | Categories. The first is often missing, and some regions are rare |
+    | `channel`, `region` | Categories. `channel` is often missing, and some regions are rare |
     | `support_calls` | Calls about this order, in the month after delivery |
     | `returned` | The label: 1 for about a quarter of the orders |
     """,
@@ -74,9 +79,9 @@ def evaluator(orders: Any, metric: str, log: list[dict[str, Any]]) -> Any:
         family: str, setting: float, inputs: Any, train: Rows, valid: Rows, stop: Any = None
     ) -> float:
         model = {
-            "tree": tree.DecisionTreeClassifier(max_depth=setting, min_samples_leaf=10),
-            "forest": ensemble.RandomForestClassifier(60, min_samples_leaf=setting),
-            "boosting": ensemble.GradientBoostingClassifier(max_depth=setting),
+            "tree": tree.DecisionTreeClassifier(max_depth=int(setting), min_samples_leaf=10),
+            "forest": ensemble.RandomForestClassifier(60, min_samples_leaf=int(setting)),
+            "boosting": ensemble.GradientBoostingClassifier(max_depth=int(setting)),
             "svm": calibration.CalibratedClassifierCV(svm.SVC(C=setting), cv=3, ensemble=False),
         }[family].set_params(**{} if family == "svm" else {"random_state": 0})
         stop = list(stop) if family == "boosting" and stop is not None else []
@@ -105,43 +110,53 @@ def evaluator(orders: Any, metric: str, log: list[dict[str, Any]]) -> Any:
 
 @ex.demo
 def show_orders(seed: int) -> Any:
-    """Look at the table. Then fill in the protocol: any design counts whose choices agree."""
+    """**Plan it.** Look at the table, then answer the questions below it. More than one plan is
+    right. The comments in the answer cell list the words to choose from.
+    """
     return make_orders(seed).head(8)
 
 
 @ex.part(points=1.5)
 def design() -> tuple[Literal["new", "future"], Literal["random_rows", "by_time", "by_customer"]]:
-    """Your question (`"new"` customers, or known customers' `"future"` orders), and your split."""
+    """Choose what to measure: how well the model does on `"new"` customers, or on the `"future"`
+    orders of known customers. Give that question, and the way of splitting rows that suits it.
+    """
     return "new", "by_customer"
 
 
 @ex.part(points=0.5)
 def metric(purpose: str) -> protocol.Metric:
-    """A metric that suits the shop's use, by its name in scikit-learn."""
+    """Which metric suits the way the shop will use the model? Give its name in scikit-learn."""
     return "roc_auc" if purpose == "ranking" else "neg_log_loss"
 
 
 @ex.part(points=1)
 def roles() -> tuple[protocol.Role, protocol.Role, protocol.Role]:
-    """Which rows fit the scaler, which choose the winner, and which give the reported figure?"""
+    """Name three sets of rows, in this order: those on which the SVM's scaler is fitted, those
+    whose scores choose the best candidate, and those whose score you report to the shop.
+    """
     return "training", "validation", "test"
 
 
 @ex.part(points=1)
 def inputs() -> set[protocol.Column]:
-    """The models' inputs: three columns or more."""
+    """Which columns will the models get as inputs? Name three or more."""
     return {"price", "discount", "past_orders", "channel", "region"}
 
 
 @ex.part(points=1)
 def categories() -> tuple[protocol.Missing, protocol.Unseen]:
-    """What becomes of a missing category, and of one that first appears in a scored row?"""
+    """Give two choices: how you treat a missing category, and how you treat a category that is in
+    a validation or test row but in no training row.
+    """
     return "own_category", "all_zeros"
 
 
 @ex.part(points=1)
 def plan(budget: int) -> tuple[int, int]:
-    """Your number of folds, and the most settings a family can then afford. Both must exceed 1."""
+    """Choose a number of folds. Give it, and the largest number of settings that each of the four
+    families can then try within the budget. Both numbers must be at least 2.
+    """
     return 3, (budget - 1) // (3 * len(GRIDS))
 
 
@@ -153,25 +168,116 @@ def stopping() -> Literal["fitted_rows", "scored_fold", "spare_training_rows", "
 
 @ex.part(points=0.5)
 def resources(limit: Any) -> set[Literal["fit_time", "predict_time", "model_size", "test_score"]]:
-    """What will you record for every candidate, besides its validation score?"""
+    """What must you record for every candidate, besides its validation score, to advise this
+    shop? Name one thing or more.
+    """
     return {limit}
 
 
 for part in ex.parts:
     part.accepts(audited(getattr(protocol, part.name)))
 
-STATEMENT = """**Carry it out**, for either `question`. Row `i`, counted from 0, belongs to
-`customers[i]` and has the time `times[i]`; times all differ, in no order. `grids` maps `"tree"`,
-`"forest"`, `"boosting"` and `"svm"` to six settings each. There are at least 40 rows and 12
-customers, and `budget` is at least 25.
 
-`evaluate(family, setting, inputs, train, valid, stop=None)` does one fit, preprocessing included,
-on the columns named in `inputs` and the rows `train`. It returns the score on the rows `valid`;
-higher is better. Boosting stops early on the rows `stop`, which it does not fit on; the other
-families ignore them. Score every candidate on every fold. Return the one with the best mean, and
-its unrounded test score. The marks come from the calls that you make to a stand-in, and never
-from who wins."""
-task = ex.task(Task("Comparison", STATEMENT, cases=st.sampled_from(comparison.CASES), count=2))
+def practice_evaluate(
+    family: str, setting: float, inputs: Any, train: Any, valid: Any, stop: Any = None
+) -> float:
+    """Fit nothing, and return a made-up score. The same call gets the same score."""
+    import random
+
+    rows = sorted(map(int, valid))
+    return random.Random(f"{family} {float(setting)} {rows}").uniform(-1, 1)
+
+
+def practice_problem(question: str, budget: int = 40) -> tuple[Any, ...]:
+    """Return the other arguments of `compare`, for a table of 48 rows."""
+    import random
+
+    rng = random.Random(budget)
+    customers = rng.sample([101 + row % 12 for row in range(48)], 48)
+    times = rng.sample([10 * row + rng.randrange(10) for row in range(48)], 48)
+    grids = {
+        "tree": [3, 5, 2, 4, 7, 10],
+        "forest": [10, 3, 25, 5, 1, 50],
+        "boosting": [2, 3, 1, 4, 5, 6],
+        "svm": [1, 10, 0.3, 3, 0.1, 30],
+    }
+    return question, customers, times, grids, budget
+
+
+ex.setup(
+    '# To try your function below: compare(practice_evaluate, *practice_problem("new"))',
+    functions=[practice_evaluate, practice_problem],
+)
+
+STATEMENT = """
+**Carry it out.** Write `compare(evaluate, question, customers, times, grids, budget)`. It must
+work for both questions, whichever you chose above, and takes four steps:
+
+1. Set some rows aside as the *test set*. About a fifth is usual.
+2. Make *folds* from the other rows. A fold is two lists, `train` and `valid`, of row indices
+   counted from 0. Three folds are usual, but any number will do.
+3. *Search*: pick some settings of each family, and score each of these candidates on every fold.
+   The *winner* is the candidate with the highest mean score over the folds. (A mean weighted by the
+   sizes of `valid` is fine too.)
+4. Score the winner once on the test set, and return `(family, setting, test score)`.
+
+| Argument | What it holds |
+|---|---|
+| `question` | `"new"` or `"future"` |
+| `customers` | Each row's customer number. There are at least 40 rows and 12 customers |
+| `times` | Each row's time, a number. Times all differ, in no order, with very uneven gaps |
+| `grids` | A dict from `"tree"`, `"forest"`, `"boosting"` and `"svm"` to a list of six settings |
+| `budget` | The most calls of `evaluate` that you may make: from 25 to 60 |
+
+`evaluate(family, setting, inputs, train, valid, stop=None)` does one fit, preprocessing included.
+It fits the candidate on the rows `train`, with the columns named in the list `inputs`, and returns
+its score on the rows `valid`. Higher is better. Scores may be negative, and very close together.
+
+Boosting also needs the rows `stop`, which tell it when to stop adding trees. Any part of the call's
+training rows will do. Boosting never fits on them, and the other families ignore `stop`. It is
+still the same fold if you move some rows from `train` to `stop`.
+
+The rules below say that some rows are *held out* from others. What that means depends on
+`question`:
+
+- `"new"`: no customer has rows on both sides.
+- `"future"`: every held-out row is later than all the rows on the other side.
+
+When we mark, `evaluate` is a fake that records your calls. We check those calls, not which family
+wins. To debug, run `compare(practice_evaluate, *practice_problem("new"))`, and then the same with
+`"future"`. The cell above defines both helpers.
+"""
+
+
+def case(question: str, budget: int, rows: int, spacing: str, **scenario: Any) -> dict[str, Any]:
+    table = {"rows": rows, "spacing": spacing}
+    return {"question": question, "budget": budget, "table": table, "scenario": scenario}
+
+
+# With 2, 3 or 4 folds, one of these budgets is used up before the test unless the test is counted.
+CASES = [
+    case(
+        "new", 32, 40, "whole_numbers", family="svm", place=1, level=0.1, gap=0.09, deciding_fold=0
+    ),
+    case("future", 48, 40, "whole_numbers", family="forest", place=1, level=0.70001, gap=2e-5),
+    case("new", 60, 57, "fractions", family="tree", place=5, level=0.3, test_shift=0.3),
+    case("future", 35, 71, "fractions", family="tree", place=0, level=-0.4),
+    case("new", 25, 43, "whole_numbers", family="svm", place=0, level=-0.5, deciding_fold=2),
+    case(
+        "future",
+        28,
+        1000,
+        "timestamps",
+        family="boosting",
+        place=1,
+        level=0.8,
+        deciding_fold=1,
+        erratic="rivals",
+        test_shift=-0.5,
+    ),
+    case("new", 25, 1000, "timestamps", family="boosting", place=0, level=-2.5, test_shift=-1),
+]
+task = ex.task(Task("Comparison", STATEMENT, cases=st.nothing(), count=0))
 INPUTS = ["price", "discount", "past_orders", "channel", "region"]
 
 
@@ -204,87 +310,119 @@ def compare(
 
 
 @task.experiment
-def run(compare: Submitted, question: str, budget: int, winner: str, erratic: str) -> Any:
-    problem = comparison.Problem(GRIDS, winner, erratic)
+def run(compare: Submitted, question: str, budget: int, table: Any, scenario: Any) -> Any:
+    orders = comparison_problem.make_table(**table)
+    scorer = comparison_problem.Scorer(comparison_problem.Scenario(**scenario))
+    count, fits = len(orders.times), []
 
     @Logged
     def evaluate(
         family: Any, setting: Any, inputs: Any, train: Any, valid: Any, stop: Any = None
     ) -> float:
-        why = problem.refusal(family, setting, inputs, train, valid, stop)
-        expect(not why, f"evaluate: {why}")
-        return problem.score(family, setting, train, valid)
+        stop_refusal = "" if stop is None else comparison_problem.rows_refusal("stop", stop, count)
+        refusal = (
+            comparison_problem.candidate_refusal(family, setting, GRIDS)
+            or comparison_problem.inputs_refusal(inputs)
+            or comparison_problem.split_refusal(train, valid, count)
+            or (stop_refusal if family == "boosting" else "")
+        )
+        expect(not refusal, f"evaluate: {refusal}")
+        stop = [] if stop is None or stop_refusal else stop
+        train, valid, stop = (frozenset(map(int, rows)) for rows in (train, valid, stop))
+        score = scorer.score((family, setting), valid)
+        fits.append(comparison.Fit(family, setting, frozenset(inputs), train, valid, stop, score))
+        return score
 
-    reported = compare(evaluate, question, problem.customers, problem.times, GRIDS, budget)
-    return comparison.Comparison(problem, question, budget, evaluate.calls, reported)
+    reported = compare(evaluate, question, orders.customers, orders.times, GRIDS, budget)
+    return comparison.Comparison(question, orders, list(GRIDS), budget, fits, reported)
 
 
-def check_indices(rows: Any, n: int) -> None:
-    listed = list(rows)
-    masked = any(str(x) in ("True", "False") for x in listed)
-    assert not masked, "give row indices, not a mask. `np.flatnonzero(mask)` makes them."
-    fits = listed and all(x in range(n) for x in listed)
-    assert fits, f"each list of rows must hold one or more indices, from 0 to {n - 1}."
+def check_rows(name: str, rows: list[Any], count: int) -> None:
+    assert rows, f"{name} is empty."
+    seen = set()
+    for row in rows:
+        is_mask = str(row) in ("True", "False")
+        assert not is_mask, f"{name} is a mask. `np.flatnonzero(mask)` gives the row indices."
+        assert row in range(count), f"{name} holds {row}, not a row index from 0 to {count - 1}."
+        assert row not in seen, f"{name} lists row {row} twice."
+        seen.add(row)
 
 
 @task.self_check
 def a_result_within_budget(compare: Submitted, rng: random.Random) -> None:
-    grids = {family: [3, 5, 2, 4, 7, 10] for family in ("tree", "forest", "boosting", "svm")}
-    results, listed = [], set[tuple[Any, ...]]()
+    """The form of the calls and of the result. Whether the design is sound is left to marking."""
+    problem = practice_problem(rng.choice(["new", "future"]), rng.choice([25, 32, 40, 60]))
+    _, customers, _, grids, budget = problem
+    columns = ["customer", "time", *INPUTS, "support_calls", "returned"]
+    results, test_rows = [], []
 
     def evaluate(
         family: Any, setting: Any, inputs: Any, train: Any, valid: Any, stop: Any = None
     ) -> float:
-        listed.update((tuple(train), tuple(valid)))
-        results.append((family, setting, score := rng.random()))
+        assert family in grids, f"the family {family!r} is not one of {list(grids)}."
+        assert setting in grids[family], f"the setting {setting!r} is not in grids[{family!r}]."
+        assert len(inputs) and not isinstance(inputs, str), "inputs must list column names."
+        for name in inputs:
+            assert name in columns, f"inputs names {name!r}, which is not a column of the table."
+        train, valid = list(train), list(valid)
+        check_rows("train", train, len(customers))
+        check_rows("valid", valid, len(customers))
+        if family == "boosting" and stop is not None:
+            check_rows("stop", list(stop), len(customers))
+        shared = set(train) & set(valid)
+        assert not shared, f"row {min(shared)} is in both train and valid."
+        score = practice_evaluate(family, setting, inputs, train, valid, stop)
+        results.append((family, setting, score))
+        test_rows[:] = valid
         return score
 
-    customers, times = rng.sample([i % 12 for i in range(40)], 40), rng.sample(range(40), 40)
-    question, budget = rng.choice(["new", "future"]), rng.choice([25, 40])
-    got = compare(evaluate, question, customers, times, grids, budget)
-    for rows in listed:
-        check_indices(rows, 40)
+    got = compare(evaluate, *problem)
     assert len(results) <= budget, f"that took {len(results)} fits, on a budget of {budget}."
-    for family, grid in grids.items():
+    for family in grids:
         tried = {setting for name, setting, _ in results if name == family}
-        assert len(tried) > 1 and tried <= set(grid), f"try two or more of grids[{family!r}]."
-    given = isinstance(got, list | tuple) and tuple(got) in results
-    assert given, "return (family, setting, score), with the score as `evaluate` gave it."
+        assert len(tried) > 1, f"try two or more of grids[{family!r}]."
+    assert 20 * len(test_rows) >= len(customers), (
+        f"the last call scores {len(test_rows)} of {len(customers)} rows. A test set needs 5%."
+    )
+    assert isinstance(got, list | tuple) and tuple(got) in results, (
+        f"return (family, setting, score), with the score as `evaluate` gave it, not {got!r}."
+    )
 
 
-task.check(points=1.5)(audited(comparison.shared_folds))
-task.check(points=1.5)(audited(comparison.splits_fit_question))
-task.check(points=1)(audited(comparison.budget_kept))
-task.check(points=2)(audited(comparison.one_final_test))
+task.check(points=1.5, always=CASES)(audited(comparison.shared_folds))
+task.check(points=1.5, always=CASES)(audited(comparison.splits_fit_question))
+task.check(points=1, always=CASES)(audited(comparison.budget_kept))
+task.check(points=2, always=CASES)(audited(comparison.one_final_test))
+honest_inputs = task.check(points=1, always=CASES)(audited(comparison.honest_inputs))
+early_stopping = task.check(points=1, always=CASES)(audited(comparison.early_stopping))
 
 
-@task.right
-def thrifty(evaluate: Any, question: str, customers: Rows, times: Rows, grids: Any, _: int) -> Any:
-    return compare(evaluate, question, customers, times, grids, 25)
-
-
-@task.wrong(fails=[task.check(points=1)(audited(comparison.honest_inputs))])
+@task.wrong(fails=[honest_inputs])
 def every_column(evaluate: Submitted, *given: Any) -> Result:
     """A post-outcome column is among the inputs."""
     return compare(lambda f, s, x, *rows: evaluate(f, s, [*x, "support_calls"], *rows), *given)
 
 
-@task.wrong(fails=[task.check(points=1)(audited(comparison.early_stopping))])
+@task.wrong(fails=[early_stopping])
 def stops_on_valid(evaluate: Submitted, *given: Any) -> Result:
     """Boosting stops on the scored fold."""
     return compare(lambda *args: evaluate(*args[:5], stop=args[4]), *given)
 
 
 @ex.demo
-def really_compare(compare: Any, ex8_design: Any, ex8_metric: Any, budget: int, seed: int) -> Any:
+def really_compare(compare: Any, self_check: Any, budget: int, seed: int) -> Any:
     """Run your comparison on real models, with your question and your metric."""
     import pandas as pd
 
-    if not isinstance(ex8_design, tuple | list) or not isinstance(ex8_metric, str):
-        return print("Fill in the protocol first.")
+    design, metric = self_check.answer("ex8_design"), self_check.answer("ex8_metric")
+    if design is None or metric is None:
+        return print("Answer ex8_design and ex8_metric first, so that the self-check reads them.")
     orders, log = make_orders(seed), list[Any]()
     rows = orders.customer.tolist(), orders.time.tolist()
-    result = compare(evaluator(orders, ex8_metric, log), ex8_design[0], *rows, GRIDS, budget)
+    result = compare(evaluator(orders, metric, log), design[0], *rows, GRIDS, budget)
+    if not log:
+        return print("Write `compare` first: it has not called `evaluate`.")
+    print(f'Question "{design[0]}", metric "{metric}".')
     print(f"Winner and test score: {result}, after {len(log)} fits. Means over the folds:")
     return log[:-1] and pd.DataFrame(log[:-1]).groupby(["family", "setting"]).mean().round(3)
 
