@@ -1,29 +1,32 @@
 """The predictions on which a stack's second level is trained."""
 
+import math
 import random
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Exercise, Logged, Submitted, Task, expect
+from grader.authoring import Draw, Exercise, Logged, Submitted, Task, expect
 from grader.reference import selection
 
 Numbers = list[float]
 Model = Callable[[Any, Any, Any], Numbers]
+Row = tuple[float, float]
+
+QUOTED_ROWS = 12
+FLOAT32_ERROR = 2e-7
 
 
-@st.composite
-def tables(draw: st.DrawFn) -> dict[str, Any]:
-    count = draw(st.integers(2, 4))
-    folds = [*range(count), *draw(st.lists(st.integers(0, count - 1), max_size=5))]
-    return {
-        "xs": [draw(st.integers(1, 6)) for _ in folds],
-        # Targets differ, so that a training row can be told by its target.
-        "ys": draw(st.permutations(range(len(folds)))),
-        "folds": draw(st.permutations(folds)),
-    }
+def table(draw: Draw) -> dict[str, Any]:
+    n = draw.size(2, 200)
+    count = draw.randint(2, min(n, 14))
+    folds = [*range(count), *draw.labels(n - count, among=range(count))]
+    rows = list(zip(draw.numbers(n), draw.numbers(n, unique=draw.plain), strict=True))
+    if not draw.plain and draw.random() < 0.3:
+        rows = draw.choices(rows, k=n)
+    xs, ys = map(list, zip(*rows, strict=True))
+    return {"xs": xs, "ys": ys, "folds": draw.sample(folds, n)}
 
 
 ex = Exercise(
@@ -41,15 +44,16 @@ task = ex.task(
         "Out-of-fold predictions",
         """
         Write `out_of_fold(fit_predict, xs, ys, folds)`, which returns one such column, in the rows'
-        original order. Row `i` has the input `xs[i]`, a number, the target `ys[i]` and the fold
-        `folds[i]`. There are at least two folds, numbered from 0. They may differ in size, and a
-        fold's rows need not be next to each other.
+        original order. Row `i` has the input `xs[i]`, the target `ys[i]` and the fold `folds[i]`.
+        There are up to 200 rows. Inputs and targets are any numbers, and they may repeat, as may
+        whole rows. There are two folds or more, numbered 0, 1, 2 and so on. They may differ in
+        size, and a fold's rows need not be next to each other.
 
         `fit_predict(train_xs, train_ys, new_xs)` takes three flat lists. It fits a fresh base model
         on the first two, and returns a list with a prediction for each of `new_xs`. Fitting is
-        slow, so call it at most once for each fold.
+        slow, so call it at most once for each fold. Return its predictions without rounding.
         """,
-        cases=tables(),
+        cases=table,
         count=40,
     )
 )
@@ -71,85 +75,148 @@ def out_of_fold(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) 
 
 
 @dataclass(frozen=True)
-class Run:
-    """Where each returned number came from: the input predicted, and the indices fitted on."""
+class Source:
+    """Where a prediction came from: the input that it is for, and the rows that were fitted on."""
 
+    x: float
+    fitted: Counter[Row]
+
+
+class Predictions:
+    """Makes a new number for every prediction, so that a result can be traced to its source."""
+
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+
+    def make(self, source: Source) -> float:
+        self.sources.append(source)
+        return self._number(len(self.sources) - 1)
+
+    def trace(self, value: float) -> Source | None:
+        place = round(abs(value) ** (2 / 3) * 7 ** (2 / 3))
+        if place < len(self.sources):
+            if math.isclose(value, self._number(place), rel_tol=FLOAT32_ERROR):
+                return self.sources[place]
+        return None
+
+    @staticmethod
+    def _number(place: int) -> float:
+        """0 and then ever larger numbers of both signs, with digits that rounding would change."""
+        return math.copysign(place**1.5 / 7, -(place % 2))
+
+
+@dataclass(frozen=True)
+class Run:
     about: str
-    sources: list[tuple[float, set[int]]]
+    rows: list[Row]
+    sources: list[Source]  # of each row's result
     fits: int
 
 
 @task.experiment
-def run(out_of_fold: Submitted, xs: Numbers, ys: list[int], folds: list[int]) -> Run:
+def run(out_of_fold: Submitted, xs: Numbers, ys: Numbers, folds: list[int]) -> Run:
     about = f"With xs = {xs}, ys = {ys} and folds = {folds}"
-    sources: dict[float, tuple[float, set[int]]] = {}
+    if len(xs) > QUOTED_ROWS:
+        about = f"With {len(xs)} rows in {len(set(folds))} folds"
+    rows, predictions = list(zip(xs, ys, strict=True)), Predictions()
 
+    @Logged
     def fit_predict(train_xs: Any, train_ys: Any, new_xs: Any) -> Numbers:
-        for values in (train_xs, train_ys, new_xs):
-            flat = isinstance(values, list | tuple) and all(x in (*xs, *ys) for x in values)
-            expect(flat, "fit_predict takes three flat lists of values from xs and ys.")
-        expect(len(train_xs) == len(train_ys) > 0, "fit_predict needs rows, each with one target.")
-        known = list(zip(xs, ys, strict=True))
-        given = list(zip(train_xs, train_ys, strict=True))
-        expect(all(row in known for row in given), "a training input has another row's target.")
-        rows = {known.index(row) for row in given}
-        expect(len(rows) == len(given), "a training row is given twice.")
-        # No two inputs or training sets share a prediction, and a float32 holds it exactly.
-        made = [float(x + 0.5 + 16 * sum(2**i for i in rows)) for x in new_xs]
-        sources.update({y: (x, rows) for x, y in zip(new_xs, made, strict=True)})
-        return made
-
-    model = Logged(fit_predict)
-    column = out_of_fold(model, xs, ys, folds)
-    expect(len(column) == len(xs), f"{about}, there are {len(column)} results, not {len(xs)}.")
-    for i, value in enumerate(column):
+        expect_values("train_xs", train_xs, "xs", xs)
+        expect_values("train_ys", train_ys, "ys", ys)
+        expect_values("new_xs", new_xs, "xs", xs)
         expect(
-            value in sources,
-            f"{about}, the result at index {i} is {value}, which fit_predict never returned. "
+            len(train_xs) == len(train_ys) > 0,
+            f"fit_predict got {len(train_xs)} inputs and {len(train_ys)} targets to fit on.",
+        )
+        fitted = Counter(zip(train_xs, train_ys, strict=True))
+        for x, y in fitted - Counter(rows):
+            fault = "more often than it occurs" if (x, y) in rows else "which no row has"
+            expect(False, f"fit_predict got the input {x} with the target {y}, {fault}.")
+        return [predictions.make(Source(x, fitted)) for x in new_xs]
+
+    column = out_of_fold(fit_predict, xs, ys, folds)
+    expect(len(column) == len(xs), f"{about}, there are {len(column)} results, not {len(xs)}.")
+    traced = list(map(predictions.trace, column))
+    if None in traced:
+        i = traced.index(None)
+        expect(
+            False,
+            f"{about}, the result at index {i} is {column[i]}, which fit_predict never returned. "
             "Pass each prediction on as it is: do not average it, round it or store it in an "
             "array of integers.",
             mistake="not_a_prediction",
         )
-    return Run(about, [sources[value] for value in column], len(model.calls))
+    return Run(about, rows, list(filter(None, traced)), len(fit_predict.calls))
 
 
-def expect_no_leak(run: Run, xs: Numbers, folds: list[int]) -> None:
-    expect(
-        [x for x, _ in run.sources] == xs,
-        f"{run.about}, the results are predictions for the inputs {[x for x, _ in run.sources]}. "
-        "Put each prediction back at its own row's index.",
-        mistake="rows_out_of_order",
-    )
-    for i, (_, rows) in enumerate(run.sources):
-        fitted = f"{run.about}, the result at index {i} was fitted on the indices {sorted(rows)}."
-        expect(i not in rows, f"{fitted} The model had seen that row.", mistake="own_row_seen")
+def expect_values(name: str, values: Any, column: str, known: Numbers) -> None:
+    """Refuse an argument of `fit_predict` that is not a flat list of values from `column`."""
+    expect(isinstance(values, list | tuple), f"fit_predict needs a flat list as {name}.")
+    allowed = set(known)
+    for value in values:
+        if not (isinstance(value, int | float) and value in allowed):
+            expect(False, f"fit_predict got {value!r:.40} in {name}, which is not in {column}.")
+
+
+def rows_to_fit(run: Run, folds: list[int]) -> dict[int, Counter[Row]]:
+    """For each fold, the rows that its model is to be fitted on. Equal rows stand for each other."""
+    indices = {fold: rows for fold, rows in zip(folds, selection.training_rows(folds), strict=True)}
+    return {fold: Counter(run.rows[i] for i in rows) for fold, rows in indices.items()}
+
+
+def expect_no_leak(run: Run, folds: list[int]) -> None:
+    for i, ((x, _), source) in enumerate(zip(run.rows, run.sources, strict=True)):
         expect(
-            all(folds[j] != folds[i] for j in rows),
-            f"{fitted} Hold out the row's whole fold, as `folds` gives it.",
-            mistake="own_fold_seen",
+            source.x == x,
+            f"{run.about}, the result at index {i} is a prediction for the input {source.x}, not "
+            f"{x}. Put each prediction back at its own row's index.",
+            mistake="rows_out_of_order",
         )
+    allowed, occurring = rows_to_fit(run, folds), Counter(run.rows)
+    for i, (row, source) in enumerate(zip(run.rows, run.sources, strict=True)):
+        fitted = f"{run.about}, the model for index {i} was fitted on"
+        expect(
+            source.fitted[row] < occurring[row],
+            f"{fitted} that very row. It must not have seen the row that it predicts.",
+            mistake="own_row_seen",
+        )
+        if source.fitted != allowed[folds[i]] and (seen := source.fitted - allowed[folds[i]]):
+            j = next(
+                j for j, other in enumerate(run.rows) if other in seen and folds[j] == folds[i]
+            )
+            expect(
+                False,
+                f"{fitted} the row at index {j}, which is in the same fold. Hold out the whole "
+                "fold, as `folds` gives it.",
+                mistake="own_fold_seen",
+            )
 
 
 UNEVEN = [{"xs": [1, 2, 3, 4, 5], "ys": [3, 0, 4, 1, 2], "folds": [1, 0, 2, 1, 1]}]
 
 
 @task.check(points=1, always=UNEVEN)
-def no_leak(run: Run, xs: Numbers, folds: list[int]) -> None:
+def no_leak(run: Run, folds: list[int]) -> None:
     """Each row gets its own prediction, from a model that saw nothing of its fold."""
-    expect_no_leak(run, xs, folds)
+    expect_no_leak(run, folds)
 
 
 @task.check(points=2, always=UNEVEN)
-def all_other_folds(run: Run, xs: Numbers, folds: list[int]) -> None:
+def all_other_folds(run: Run, folds: list[int]) -> None:
     """That model was fitted on exactly the rows of the other folds."""
-    expect_no_leak(run, xs, folds)
-    for i, wanted in enumerate(selection.training_rows(folds)):
-        unused = sorted(wanted - run.sources[i][1])
-        expect(
-            not unused,
-            f"{run.about}, the model for index {i} should also be fitted on the indices {unused}.",
-            mistake="rows_unused",
-        )
+    expect_no_leak(run, folds)
+    wanted = rows_to_fit(run, folds)
+    for i, source in enumerate(run.sources):
+        if source.fitted != wanted[folds[i]]:
+            x, y = next(iter(wanted[folds[i]] - source.fitted))
+            expect(
+                False,
+                f"{run.about}, the model for index {i} was fitted on {source.fitted.total()} of "
+                f"the {wanted[folds[i]].total()} rows in the other folds. It lacks a row with the "
+                f"input {x} and the target {y}.",
+                mistake="rows_unused",
+            )
 
 
 @task.check(points=1, always=UNEVEN, law=True)
@@ -162,81 +229,42 @@ def one_fit_a_fold(run: Run, folds: list[int]) -> None:
     )
 
 
-def fitted_on(fit_predict: Model, xs: Numbers, ys: Numbers, rows: list[int]) -> Numbers:
-    return fit_predict([xs[i] for i in rows], [ys[i] for i in rows], xs)
-
-
-def outside(folds: list[int], fold: int) -> list[int]:
-    return [i for i, other in enumerate(folds) if other != fold]
-
-
-@task.right
-def with_masks(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Any:
-    import numpy as np
-
-    x, y, column = np.array(xs, float), np.array(ys, float), np.empty(len(xs), np.float32)
-    for fold in np.unique(folds):
-        held = np.array(folds) == fold
-        column[held] = fit_predict(x[~held], y[~held], x[held])
-    return column
-
-
-@task.right
-def predicts_all_and_picks(
-    fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]
-) -> Numbers:
-    full = {fold: fitted_on(fit_predict, xs, ys, outside(folds, fold)) for fold in set(folds)}
-    return [full[fold][i] for i, fold in enumerate(folds)]
-
-
-@task.right
-def with_queues(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Any:
-    rows, queues = list(zip(xs, ys, folds, strict=True)), []
-    for fold in range(max(folds) + 1):
-        train_xs, train_ys, _ = zip(*sorted(row for row in rows if row[2] != fold), strict=True)
-        queues.append(iter(fit_predict(train_xs, train_ys, [x for x, _, f in rows if f == fold])))
-    return tuple(next(queues[fold]) for fold in folds)
-
-
-@task.wrong(fails=[no_leak, all_other_folds])
-def in_sample(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Numbers:
-    """One model is fitted on all the rows, and predicts rows that it has seen."""
-    return fit_predict(xs, ys, xs)
-
-
-@task.wrong(fails=[no_leak, all_other_folds])
-def fold_after_fold(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Numbers:
-    """The predictions are listed fold after fold, so they no longer line up with the targets."""
-    column = predicts_all_and_picks(fit_predict, xs, ys, folds)
-    return [column[i] for i in sorted(range(len(xs)), key=folds.__getitem__)]
-
-
-@task.wrong(fails=[no_leak, all_other_folds])
-def leave_one_out(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Numbers:
-    """Only the row itself is held out. Its fold may hold related rows, so hold out all of it."""
-    return predicts_all_and_picks(fit_predict, xs, ys, list(range(len(xs))))
+no_leak.catches(
+    "in_sample",
+    "One model is fitted on all the rows, and predicts rows that it has seen.",
+    lambda fit_predict, xs, ys, folds: fit_predict(xs, ys, xs),
+    also=[all_other_folds],
+)
+no_leak.catches(
+    "fold_after_fold",
+    "The predictions are listed fold after fold, so they no longer line up with the targets.",
+    {"return column": "return [column[i] for i in sorted(range(len(xs)), key=folds.__getitem__)]"},
+    also=[all_other_folds],
+)
+no_leak.catches(
+    "leave_one_out",
+    "Only the row itself is held out. Its fold may hold related rows, so hold out all of it.",
+    lambda fit_predict, xs, ys, folds: out_of_fold(fit_predict, xs, ys, list(range(len(xs)))),
+    also=[all_other_folds],
+)
+all_other_folds.catches(
+    "next_fold_only",
+    "Each model is fitted on one other fold. It should be fitted on all of them.",
+    {"folds[i] != fold": "folds[i] == (fold + 1) % len(set(folds))"},
+)
+one_fit_a_fold.catches(
+    "one_fit_a_row",
+    "The same model is fitted again for every row of a fold.",
+    {"in set(folds)": "in folds"},
+)
 
 
 @task.wrong(fails=[no_leak, all_other_folds])
 def models_averaged(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Numbers:
     """All the folds' models are averaged, though all but one of them have seen the row."""
-    full = [fitted_on(fit_predict, xs, ys, outside(folds, fold)) for fold in set(folds)]
+    trains = [[i for i in range(len(xs)) if folds[i] != fold] for fold in set(folds)]
+    full = [fit_predict([xs[i] for i in rows], [ys[i] for i in rows], xs) for rows in trains]
     return [sum(row) / len(row) for row in zip(*full, strict=True)]
-
-
-@task.wrong(fails=[all_other_folds])
-def next_fold_only(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Numbers:
-    """Each model is fitted on one other fold. It should be fitted on all of them."""
-    count = len(set(folds))
-    members = [[i for i, other in enumerate(folds) if other == fold] for fold in range(count)]
-    full = [fitted_on(fit_predict, xs, ys, rows) for rows in members]
-    return [full[(fold + 1) % count][i] for i, fold in enumerate(folds)]
-
-
-@task.wrong(fails=[one_fit_a_fold])
-def one_fit_a_row(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[int]) -> Numbers:
-    """The same model is fitted again for every row of a fold."""
-    return [fitted_on(fit_predict, xs, ys, outside(folds, f))[i] for i, f in enumerate(folds)]
 
 
 @task.self_check

@@ -6,8 +6,6 @@ import time
 from statistics import fmean
 from typing import Any, Literal
 
-from hypothesis import strategies as st
-
 from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
 from grader.reference.audits import comparison, comparison_problem, protocol
 
@@ -277,7 +275,7 @@ CASES = [
     ),
     case("new", 25, 1000, "timestamps", family="boosting", place=0, level=-2.5, test_shift=-1),
 ]
-task = ex.task(Task("Comparison", STATEMENT, cases=st.nothing(), count=0))
+task = ex.task(Task("Comparison", STATEMENT, cases=lambda draw: draw.choice(CASES), count=0))
 INPUTS = ["price", "discount", "past_orders", "channel", "region"]
 
 
