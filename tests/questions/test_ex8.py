@@ -1,6 +1,6 @@
 import random
 from itertools import product
-from statistics import fmean
+from statistics import fmean, median, pstdev
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from tests.questions.proving import marks, question, sheet, verdicts
 INPUTS = ["price", "channel", "region"]
 
 
-def design(*changes, k=3):
+def design(*changes, k=3, summary=fmean):
     """A comparison built on scikit-learn's splitters, which is sound until it is changed."""
 
     def compare(evaluate, question, customers, times, grids, budget):
@@ -44,13 +44,16 @@ def design(*changes, k=3):
         rows = np.arange(len(times))
         rest, test = split(rows, 4)[-1]
         searched = rows if "no test" in changes else rest
+        if f"search sees {question} test" in changes:
+            searched, test = np.concatenate([rest, test[-2:]]), test[:-2]
+        test = test[:8] if "small test" in changes else test
         tries = (budget - ("test not counted" not in changes)) // (4 * k)
-        means, summary = {}, max if "best fold" in changes else fmean
+        means = {}
         grids = {x: grids[x] for x in grids if x != "svm" or "no svm" not in changes}
         for family, grid in grids.items():
             folds = split(searched, max(k, 2), "own folds" in changes and family == "svm")[:k]
             for setting in grid[: tries - ("unequal" in changes and family == "tree")]:
-                means[family, setting] = summary(score(family, setting, *fold) for fold in folds)
+                means[family, setting] = summary([score(family, setting, *fold) for fold in folds])
         second, first = sorted(means, key=means.get)[-2:]
         if "no test" in changes:
             return *first, means[first]
@@ -91,13 +94,65 @@ def random_search(evaluate, question, customers, times, grids, budget):
     return [*winner, score(winner, rest, test)]
 
 
-SOUND = [design(), design(k=1), design(k=2), design("stop cut out"), four_blocks, random_search]
+def by_blocks(cut=pd.qcut, stop_block=0, test_score=float, weighted=False):
+    """Six blocks of customers or of time. One is for stopping, and the last is the test set."""
+
+    def compare(evaluate, question, customers, times, grids, budget):
+        block = pd.Series(customers) % 6 if question == "new" else cut(times, 6, labels=False)
+        blocks = [np.flatnonzero(block == j) for j in range(6)]
+        stop, test = blocks.pop(stop_block), blocks.pop()
+        log = pd.DataFrame(
+            (family, x, evaluate(family, x, INPUTS, np.concatenate(blocks[:j]), valid, stop), size)
+            for j, valid in enumerate(blocks[1:], 1)
+            for size in [len(valid) if weighted else 1]
+            for family, grid in grids.items()
+            for x in grid[-((budget - 1) // 12) :]
+        )
+        winner = (log[2] * log[3]).groupby([log[0], log[1]]).sum().idxmax()
+        return *winner, test_score(evaluate(*winner, INPUTS, np.concatenate(blocks), test, stop))
+
+    return compare
+
+
+def with_random_stops(evaluate, *given):
+    """Every call, of any family, has some rows moved at random from `train` to `stop`."""
+
+    def moving(family, setting, inputs, train, valid, stop=None):
+        stop, *others = random.sample(list(train), len(train))
+        return evaluate(family, setting, inputs, others, valid, [stop])
+
+    return design()(moving, *given)
+
+
+SOUND = [
+    design(),
+    design(k=1),
+    design(k=2, summary=sum),
+    design(summary=lambda scores: np.float32(scores).mean()),
+    design("stop cut out"),
+    four_blocks,
+    random_search,
+    by_blocks(),
+    by_blocks(weighted=True),
+    with_random_stops,
+]
+
+
+def lost(code):
+    return {name: x.get("mistake") for name, x in marks("ex8", code).items() if not x["score"]}
 
 
 @pytest.mark.parametrize("code", SOUND)
-def test_a_sound_comparison_gets_full_marks(code, secrets):
-    for secret in secrets:
-        assert all(mark["score"] for mark in marks("ex8", code, secret=secret).values())
+def test_a_sound_comparison_gets_full_marks(code):
+    assert lost(code) == {}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("code", [random_search, with_random_stops])
+def test_a_sound_comparison_gets_full_marks_whatever_its_random_draws(code):
+    for seed in range(30):
+        random.seed(seed)
+        assert lost(code) == {}
 
 
 @pytest.mark.parametrize(
@@ -107,8 +162,9 @@ def test_a_sound_comparison_gets_full_marks(code, secrets):
         ("own inputs", "shared_folds", "different_inputs"),
         ("no svm", "shared_folds", "no_comparison"),
         ("identifier", "honest_inputs", "splitting_column_as_input"),
-        ("best fold", "one_final_test", "not_the_best"),
-        ("random folds", "splits_fit_question", "random_folds_over_groups"),
+        ("search sees new test", "splits_fit_question", "search_saw_test"),
+        ("search sees future test", "splits_fit_question", "search_saw_test"),
+        ("small test", "splits_fit_question", "too_few_rows"),
         ("post-outcome", "honest_inputs", "post_outcome_column"),
         ("stop on valid", "early_stopping", "stopped_on_scored_fold"),
         ("stop on test", "early_stopping", "stopped_on_test"),
@@ -117,13 +173,79 @@ def test_a_sound_comparison_gets_full_marks(code, secrets):
         ("unequal", "budget_kept", "unequal_budget"),
         ("no test", "one_final_test", "selection_maximum"),
         ("mean reported", "one_final_test", "selection_maximum"),
-        ("two tests", "one_final_test", "retuned_after_test"),
     ],
 )
-def test_a_flaw_loses_its_own_points_and_is_named(change, check, mistake, secrets):
-    for secret in secrets:
-        found = marks("ex8", design(change, k=2), secret=secret)
-        assert {c: m.get("mistake") for c, m in found.items() if not m["score"]} == {check: mistake}
+def test_a_flaw_loses_its_own_points_and_is_named(change, check, mistake):
+    assert lost(design(change, k=2)) == {check: mistake}
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        max,
+        min,
+        median,
+        lambda scores: scores[0],
+        lambda scores: fmean(scores[1:]),
+        lambda scores: fmean(scores[:-1]),
+        lambda scores: fmean(scores) - pstdev(scores),
+        lambda scores: round(fmean(scores), 4),
+        lambda scores: max(fmean(scores), 0),
+        lambda scores: max(fmean(scores), -1),
+        lambda scores: abs(fmean(scores)),
+        np.prod,
+    ],
+)
+def test_choosing_by_anything_but_the_mean_is_named(summary):
+    assert lost(design(summary=summary)) == {"one_final_test": "not_the_best"}
+
+
+@pytest.mark.parametrize(
+    ("code", "losses"),
+    [
+        (by_blocks(cut=pd.cut), {"splits_fit_question": "too_few_rows"}),
+        (by_blocks(stop_block=4), {"early_stopping": "stop_rows_leak"}),
+        (by_blocks(test_score=lambda score: round(score, 6)), {"one_final_test": None}),
+        (
+            design("two tests"),
+            {"one_final_test": "retuned_after_test", "budget_kept": "broken_budget"},
+        ),
+    ],
+)
+def test_a_flaw_that_shows_only_on_some_problems_is_found(code, losses):
+    assert lost(code) == losses
+
+
+@pytest.mark.parametrize(
+    ("asked", "mistake"), [("new", "random_folds_over_groups"), ("future", "trained_on_the_future")]
+)
+def test_random_folds_suit_neither_question_and_are_charged_for_once(asked, mistake):
+    def compare(evaluate, question, *given):
+        return design(*["random folds"] * (question == asked))(evaluate, question, *given)
+
+    assert lost(compare) == {"splits_fit_question": mistake}
+
+
+@pytest.mark.parametrize(
+    ("call", "culprit"),
+    [
+        (("Tree", 3, INPUTS, [0], [1]), "'Tree'"),
+        (("tree", 99, INPUTS, [0], [1]), "the setting 99 is not in grids['tree']"),
+        (("tree", 3, ["price", "regoin"], [0], [1]), "'regoin'"),
+        (("tree", 3, INPUTS, [0, 2, 2], [1]), "train lists row 2 twice"),
+        (("tree", 3, INPUTS, [0], [5000]), "valid holds 5000"),
+        (("tree", 3, INPUTS, [0], []), "valid is empty"),
+        (("tree", 3, INPUTS, [True, False], [1]), "train is a mask"),
+        (("tree", 3, INPUTS, [0, 7], [7]), "row 7 is in both"),
+        (("boosting", 3, INPUTS, [0], [1], [-1]), "stop holds -1"),
+    ],
+)
+def test_marking_and_the_self_check_name_the_culprit_in_a_call(call, culprit):
+    def compare(evaluate, *_):
+        return evaluate(*call)
+
+    assert culprit in marks("ex8", compare)["shared_folds"]["message"]
+    assert culprit in objection(compare)
 
 
 def test_a_test_on_rows_that_the_search_used_is_named():

@@ -1,6 +1,7 @@
 """The self-check as it stands in a released notebook."""
 
 import json
+import re
 import shutil
 import subprocess
 from functools import cache
@@ -114,6 +115,36 @@ def test_it_leaves_one_name_behind_and_may_be_set_up_again():
 )
 def test_a_faulty_function_is_told_the_call_and_the_cause(typed, told, check):
     assert told in check("gini", typed).err
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("ex8", "def compare(evaluate, *_): return evaluate('tree', 3, ['price'], [0], [1]) / 0"),
+        ("out_of_fold", "def out_of_fold(model, xs, ys, _): return model(xs, ys, xs)[0] / 0"),
+    ],
+)
+def test_a_failing_call_with_a_function_in_it_can_be_pasted(name, typed, capsys):
+    names = opened(name)
+    exec(f"{typed}\nself_check({name!r})", names)
+    [call] = re.findall(r"(?m)^✗ \w+: (.*) raised ZeroDivisionError", capsys.readouterr().err)
+    with pytest.raises(ZeroDivisionError):
+        eval(call, names)
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("('New', ' by_customer')", ("new", "by_customer")),
+        ("'future, by_time'", ("future", "by_time")),
+        ("('newer', 'by_time')", None),
+        ("...", None),
+    ],
+)
+def test_other_cells_can_have_an_answer_as_it_is_read_for_marking(typed, read):
+    names = opened("ex8")
+    exec(f"ex8_design = {typed}", names)
+    assert names["self_check"].answer("ex8_design") == read
 
 
 def test_prints_and_warnings_show_for_the_examples_only_and_fail_nothing(check):

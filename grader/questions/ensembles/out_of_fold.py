@@ -94,10 +94,10 @@ class Predictions:
 
     def trace(self, value: float) -> Source | None:
         place = round(abs(value) ** (2 / 3) * 7 ** (2 / 3))
-        if place < len(self.sources):
-            if math.isclose(value, self._number(place), rel_tol=FLOAT32_ERROR):
-                return self.sources[place]
-        return None
+        if place >= len(self.sources):
+            return None
+        is_made = math.isclose(value, self._number(place), rel_tol=FLOAT32_ERROR)
+        return self.sources[place] if is_made else None
 
     @staticmethod
     def _number(place: int) -> float:
@@ -160,8 +160,8 @@ def expect_values(name: str, values: Any, column: str, known: Numbers) -> None:
 
 
 def rows_to_fit(run: Run, folds: list[int]) -> dict[int, Counter[Row]]:
-    """For each fold, the rows that its model is to be fitted on. Equal rows stand for each other."""
-    indices = {fold: rows for fold, rows in zip(folds, selection.training_rows(folds), strict=True)}
+    """For each fold, the rows to fit its model on. Equal rows stand for each other."""
+    indices = dict(zip(folds, selection.training_rows(folds), strict=True))
     return {fold: Counter(run.rows[i] for i in rows) for fold, rows in indices.items()}
 
 
@@ -265,6 +265,11 @@ def models_averaged(fit_predict: Model, xs: Numbers, ys: Numbers, folds: list[in
     trains = [[i for i in range(len(xs)) if folds[i] != fold] for fold in set(folds)]
     full = [fit_predict([xs[i] for i in rows], [ys[i] for i in rows], xs) for rows in trains]
     return [sum(row) / len(row) for row in zip(*full, strict=True)]
+
+
+task.equivalent(
+    "Every row is in a fold, so its entry is replaced.", "[0.0] -> [1.0]", "[0.0] -> [-1.0]"
+)
 
 
 @task.self_check

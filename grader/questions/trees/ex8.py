@@ -395,16 +395,46 @@ honest_inputs = task.check(points=1, always=CASES)(audited(comparison.honest_inp
 early_stopping = task.check(points=1, always=CASES)(audited(comparison.early_stopping))
 
 
-@task.wrong(fails=[honest_inputs])
-def every_column(evaluate: Submitted, *given: Any) -> Result:
-    """A post-outcome column is among the inputs."""
-    return compare(lambda f, s, x, *rows: evaluate(f, s, [*x, "support_calls"], *rows), *given)
+honest_inputs.catches(
+    "every_column",
+    "A post-outcome column is among the inputs.",
+    {"setting, INPUTS,": 'setting, [*INPUTS, "support_calls"],'},
+)
+early_stopping.catches(
+    "stops_on_valid", "Boosting stops on the scored fold.", {"valid, stop)": "valid, valid)"}
+)
 
-
-@task.wrong(fails=[early_stopping])
-def stops_on_valid(evaluate: Submitted, *given: Any) -> Result:
-    """Boosting stops on the scored fold."""
-    return compare(lambda *args: evaluate(*args[:5], stop=args[4]), *given)
+task.equivalent(
+    "The splits have other sizes, or there are fewer folds. Each split is still sound.",
+    "k + 1 -> k + 2",
+    "k + 1 -> k + 2 (2)",
+    "range(k) -> all_but_last(range(k))",
+    "range(k) -> all_but_last(range(k)) (2)",
+    "parts -> all_but_last(parts)",
+    "folds -> all_but_last(folds)",
+    *(
+        f"split_rows({rows}, {k}, question, customers, times) -> "
+        f"split_rows({rows}, {other}, question, customers, times)"
+        for rows, k, others in [
+            ("list(range(len(times)))", 4, (3, 5)),
+            ("rest", 3, (2,)),
+            ("train", 4, (3, 5)),
+        ]
+        for other in others
+    ),
+)
+task.equivalent(
+    "Another sound split gives the test set, or other training rows are stopped on.",
+    *(f"-1 -> {index}{place}" for index in ("1", "-2", "-0") for place in ("", " (2)")),
+    "split_rows(train, 4, question, customers, times)[-1][1] -> "
+    "split_rows(train, 4, question, customers, times)[-1][0]",
+)
+task.equivalent(
+    "The order of customers and of rows is free, and a customer may stay in training throughout.",
+    "sorted({customers[i] for i in rows}) -> list({customers[i] for i in rows})",
+    "sorted(set(rows) - set(valid)) -> list(set(rows) - set(valid))",
+    "rows -> all_but_last(rows)",
+)
 
 
 @ex.demo
