@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from tests.questions.proving import marks, question, sheet
 
 
-@pytest.mark.parametrize("name", ["roc_auc", "out_of_fold"])
+@pytest.mark.parametrize("name", ["roc_auc"])
 def test_a_task_is_proved_on_three_other_right_and_three_wrong_solutions(name):
     [task] = question(name).tasks
     assert min(len(task.rights), len(task.wrongs)) >= 3

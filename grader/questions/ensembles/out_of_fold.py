@@ -193,16 +193,24 @@ def expect_no_leak(run: Run, folds: list[int]) -> None:
             )
 
 
-UNEVEN = [{"xs": [1, 2, 3, 4, 5], "ys": [3, 0, 4, 1, 2], "folds": [1, 0, 2, 1, 1]}]
+FIXED = [
+    {"xs": [1, 2, 3, 4, 5], "ys": [3, 0, 4, 1, 2], "folds": [1, 0, 2, 1, 1]},
+    # Values that are nearly equal, both within a fold and across folds.
+    {
+        "xs": [1e-8, 2e-8, 0, 3e-8, -1e-8],
+        "ys": [1, 1.0000001, 1, 0.9999999, 1],
+        "folds": [0, 0, 1, 1, 0],
+    },
+]
 
 
-@task.check(points=1, always=UNEVEN)
+@task.check(points=1, always=FIXED)
 def no_leak(run: Run, folds: list[int]) -> None:
     """Each row gets its own prediction, from a model that saw nothing of its fold."""
     expect_no_leak(run, folds)
 
 
-@task.check(points=2, always=UNEVEN)
+@task.check(points=2, always=FIXED)
 def all_other_folds(run: Run, folds: list[int]) -> None:
     """That model was fitted on exactly the rows of the other folds."""
     expect_no_leak(run, folds)
@@ -219,7 +227,7 @@ def all_other_folds(run: Run, folds: list[int]) -> None:
             )
 
 
-@task.check(points=1, always=UNEVEN, law=True)
+@task.check(points=1, always=FIXED, law=True)
 def one_fit_a_fold(run: Run, folds: list[int]) -> None:
     """It calls `fit_predict` at most once for each fold."""
     expect(

@@ -23,9 +23,10 @@ ex = Exercise(
     "fit_time": "The model must be retrained in a short nightly slot."}[limit]>>
 
     You will compare four *families* of models: a tree, a forest, boosting and an SVM. Each family
-    has a *setting* to tune, such as the tree's depth, and a family with one setting is a
-    *candidate*. Your budget is <<budget>> fits. Scoring one candidate on one fold takes one fit,
-    and so does the final test. First you plan the comparison, and then you write it as code.
+    has a *setting* to tune, such as the tree's depth. A *candidate* is a family together with one
+    value of its setting, such as a tree of depth 3. Your budget is <<budget>> fits. Scoring one
+    candidate on one fold takes one fit, and so does the final test. First you plan the comparison,
+    and then you write it as code.
 
     The shop's table has one row for each order:
 
@@ -187,12 +188,12 @@ def practice_evaluate(
 
 
 def practice_problem(question: str, budget: int = 40) -> tuple[Any, ...]:
-    """Return the other arguments of `compare`, for a table of 48 rows."""
+    """Return the other arguments of `compare`, for a table of 40 rows."""
     import random
 
     rng = random.Random(budget)
-    customers = rng.sample([101 + row % 12 for row in range(48)], 48)
-    times = rng.sample([10 * row + rng.randrange(10) for row in range(48)], 48)
+    customers = rng.sample([101 + row % 12 for row in range(40)], 40)
+    times = rng.sample([10 * row + rng.randrange(10) for row in range(40)], 40)
     grids = {
         "tree": [3, 5, 2, 4, 7, 10],
         "forest": [10, 3, 25, 5, 1, 50],
@@ -213,7 +214,7 @@ work for both questions, whichever you chose above, and takes four steps:
 
 1. Set some rows aside as the *test set*. About a fifth is usual.
 2. Make *folds* from the other rows. A fold is two lists, `train` and `valid`, of row indices
-   counted from 0. Three folds are usual, but any number will do.
+   counted from 0. Three folds are usual. Any number that the budget allows will do, even one.
 3. *Search*: pick some settings of each family, and score each of these candidates on every fold.
    The *winner* is the candidate with the highest mean score over the folds. (A mean weighted by the
    sizes of `valid` is fine too.)
@@ -352,21 +353,24 @@ def a_result_within_budget(compare: Submitted, rng: random.Random) -> None:
     problem = practice_problem(rng.choice(["new", "future"]), rng.choice([25, 32, 40, 60]))
     _, customers, _, grids, budget = problem
     columns = ["customer", "time", *INPUTS, "support_calls", "returned"]
-    results, test_rows = [], []
+    results, test_rows = [], list[Any]()
 
     def evaluate(
         family: Any, setting: Any, inputs: Any, train: Any, valid: Any, stop: Any = None
     ) -> float:
         assert family in grids, f"the family {family!r} is not one of {list(grids)}."
         assert setting in grids[family], f"the setting {setting!r} is not in grids[{family!r}]."
-        assert len(inputs) and not isinstance(inputs, str), "inputs must list column names."
-        for name in inputs:
+        names = [] if isinstance(inputs, str) else list(inputs)
+        assert names, f"inputs must be a list of one or more column names, not {inputs!r}."
+        for name in names:
             assert name in columns, f"inputs names {name!r}, which is not a column of the table."
         train, valid = list(train), list(valid)
         check_rows("train", train, len(customers))
         check_rows("valid", valid, len(customers))
         if family == "boosting" and stop is not None:
-            check_rows("stop", list(stop), len(customers))
+            stop = list(stop)
+            check_rows("stop", stop, len(customers))
+            assert set(train) - set(stop), "stop holds all of train, which leaves no rows to fit."
         shared = set(train) & set(valid)
         assert not shared, f"row {min(shared)} is in both train and valid."
         score = practice_evaluate(family, setting, inputs, train, valid, stop)
