@@ -6,7 +6,7 @@ from pathlib import Path
 from grader import files
 from grader.course.building import build
 from grader.course.folder import Course
-from grader.course.verifying import questions_of, verify
+from grader.course.verifying import Review, questions_of, verify
 from tests.course.ordinary import Ordinary, answer, check, new_course
 
 PAGE = (Path(__file__).parents[2] / "docs" / "ordinary.md").read_text()
@@ -24,7 +24,9 @@ def test_the_task_closes_the_gap_that_the_assert_question_leaves(tmp_path):
     files.write(old.root / "questions" / "spread.py", after)
     files.write(old.root / "course.toml", settings)
     course = Course(old.root)
-    assert list(verify(course, questions_of(course, ["spread"]), 0)) == [("spread", verifying.Review(None, []))]
+    assert list(verify(course, questions_of(course, ["spread"]), 0)) == [
+        ("spread", Review(None, []))
+    ]
     build(course, ["ps2"])
     scores = []
     for assignment in (old, Ordinary(old.root, "ps2")):
