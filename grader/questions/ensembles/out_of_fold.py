@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from grader.authoring import Draw, Exercise, Logged, Submitted, Task, expect
@@ -109,8 +110,20 @@ class Predictions:
 class Run:
     about: str
     rows: list[Row]
+    folds: list[int]
     sources: list[Source]  # of each row's result
     fits: int
+
+    @cached_property
+    def misfitted(self) -> list[tuple[int, Counter[Row], Counter[Row]]]:
+        """Each index whose model was fitted on wrong rows, with those rows and the right ones."""
+        indices = dict(zip(self.folds, selection.training_rows(self.folds), strict=True))
+        wanted = {fold: Counter(self.rows[i] for i in rows) for fold, rows in indices.items()}
+        return [
+            (i, source.fitted, wanted[fold])
+            for i, (source, fold) in enumerate(zip(self.sources, self.folds, strict=True))
+            if source.fitted.items() != wanted[fold].items()
+        ]
 
 
 @task.experiment
@@ -147,7 +160,7 @@ def run(out_of_fold: Submitted, xs: Numbers, ys: Numbers, folds: list[int]) -> R
             "array of integers.",
             mistake="not_a_prediction",
         )
-    return Run(about, rows, list(filter(None, traced)), len(fit_predict.calls))
+    return Run(about, rows, folds, list(filter(None, traced)), len(fit_predict.calls))
 
 
 def expect_values(name: str, values: Any, column: str, known: Numbers) -> None:
@@ -159,12 +172,6 @@ def expect_values(name: str, values: Any, column: str, known: Numbers) -> None:
             expect(False, f"fit_predict got {value!r:.40} in {name}, which is not in {column}.")
 
 
-def rows_to_fit(run: Run, folds: list[int]) -> dict[int, Counter[Row]]:
-    """For each fold, the rows to fit its model on. Equal rows stand for each other."""
-    indices = dict(zip(folds, selection.training_rows(folds), strict=True))
-    return {fold: Counter(run.rows[i] for i in rows) for fold, rows in indices.items()}
-
-
 def expect_no_leak(run: Run, folds: list[int]) -> None:
     for i, ((x, _), source) in enumerate(zip(run.rows, run.sources, strict=True)):
         expect(
@@ -173,27 +180,24 @@ def expect_no_leak(run: Run, folds: list[int]) -> None:
             f"{x}. Put each prediction back at its own row's index.",
             mistake="rows_out_of_order",
         )
-    allowed, occurring = rows_to_fit(run, folds), Counter(run.rows)
-    for i, (row, source) in enumerate(zip(run.rows, run.sources, strict=True)):
-        fitted = f"{run.about}, the model for index {i} was fitted on"
+    for i, fitted, wanted in run.misfitted:
+        model = f"{run.about}, the model for index {i} was fitted on"
         expect(
-            source.fitted[row] < occurring[row],
-            f"{fitted} that very row. It must not have seen the row that it predicts.",
+            fitted[run.rows[i]] < run.rows.count(run.rows[i]),
+            f"{model} that very row. It must not have seen the row that it predicts.",
             mistake="own_row_seen",
         )
-        if source.fitted != allowed[folds[i]] and (seen := source.fitted - allowed[folds[i]]):
-            j = next(
-                j for j, other in enumerate(run.rows) if other in seen and folds[j] == folds[i]
-            )
+        extra = fitted - wanted
+        for j, row in enumerate(run.rows):
             expect(
-                False,
-                f"{fitted} the row at index {j}, which is in the same fold. Hold out the whole "
+                folds[j] != folds[i] or row not in extra,
+                f"{model} the row at index {j}, which is in the same fold. Hold out the whole "
                 "fold, as `folds` gives it.",
                 mistake="own_fold_seen",
             )
 
 
-FIXED = [
+FIXED: list[dict[str, Any]] = [
     {"xs": [1, 2, 3, 4, 5], "ys": [3, 0, 4, 1, 2], "folds": [1, 0, 2, 1, 1]},
     # Values that are nearly equal, both within a fold and across folds.
     {
@@ -214,17 +218,15 @@ def no_leak(run: Run, folds: list[int]) -> None:
 def all_other_folds(run: Run, folds: list[int]) -> None:
     """That model was fitted on exactly the rows of the other folds."""
     expect_no_leak(run, folds)
-    wanted = rows_to_fit(run, folds)
-    for i, source in enumerate(run.sources):
-        if source.fitted != wanted[folds[i]]:
-            x, y = next(iter(wanted[folds[i]] - source.fitted))
-            expect(
-                False,
-                f"{run.about}, the model for index {i} was fitted on {source.fitted.total()} of "
-                f"the {wanted[folds[i]].total()} rows in the other folds. It lacks a row with the "
-                f"input {x} and the target {y}.",
-                mistake="rows_unused",
-            )
+    for i, fitted, wanted in run.misfitted:
+        x, y = next(iter(wanted - fitted))
+        expect(
+            False,
+            f"{run.about}, the model for index {i} was fitted on {fitted.total()} of the "
+            f"{wanted.total()} rows in the other folds. It lacks a row with the input {x} and the "
+            f"target {y}.",
+            mistake="rows_unused",
+        )
 
 
 @task.check(points=1, always=FIXED, law=True)
