@@ -40,8 +40,9 @@ CLOSING = """\
 ## Before you hand in
 
 Restart the kernel and run all cells, so that nothing depends on a cell you have changed or deleted.
-If you give an answer twice, the lower one is marked. Keep all your answers above the last cell.
-The last cell lists what is still to do. Then save the notebook, and hand in this `.ipynb` file."""
+If you give an answer twice, the lower one is marked.
+The last cell shows what will be marked, and what is still to do. Then save the notebook, and hand
+in this `.ipynb` file."""
 
 # The function gets globals of its own: a student's `sum = 0` or `from numpy import *` would
 # otherwise replace the built-ins that it uses.

@@ -24,6 +24,7 @@ Finding = tuple[str, bool, str]  # the name, whether all is well, what to tell t
 
 def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callable[..., None]:
     """Build `self_check` for a notebook whose variables are `names`."""
+    said: dict[str, str] = {}  # what each name's own self-check last said
 
     def findings(question: str) -> Iterator[Finding]:
         for name, shape in questions[question]["parts"].items():
@@ -32,7 +33,7 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
             yield name, *_check_function(name, names.get(name), vars(self_check), **public)
 
     def self_check(question: str | None = None) -> None:
-        """Say how one question's answers are read or, with no argument, what is left to do."""
+        """Say how one question's answers are read or, with no argument, how all are."""
         if os.environ.get("NBGRADER_EXECUTION") == "autograde":
             raise RuntimeError("This cell gives no marks. Grade with `grader autograde`.")
         if question is None:
@@ -41,13 +42,20 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
             print(f"There is no question {question!r}. Try one of: {', '.join(questions)}.")
         else:
             for name, well, text in findings(question):
+                said[name] = text
                 # No tick: students would take it for "right". `nbgrader validate` reports stderr.
                 mark, stream = ("•", sys.stdout) if well else ("✗", sys.stderr)
                 print(f"{mark} {name}: {text}", file=stream, flush=True)
 
     def report_all() -> None:
         with _silence():
-            left = [[name for name, well, _ in findings(q) if not well] for q in questions]
+            found = [list(findings(question)) for question in questions]
+        for name, well, text in (finding for some in found for finding in some):
+            if well:
+                print(f"• {name}: {text}")
+            if said.get(name, text) not in (text, BLANK):
+                print(f"! {name} has changed since its own self-check, which said: {said[name]}")
+        left = [[name for name, well, _ in some if not well] for some in found]
         for number, undone in enumerate(left, 1):
             if undone:
                 line = f"Still to do in question {number}: {', '.join(undone)}"

@@ -157,6 +157,8 @@ def test_the_last_cell_lists_what_is_left_by_the_number_in_its_heading(capsys):
     names = opened("gini", "ex2", "best_split")
     exec(RIGHT + "ex2_gini_a = ex2_gini_b = ex2_gini_c = ex2_gini_d = 0\nself_check()", names)
     assert capsys.readouterr().out.splitlines() == [
+        f"• gini: {PASSES}. Marking tries many more cases.",
+        *(f"• ex2_gini_{split}: read as 0" for split in "abcd"),
         "Still to do in question 2: ex2_better, ex2_reason",
         "Still to do in question 3: best_split",
     ]
@@ -196,4 +198,17 @@ def test_it_needs_only_the_standard_library_of_any_recent_python(version, name, 
     solved, blank = run("solutions"), run("release")
     assert solved.stderr == ""
     assert "Every answer can be read" in solved.stdout
-    assert blank.stderr.count("not answered yet") == solved.stdout.count("• ") > 0
+    # Each answer is shown by its own self-check, and again by the last.
+    assert 2 * blank.stderr.count("not answered yet") == solved.stdout.count("• ") > 0
+
+
+def test_the_last_self_check_shows_the_value_that_will_be_marked(capsys):
+    names = opened("ex2")
+    for typed, asked_for in (("A", "ex2"), ("B", None)):
+        names["ex2_better"] = typed
+        capsys.readouterr()
+        names["self_check"](asked_for)
+    assert capsys.readouterr().out.splitlines()[:2] == [
+        "• ex2_better: read as B",
+        "! ex2_better has changed since its own self-check, which said: read as A",
+    ]
