@@ -223,22 +223,27 @@ class Draw(random.Random):
             columns[constant] = columns[constant][:1] * n
         return list(zip(*columns, strict=True))
 
-    def tree(self, rows: Sequence[Row], leaf: Callable[[], Any], *, deepest: int = 25) -> Any:
+    def tree(
+        self, rows: Sequence[Row], leaf: Callable[[], Any], *, deepest: int = 30, ties: bool = True
+    ) -> Any:
         """Dicts of "feature", "threshold", "left" and "right", whose leaves `leaf` makes.
 
-        Some of `rows` reach each leaf, and some lie on a threshold. With many rows it is deep.
+        Some of `rows` reach each leaf and, with `ties`, some lie on a threshold. With many rows it
+        is often deep: each node then parts as few rows from the rest as its feature allows.
         """
         deep = self._reach in (Reach.MEDIUM, Reach.LONG) and self.random() < 0.7
 
         def grown(rows: Sequence[Row], depth: int) -> Any:
-            features = [j for j, xs in enumerate(zip(*rows, strict=True)) if len(set(xs)) > 1]
-            if not features or depth == deepest or (not deep and self.random() < depth / 4):
+            columns = [sorted(set(xs)) for xs in zip(*rows, strict=True)]
+            most = max(map(len, columns))
+            if most == 1 or depth == deepest or (not deep and self.random() < depth / 4):
                 return leaf()
-            feature = self.choice(features)
-            values = sorted({row[feature] for row in rows})
+            least = max(2, most * 3 // 4) if deep else 2  # repeated values use up the rows too soon
+            feature = self.choice([j for j, xs in enumerate(columns) if len(xs) >= least])
+            values = columns[feature]
             cut = self.choice([0, len(values) - 2]) if deep else self.randrange(len(values) - 1)
             low, high = values[cut : cut + 2]
-            threshold = self.choice([low, (low + high) / 2, *[0] * (low <= 0 < high)])
+            threshold = self.choice([(low + high) / 2, *[low] * ties, *[0] * (low < 0 < high)])
             left = grown([row for row in rows if row[feature] <= low], depth + 1)
             right = grown([row for row in rows if row[feature] > low], depth + 1)
             return {"feature": feature, "threshold": threshold, "left": left, "right": right}
