@@ -1,33 +1,43 @@
 """The best single split for squared error."""
 
 import random
-from collections.abc import Callable, Sequence
-from fractions import Fraction
 from itertools import pairwise
-from statistics import fmean, median, pvariance
+from statistics import fmean
 from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
-from grader.reference import impurity, splits, stumps
+from grader.authoring import AnyOf, Draw, Submitted, Task, clear_lowest, expect, expect_result, near
+from grader.reference import impurity, splits
 
 Fit = tuple[float, float, float, float] | None
-Case = dict[str, Any]
+Case = tuple[list[float], list[float], int]
+MOST_ROWS = 120
 
 
-def case(rows: Sequence[tuple[float, float]], min_leaf: int = 1) -> Case:
-    return {"xs": [x for x, _ in rows], "ys": [y for _, y in rows], "min_leaf": min_leaf}
+def rows(draw: Draw) -> tuple[list[float], list[float]]:
+    n = draw.size(2, MOST_ROWS)
+    return draw.numbers(n), draw.numbers(n, summed=True)
 
 
-def hump(xs: Sequence[int], base: int, height: int) -> Case:
-    """Two tied cuts whose means and variances are whole, so that floats tie too."""
-    return case([(x, base + 3 * height * (min(xs) < x < max(xs))) for x in xs])
+def gainful_rows(draw: Draw) -> Case:
+    """Having no candidate, and gaining nothing, belong to the other checks."""
+    xs, ys = rows(draw)
+    best = splits.best_split(xs, ys, impurity.mse)
+    draw.require(best and best.score < impurity.mse(ys))
+    return xs, ys, 1
 
 
-ROW = st.tuples(st.integers(-3, 8), st.integers(-6, 9))
-ROWS = st.lists(ROW, min_size=2, max_size=4) | st.lists(ROW, min_size=4, max_size=12)
-HUMPS = st.builds(hump, st.permutations([1, 2, 4, 7]), st.integers(-4, 4), st.integers(-2, 2))
+def limited_rows(draw: Draw) -> Case:
+    xs, ys = rows(draw)
+    half = len(xs) // 2
+    return xs, ys, draw.choice([2, draw.randint(1, half), draw.randint(1, half), half, half + 1])
+
+
+def tied_rows(draw: Draw) -> Case:
+    """The outer cuts tie. Their means and variances are whole, so that floats tie too."""
+    xs = draw.numbers(4, unique=True)
+    outer, inner = (9 * draw.randint(-3, 3) for _ in range(2))
+    return xs, [inner if min(xs) < x < max(xs) else outer for x in xs], 1
+
 
 task = Task(
     "A regression stump",
@@ -41,13 +51,19 @@ task = Task(
     better than not splitting. On a tie choose the smaller threshold. Where rounding in floats
     could hide a tie, any of the tied thresholds is accepted.
 
-    Return `(threshold, left mean, right mean, MSE)`, or `None` if there is no candidate. There is
-    at least one row. `xs` may be unsorted and may repeat values. Numbers may be ints or floats.
+    Return `(threshold, left mean, right mean, MSE)`, or `None` if there is no candidate. There are
+    1 to 120 rows, and `min_leaf` is at least 1. `xs` may be unsorted and may repeat values. `xs`
+    and `ys` hold ints or floats of any sign and size.
     """,
-    cases=st.builds(case, ROWS),
-    count=150,
+    cases=gainful_rows,
+    count=80,
     examples=[([1, 2, 3, 4], [4, 6, 8, 10], 1), ([5, 1, 2], [9, 0, 3], 2)],
 )
+
+
+def squared_error(targets: list[float]) -> float:
+    prediction = fmean(targets)
+    return sum((y - prediction) ** 2 for y in targets)
 
 
 @task.solution
@@ -60,52 +76,96 @@ def regression_stump(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
         right = [y for x, y in zip(xs, ys, strict=True) if x > threshold]
         if min(len(left), len(right)) < min_leaf:
             continue
-        mse = (len(left) * pvariance(left) + len(right) * pvariance(right)) / len(ys)
+        mse = (squared_error(left) + squared_error(right)) / len(ys)
         if best is None or mse < best[3]:
             best = (threshold, fmean(left), fmean(right), mse)
     return best
 
 
-def expect_best(got: Fit, xs: list[float], ys: list[float], min_leaf: int) -> None:
-    best = splits.minimisers(xs, ys, impurity.mse, min_leaf=min_leaf)
-    if not best:
-        expect(got is None, "no threshold is a candidate here, so the result is None.")
-        return
-    chosen = next((split for split in best if got and near(got[0], split.threshold)), best[0])
-    wanted = (chosen.threshold, *map(impurity.mean, (chosen.left, chosen.right)), chosen.score)
-    expect(near(got, wanted), f"the best stump is {show(wanted)}.")
+def best_fits(xs: list[float], ys: list[float], min_leaf: int) -> list[Any]:
+    tied = splits.minimisers(xs, ys, impurity.mse, min_leaf=min_leaf)
+    return [(s.threshold, impurity.mean(s.left), impurity.mean(s.right), s.score) for s in tied]
 
 
-@task.check(
+@task.require
+def no_near_tie(xs: list[float], ys: list[float], min_leaf: int) -> bool:
+    """Right code may compare the MSEs, or what each stump takes off the mean square."""
+    scores = [split.score for split in splits.candidates(xs, ys, impurity.mse, min_leaf=min_leaf)]
+    square = impurity.mse(ys) + impurity.mean(ys) ** 2
+    return all(clear_lowest([x - base for x in scores], ties=True) for base in (0, square))
+
+
+@task.require
+def no_cancellation(xs: list[float], ys: list[float], min_leaf: int) -> bool:
+    """Running sums cannot give nine digits of a small result from large targets."""
+    size = max(map(abs, ys))
+    return size <= 10 or all(
+        min(abs(left), abs(right)) > size / 1000 and mse > size**2 / 100
+        for _, left, right, mse in best_fits(xs, ys, min_leaf)
+    )
+
+
+def is_best(result: Fit, xs: list[float], ys: list[float], min_leaf: int) -> None:
+    if fits := best_fits(xs, ys, min_leaf):
+        expect_result(result, AnyOf(*fits), called="the best stump")
+    else:
+        expect(result is None, "no threshold is a candidate here, so the result is None.")
+
+
+def is_smallest_best(result: Fit, xs: list[float], ys: list[float], min_leaf: int) -> None:
+    wanted = float(best_fits(xs, ys, min_leaf)[0][0])
+    expect(result and near(result[0], wanted), f"the smallest best threshold is {wanted:.12g}.")
+
+
+least_error = task.holds(
+    "least_error",
+    "With `min_leaf` 1, it finds the best threshold, its leaves and its MSE.",
+    is_best,
     points=3,
     always=[
-        case([(1, 0), (0, 3)]),
-        case([(0, 0), (0, 1), (0, 5), (1, 9)]),
-        case([(0, 0), (1, 4), (2, 0), (3, 5)]),
-        case([(0, 0), (1, 1), (2, 4)]),
-        case([(0.25, 0.5), (0.75, 2.25), (1.5, 2.75)]),
+        ([1, 0], [0, 3], 1),
+        ([0, 0, 0, 1], [0, 1, 5, 9], 1),
+        ([0, 1, 2, 3], [0, 4, 0, 5], 1),
+        ([0, 1, 2], [0, 1, 4], 1),
+        ([0.25, 0.75, 1.5], [0.5, 2.25, 2.75], 1),
+        ([1, 2, 3], [0, 1, 2.0002], 1),
+        ([1, 2, 3], [0, 0.001, 0.003], 1),
+        ([1, 1, 2], [-3e6, 4e6, 9e6], 1),
     ],
 )
-def least_error(regression_stump: Submitted, xs: list[float], ys: list[float]) -> None:
-    """With `min_leaf` 1, it finds the best threshold, its leaves and its MSE."""
-    expect_best(regression_stump(xs, ys, 1), xs, ys, 1)
-
-
-@task.check(
+leaf_size = task.holds(
+    "leaf_size",
+    "It keeps to `min_leaf`, and returns `None` exactly when no candidate is left.",
+    is_best,
     points=1,
-    cases=st.builds(case, ROWS, st.integers(2, 4)),
-    always=[case([(3, 1)]), case([(0, 0), (1, 1)], 2), case([(0, 9), (1, 0), (2, 0), (3, 1)], 2)],
+    cases=limited_rows,
+    count=60,
+    always=[
+        ([3], [1], 1),
+        ([2, 2], [0, 1], 1),
+        ([0, 1], [0, 1], 2),
+        ([0, 1, 2, 3], [9, 0, 0, 1], 2),
+    ],
 )
-def leaf_size(regression_stump: Submitted, xs: list[float], ys: list[float], min_leaf: int) -> None:
-    """It keeps to `min_leaf`, and returns `None` exactly when no candidate is left."""
-    expect_best(regression_stump(xs, ys, min_leaf), xs, ys, min_leaf)
+ties = task.holds(
+    "ties",
+    "A tie goes to the smaller threshold, even when no split lowers the MSE.",
+    is_smallest_best,
+    points=1,
+    cases=tied_rows,
+    count=25,
+    always=[
+        ([0, 2, 3, 5], [3, 3, 3, 3], 1),
+        ([1, 1, 2, 2], [0, 2, 0, 2], 1),
+    ],
+)
 
-
-@task.check(points=1, cases=HUMPS, count=30, always=[hump([0, 2, 3, 5], 2, 0)])
-def ties(regression_stump: Submitted, xs: list[float], ys: list[float]) -> None:
-    """A tie goes to the smaller threshold."""
-    got, wanted = regression_stump(xs, ys, 1), stumps.fit_stump(xs, ys, min_leaf=1).threshold
-    expect(got and near(got[0], wanted), f"the smallest best threshold is {show(wanted)}.")
+task.equivalent("A stump is a tuple of four, which is never false.", "best is None -> not best")
+task.equivalent(
+    "No value lies on a midpoint.",
+    "x <= threshold -> x < threshold",
+    "x > threshold -> x >= threshold",
+)
 
 
 @task.right
@@ -124,85 +184,42 @@ def by_running_sums(xs: list[float], ys: list[float], min_leaf: int) -> Any:
     return np.array([(x[i] + x[i + 1]) / 2, left[i], right[i], mse[i]])
 
 
-@task.right
-def in_fractions(xs: list[float], ys: list[float], min_leaf: int) -> Any:
-    rows, fits = sorted(zip(xs, ys, strict=True)), []
-    for cut in range(min_leaf, len(rows) - min_leaf + 1):
-        if rows[cut - 1][0] < rows[cut][0]:
-            a, b = (Fraction(sum(y for _, y in s)) / len(s) for s in (rows[:cut], rows[cut:]))
-            error = sum((Fraction(y) - (a, b)[i >= cut]) ** 2 for i, (_, y) in enumerate(rows))
-            fits.append([Fraction(rows[cut - 1][0] + rows[cut][0]) / 2, a, b, error / len(rows)])
-    return min(fits, key=lambda fit: fit[3], default=None)
-
-
-@task.right
-def by_weighted_variances(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    return min(all_fits(xs, ys, min_leaf), key=lambda fit: fit[3], default=None)
-
-
-def all_fits(
-    xs: list[float],
-    ys: list[float],
-    min_leaf: int,
-    leaf: Callable[[list[float]], float] = fmean,
-    weighted: bool = True,
-) -> list[tuple[float, float, float, float]]:
-    fits = []
-    for s in ((a + b) / 2 for a, b in pairwise(sorted(set(xs)))):
-        left = [y for x, y in zip(xs, ys, strict=True) if x <= s]
-        right = [y for x, y in zip(xs, ys, strict=True) if x > s]
-        if min(len(left), len(right)) >= min_leaf:
-            a, b, share = leaf(left), leaf(right), len(left) / len(ys) if weighted else 0.5
-            errors = fmean((y - a) ** 2 for y in left), fmean((y - b) ** 2 for y in right)
-            fits.append((s, a, b, share * errors[0] + (1 - share) * errors[1]))
-    return fits
-
-
-def lowest(fits: list[tuple[float, float, float, float]]) -> Fit:
-    return min(fits, key=lambda fit: round(fit[3], 9), default=None)
-
-
-@task.wrong(fails=[least_error])
-def unweighted_leaves(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    """The two leaves count equally here. A leaf with more rows must weigh more in the MSE."""
-    return lowest(all_fits(xs, ys, min_leaf, weighted=False))
-
-
-@task.wrong(fails=[least_error])
-def summed_error(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    """This is the sum of the squared errors. Divide it by the number of rows."""
-    return lowest([(s, a, b, mse * len(ys)) for s, a, b, mse in all_fits(xs, ys, min_leaf)])
-
-
-@task.wrong(fails=[least_error])
-def median_leaves(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    """The median suits absolute error. Squared error is least at the mean."""
-    return lowest(all_fits(xs, ys, min_leaf, leaf=median))
-
-
-@task.wrong(fails=[least_error])
-def data_value_as_threshold(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    """The threshold lies halfway between two neighbouring values, not on one of them."""
-    fit = lowest(all_fits(xs, ys, min_leaf))
-    return fit and (max(x for x in xs if x <= fit[0]), *fit[1:])
-
-
-@task.wrong(fails=[leaf_size])
-def min_leaf_ignored(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    """A threshold that leaves fewer than min_leaf rows on either side is no candidate."""
-    return lowest(all_fits(xs, ys, 1))
-
-
-@task.wrong(fails=[least_error, leaf_size])
-def min_leaf_off_by_one(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    """A leaf of exactly min_leaf rows is allowed."""
-    return lowest(all_fits(xs, ys, min_leaf + 1))
-
-
-@task.wrong(fails=[ties])
-def last_tie_wins(xs: list[float], ys: list[float], min_leaf: int) -> Fit:
-    """A later threshold must be strictly better to replace an earlier one."""
-    return lowest(all_fits(xs, ys, min_leaf)[::-1])
+least_error.catches(
+    "unweighted_leaves",
+    "The two leaves count equally here. A leaf with more rows must weigh more in the MSE.",
+    {"for y in targets)": "for y in targets) / len(targets)", "/ len(ys)": "/ 2"},
+)
+least_error.catches(
+    "summed_error",
+    "This is the sum of the squared errors. Divide it by the number of rows.",
+    {" / len(ys)": ""},
+)
+least_error.catches(
+    "median_leaves",
+    "The median suits absolute error. Squared error is least at the mean.",
+    {"import fmean": "import median as fmean"},
+)
+least_error.catches(
+    "data_value_as_threshold",
+    "The threshold lies halfway between two neighbouring values, not on one of them.",
+    {"(low + high) / 2": "low"},
+)
+leaf_size.catches(
+    "min_leaf_ignored",
+    "A threshold that leaves fewer than min_leaf rows on either side is no candidate.",
+    {"< min_leaf": "< 1"},
+)
+least_error.catches(
+    "min_leaf_off_by_one",
+    "A leaf of exactly min_leaf rows is allowed.",
+    {"< min_leaf": "<= min_leaf"},
+    also=[leaf_size],
+)
+ties.catches(
+    "last_tie_wins",
+    "A later threshold must be strictly better to replace an earlier one.",
+    {"mse < best[3]": "mse <= best[3]"},
+)
 
 
 @task.self_check
