@@ -1,24 +1,19 @@
 """Cost-complexity pruning at one alpha."""
 
 import random
-from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from hypothesis import strategies as st
+from grader.authoring import Box, Draw, Exercise, Submitted, Task, apart, tree_picture
+from grader.reference import nested, pruning, trees
 
-from grader.authoring import Box, Exercise, Submitted, Task, expect, near, show, tree_picture
-from grader.reference import nested, pruning
+Case = tuple[Any, float]
+DEEPEST = 10  # right code that prunes a child twice over takes twice as long for each level
 
 
 def node(left: Any, right: Any, feature: int = 0, threshold: float = 1.5) -> dict[str, Any]:
     return {"feature": feature, "threshold": threshold, "left": left, "right": right}
-
-
-def trees(classes: int, depth: int) -> st.SearchStrategy[Any]:
-    leaf = st.lists(st.integers(0, 5), min_size=classes, max_size=classes).filter(any)
-    child = leaf | trees(classes, depth - 1) if depth > 1 else leaf
-    return st.builds(node, child, child, st.just(depth - 1), st.sampled_from([1.5, 4.0]))
 
 
 def xor(size: int, other: int) -> Any:
@@ -26,8 +21,54 @@ def xor(size: int, other: int) -> Any:
     return node(node([size, 0], [0, size]), node([0, other], [other, 0]), 1)
 
 
-ALPHAS = st.integers(1, 20).map(lambda n: n / 128)
-SIZES = st.integers(1, 5)
+def leaf_counts(draw: Draw, classes: int, most: int) -> list[int]:
+    counts = [draw.choice([0, 1, most, most]) for _ in range(classes)]
+    counts = [draw.randint(0, count) for count in counts]
+    counts[draw.randrange(classes)] += 1
+    return counts
+
+
+def tree_and_alpha(draw: Draw) -> Case:
+    """Most alphas lie a little above or below one at which the answer changes."""
+    rows = draw.table(draw.size(2, 20), unique=True)
+    classes = 1 + draw.width(1, 12)
+    most = 3 if draw.plain else draw.choice([2, 5, 20, 1500 // len(rows)])
+    tree = draw.tree(rows, lambda: leaf_counts(draw, classes, most), deepest=DEEPEST)
+    if draw.random() < 0.15:
+        return tree, draw.choice([0, 0.0, 0.01, 1, draw.number(negative=False)])
+    changes = [alpha for alpha, _ in pruning.pruning_path(nested.from_nested(tree))]
+    alpha = draw.choice(changes[1:] or changes)
+    step = 0.3 if draw.plain else draw.choice([0.3, 0.03, 0.003, 0.0003])
+    return tree, float(f"{alpha * (1 + draw.choice([-step, step])):.{2 if draw.plain else 5}g}")
+
+
+def untied_case(draw: Draw, *, separable: bool) -> Case:
+    """In a `separable` case, the splits to keep are just those that alone gain more than alpha."""
+    tree, alpha = tree_and_alpha(draw)
+    model = nested.from_nested(tree)
+    draw.require(all(margins(model, alpha)))
+    strong = [x.leaf for x in trees.nodes(model) if own_gain(x, len(model.targets)) > alpha]
+    kept = [x.leaf for x in trees.nodes(pruning.best_subtree(model, alpha))]
+    draw.require((strong == kept) == separable)
+    return tree, alpha
+
+
+def tied_case(draw: Draw) -> Case:
+    """Each node halves its rows. Every share and weight is dyadic, so floats tie exactly."""
+    classes = draw.randint(2, 3)
+
+    def halved(rows: int, depth: int) -> Any:
+        if rows == 1 or draw.random() < depth / 3:
+            labels = draw.choices(range(classes), k=rows)
+            return [labels.count(label) for label in range(classes)]
+        return node(halved(rows // 2, depth + 1), halved(rows // 2, depth + 1), depth)
+
+    tree = halved(draw.choice([4, 8, 16]), 0)
+    alpha, _ = draw.choice(pruning.pruning_path(nested.from_nested(tree)))
+    draw.require(alpha.denominator.bit_count() == 1)
+    return tree, float(alpha)
+
+
 EXAMPLE = node(node([3, 0], [2, 1], 1, 4.0), [0, 4])
 
 ex = Exercise(
@@ -65,11 +106,12 @@ task = ex.task(
         Write `prune_tree(tree, alpha)`, for `alpha >= 0` and any number of classes. Return the
         subtree of least cost, in the same form. A tie goes to the smaller tree. Where rounding in
         floats could hide a tie, any of the tied subtrees is accepted.
+
+        The tree may be up to 10 levels deep, or just a leaf. Its leaves are lists of one length,
+        and may hold thousands of rows. `alpha` is an int or a float of any size.
         """,
-        cases=st.fixed_dictionaries(
-            {"tree": st.one_of(trees(2, 2), trees(2, 3), trees(3, 3)), "alpha": ALPHAS}
-        ),
-        count=200,
+        cases=lambda draw: untied_case(draw, separable=True),
+        count=80,
         examples=[(EXAMPLE, 0.05)],
     )
 )
@@ -102,158 +144,132 @@ def prune_tree(tree: Any, alpha: float) -> Any:
     return cheapest(tree)[0]
 
 
-def expect_cheapest(got: Any, tree: Any, alpha: float) -> None:
-    model, classes = nested.from_nested(tree), len(class_counts(tree))
-    best = pruning.best_subtree(model, alpha)
-    least = pruning.cost(best, alpha)
-    same = [t for t in pruning.subtrees(model) if near(got, nested.with_counts(t, classes))]
-    fault = f"that costs {show(pruning.cost(same[0], alpha))}" if same else "that is no subtree"
-    expect(
-        same and pruning.cost(same[0], alpha) == least,
-        f"{fault}. The least cost is {show(least)}, for {nested.with_counts(best, classes)}.",
-    )
+@task.reference
+def best_subtree(tree: Any, alpha: float) -> Any:
+    best = pruning.best_subtree(nested.from_nested(tree), alpha)
+    return nested.with_counts(best, len(class_counts(tree)))
 
 
-@task.check(
+def own_gain(split: trees.Node, rows: int) -> Fraction:
+    left, right = trees.leaf_at(split, "L"), trees.leaf_at(split, "R")
+    return pruning.link_strength(replace(split, left=left, right=right), rows)
+
+
+def margins(model: trees.Tree, alpha: float) -> list[Fraction]:
+    """For each node, how much more than alpha its best branch saves for each extra leaf."""
+    found = []
+
+    def prune(branch: trees.Tree) -> trees.Tree:
+        if isinstance(branch, trees.Leaf):
+            return branch
+        kept = replace(branch, left=prune(branch.left), right=prune(branch.right))
+        found.append(pruning.link_strength(kept, len(model.targets)) - Fraction(alpha))
+        return kept if found[-1] > 0 else branch.leaf
+
+    prune(model)
+    return found
+
+
+@task.require
+def no_near_tie(tree: Any, alpha: float) -> bool:
+    """Right code may compare the costs of whole trees, which are the largest numbers here."""
+    model = nested.from_nested(tree)
+    cost = max(pruning.cost(model, alpha), pruning.cost(trees.leaf_at(model, ""), alpha))
+    return all(apart(cost, cost + margin) for margin in margins(model, alpha) if margin)
+
+
+least_cost = task.compare(
+    "least_cost",
+    "It returns a subtree of least cost.",
+    called="the cheapest subtree",
     points=3,
     always=[
-        {"tree": [2, 1], "alpha": 0.125},
-        {"tree": node([1, 0], [0, 1]), "alpha": 0.375},
-        {"tree": node([1, 0], [0, 1]), "alpha": 0.75},
-        {"tree": node([2, 0], [2, 1]), "alpha": 0.03125},
-        {"tree": node(node([1, 0], [0, 1]), [0, 5]), "alpha": 0.15625},
-        {"tree": node(node([1, 0], [1, 1]), [0, 5]), "alpha": 0.125},
+        ([2, 1], 0.125),
+        (node([1], [2]), 0.125),
+        *((node([1, 0], [0, 1]), alpha) for alpha in (0, 0.375, 0.75, 1e10)),
+        (node([2, 0], [2, 1]), 0.03125),
+        (node(node([1, 0], [0, 1]), [0, 5]), 0.15625),
+        (node(node([1, 0], [1, 1]), [0, 5]), 0.125),
+        *((node([2000, 0], [1999, 1]), alpha) for alpha in (0, 1e-8, 3e-7)),
     ],
 )
-def least_cost(prune_tree: Submitted, tree: Any, alpha: float) -> None:
-    """It returns a subtree of least cost."""
-    expect_cheapest(prune_tree(tree, alpha), tree, alpha)
-
-
-@task.check(
+whole_branches = task.compare(
+    "whole_branches",
+    "It judges a weak split together with the strong ones below it.",
+    called="the cheapest subtree",
     points=1,
-    cases=st.fixed_dictionaries(
-        {"tree": st.builds(xor, SIZES, SIZES), "alpha": st.sampled_from([0.0625, 0.125, 0.1875])}
-    ),
-    count=25,
-    always=[{"tree": xor(1, 1), "alpha": 0.125}, {"tree": xor(1, 1), "alpha": 0.1875}],
+    cases=lambda draw: untied_case(draw, separable=False),
+    count=60,
+    always=[(xor(1, 1), 0.125), (xor(1, 1), 0.1875), (xor(1, 2), 0)],
 )
-def whole_branches(prune_tree: Submitted, tree: Any, alpha: float) -> None:
-    """It judges a weak split together with the strong ones below it."""
-    expect_cheapest(prune_tree(tree, alpha), tree, alpha)
+ties = task.compare(
+    "ties",
+    "A tie goes to the smaller tree.",
+    called="the smallest cheapest subtree",
+    points=1,
+    cases=tied_case,
+    count=25,
+    always=[
+        (node([1, 0], [0, 1]), 0.5),
+        (node([1, 1], [1, 1]), 0.0),
+        (node([3, 1], [1, 3]), 0.125),
+        (node(node([1, 1, 0], [2, 0, 0]), [0, 0, 4], 1), 0.0625),
+        (node(node([2, 0], [0, 2], 1, 2.5), [0, 12]), 7 / 64),
+    ],
+)
 
+SQUARES = "sum(((count / rows) ** 2 for count in leaf))"
 
-# Every share and weight is dyadic, so floats tie exactly.
-TIES = [
-    {"tree": node([1, 0], [0, 1]), "alpha": 0.5},
-    {"tree": node([1, 1], [1, 1]), "alpha": 0.0},
-    {"tree": node([3, 1], [1, 3]), "alpha": 0.125},
-    {"tree": node(node([1, 1, 0], [2, 0, 0]), [0, 0, 4], 1), "alpha": 0.0625},
-    {"tree": node(node([2, 0], [0, 2], 1, 2.5), [0, 12]), "alpha": 7 / 64},
-]
+task.equivalent(
+    "A constant added to every impurity adds the same to the cost of every subtree.",
+    *(f"1 - {SQUARES} -> {constant} - {SQUARES}" for constant in (0, 2)),
+)
+task.equivalent(
+    "It differs only at near ties.",
+    "left_cost + right_cost < leaf_cost - 1e-12 -> left_cost + right_cost <= leaf_cost - 1e-12",
+)
 
-
-@task.check(points=1, count=0, always=TIES)
-def ties(prune_tree: Submitted, tree: Any, alpha: float) -> None:
-    """A tie goes to the smaller tree."""
-    best = pruning.best_subtree(nested.from_nested(tree), alpha)
-    wanted = nested.with_counts(best, len(class_counts(tree)))
-    expect(near(prune_tree(tree, alpha), wanted), f"the smallest cheapest subtree is {wanted}.")
-
-
-def gini_mass(counts: list[int]) -> float:
-    return sum(count * (1 - count / sum(counts)) for count in counts)
-
-
-def leaves_of(tree: Any) -> list[list[int]]:
-    return leaves_of(tree["left"]) + leaves_of(tree["right"]) if isinstance(tree, dict) else [tree]
-
-
-def cut(tree: Any, price: float, mass: Callable[..., float] = gini_mass, slip: str = "") -> Any:
-    """`price` is alpha in rows."""
-    if not isinstance(tree, dict):
-        return tree
-    kept = tree | {side: cut(tree[side], price, mass, slip) for side in ("left", "right")}
-    merged, below = class_counts(tree), leaves_of(kept)
-    if slip == "one split":
-        below = [class_counts(tree["left"]), class_counts(tree["right"])]
-    if slip == "own rows":
-        price *= sum(merged)
-    profit = mass(merged) - sum(map(mass, below)) - price * (len(below) - 1)
-    return kept if profit > 0 or (slip == "keep ties" and profit == 0) else merged
-
-
-@task.right
-def by_profit(tree: Any, alpha: float) -> Any:
-    return cut(tree, alpha * sum(class_counts(tree)))
-
-
-@task.right
-def by_trying_all(tree: Any, alpha: float) -> Any:
-    def options(t: Any) -> list[Any]:
-        if not isinstance(t, dict):
-            return [t]
-        pairs = [(a, b) for a in options(t["left"]) for b in options(t["right"])]
-        return [tuple(class_counts(t)), *(t | {"left": a, "right": b} for a, b in pairs)]
-
-    def cost(t: Any) -> tuple[Any, int]:
-        leaves, rows = leaves_of(t), sum(class_counts(t))
-        purity = sum(Fraction(c * c, sum(leaf) * rows) for leaf in leaves for c in leaf)
-        return len(leaves) * Fraction(alpha) - purity, len(leaves)
-
-    return min(options(tree), key=cost)
-
-
-@task.right
-def by_weakest_links(tree: Any, alpha: float) -> Any:
-    def links(parent: Any, side: str) -> list[Any]:
-        if not isinstance(t := parent[side], dict):
-            return []
-        saved = gini_mass(class_counts(t)) - sum(map(gini_mass, leaves_of(t)))
-        strength = saved / rows / (len(leaves_of(t)) - 1)
-        return [(strength, parent, side), *links(t, "left"), *links(t, "right")]
-
-    top, rows = {"root": tree}, sum(class_counts(tree))
-    while weak := [link for link in links(top, "root") if link[0] <= alpha]:
-        _, parent, side = min(weak, key=lambda link: link[0])
-        parent[side] = class_counts(parent[side])
-    return top["root"]
-
-
-@task.wrong(fails=[least_cost])
-def risk_not_normalised(tree: Any, alpha: float) -> Any:
-    """Each leaf's impurity is weighted by its share of the rows, not by their number."""
-    return cut(tree, alpha)
+least_cost.catches(
+    "risk_not_normalised",
+    "Each leaf's impurity is weighted by its share of the rows, not by their number.",
+    {"rows / all_rows": "rows"},
+)
+least_cost.catches(
+    "every_node_charged",
+    "Alpha is paid for each leaf. The nodes above the leaves are free.",
+    lambda tree, alpha: prune_tree(tree, 2 * alpha),
+)
+least_cost.catches(
+    "error_rate_as_risk",
+    "The cost is built on Gini impurity, not on the share of misclassified rows.",
+    {"sum((count / rows) ** 2 for count in leaf)": "max(leaf) / rows"},
+)
+whole_branches.catches(
+    "one_split_at_a_time",
+    "A weak split can lead to strong ones. Compare the leaf with the whole best branch.",
+    {'"right": right}, left_cost + right_cost': '"right": right}, leaf_cost'},
+)
+ties.catches(
+    "larger_tree_on_ties",
+    "When a branch costs the same as one leaf in its place, prune it.",
+    {"- 1e-12": "+ 1e-12"},
+)
 
 
 @task.wrong(fails=[least_cost])
 def shares_of_the_branch(tree: Any, alpha: float) -> Any:
     """A leaf's weight is its share of the whole tree's rows, not of the rows in its branch."""
-    return cut(tree, alpha, slip="own rows")
+    if not isinstance(tree, dict):
+        return tree
+    kept = tree | {side: shares_of_the_branch(tree[side], alpha) for side in ("left", "right")}
+    leaf = class_counts(tree)
 
+    def cost(branch: Any) -> float:
+        if isinstance(branch, dict):
+            return cost(branch["left"]) + cost(branch["right"])
+        return float(sum(c * (1 - c / sum(branch)) for c in branch) / sum(leaf) + alpha)
 
-@task.wrong(fails=[least_cost])
-def every_node_charged(tree: Any, alpha: float) -> Any:
-    """Alpha is paid for each leaf. The nodes above the leaves are free."""
-    return cut(tree, 2 * alpha * sum(class_counts(tree)))
-
-
-@task.wrong(fails=[least_cost])
-def error_rate_as_risk(tree: Any, alpha: float) -> Any:
-    """The cost is built on Gini impurity, not on the share of misclassified rows."""
-    return cut(tree, alpha * sum(class_counts(tree)), lambda counts: sum(counts) - max(counts))
-
-
-@task.wrong(fails=[whole_branches])
-def one_split_at_a_time(tree: Any, alpha: float) -> Any:
-    """A weak split can lead to strong ones. Compare the leaf with the whole best branch."""
-    return cut(tree, alpha * sum(class_counts(tree)), slip="one split")
-
-
-@task.wrong(fails=[ties])
-def larger_tree_on_ties(tree: Any, alpha: float) -> Any:
-    """When a branch costs the same as one leaf in its place, prune it."""
-    return cut(tree, alpha * sum(class_counts(tree)), slip="keep ties")
+    return kept if cost(kept) < cost(leaf) - 1e-12 else leaf
 
 
 @task.self_check
