@@ -1,34 +1,44 @@
 """Feature importance as the mean decrease in impurity."""
 
 import random
-from fractions import Fraction
 from typing import Any
 
-from hypothesis import strategies as st
+from grader.authoring import Box, Draw, Exercise, Submitted, Task, apart, tree_picture
+from grader.reference import importances, impurity, nested, trees
 
-from grader.authoring import Box, Exercise, Submitted, Task, expect, near, show, tree_picture
-from grader.reference import importances, nested
+Case = tuple[Any, int]
 
 
 def node(feature: int, left: Any, right: Any, threshold: float = 1.5) -> dict[str, Any]:
     return {"feature": feature, "threshold": threshold, "left": left, "right": right}
 
 
-def trees(classes: int, depth: int, *, repeats: bool) -> st.SearchStrategy[Any]:
-    leaf = st.lists(st.integers(0, 5), min_size=classes, max_size=classes).filter(any)
-    child = leaf | trees(classes, depth - 1, repeats=repeats) if depth > 1 else leaf
-    if repeats:
-        return st.builds(node, st.integers(0, 2), child, child)
-    feature = st.just(depth - 1)
-    return st.builds(node, feature, child, leaf) | st.builds(node, feature, leaf, child)
+def leaf_counts(draw: Draw, classes: int, most: int) -> list[int]:
+    counts = [draw.choice([0, 1, most, most]) for _ in range(classes)]
+    counts = [draw.randint(0, count) for count in counts]
+    counts[draw.randrange(classes)] += 1
+    return counts
 
 
-def cases(*, repeats: bool) -> st.SearchStrategy[dict[str, Any]]:
-    # Where nothing is removed, floats would scale their rounding errors up to a sum of 1.
-    useful = (trees(2, 3, repeats=repeats) | trees(3, 3, repeats=repeats)).filter(
-        lambda tree: any(importances.impurity_importances(nested.from_nested(tree), 3))
-    )
-    return st.fixed_dictionaries({"tree": useful, "n_features": st.integers(3, 4)})
+def reusing_tree(draw: Draw) -> Case:
+    rows = draw.table(draw.size(3, 40), unique=True)
+    classes = draw.choice([2, 2, 3] if draw.plain else [2, 2, 3, 4, draw.randint(5, 13)])
+    most = 3 if draw.plain else draw.choice([2, 5, 20, 3000 // len(rows)])
+    return draw.tree(rows, lambda: leaf_counts(draw, classes, most)), len(rows[0])
+
+
+def tree_of_distinct_features(draw: Draw) -> Case:
+    tree, _ = reusing_tree(draw)
+    n_features = len(trees.nodes(nested.from_nested(tree))) + draw.randint(0, 2)
+    unused = draw.sample(range(n_features), n_features)
+
+    def renumbered(branch: Any) -> Any:
+        if not isinstance(branch, dict):
+            return branch
+        left, right = renumbered(branch["left"]), renumbered(branch["right"])
+        return node(unused.pop(), left, right, branch["threshold"])
+
+    return renumbered(tree), n_features
 
 
 ex = Exercise(
@@ -61,10 +71,14 @@ task = ex.task(
         """
         Write `impurity_importance(tree, n_features)`, for any number of classes. Return the list of
         the importances of features 0 to `n_features - 1`. If the tree is just a leaf, they are all
-        0. Any other tree that you are given removes some impurity.
+        0. Any other tree that you are given removes some impurity, though a single node may remove
+        none.
+
+        The tree may be up to 30 levels deep. Its leaves are lists of one length, and may hold
+        thousands of rows. A feature may be used at any number of nodes, or at none.
         """,
-        cases=cases(repeats=False),
-        count=110,
+        cases=tree_of_distinct_features,
+        count=50,
         examples=[(node(2, node(0, [3, 0], [0, 1], 4.0), [1, 3]), 3)],
     )
 )
@@ -94,125 +108,104 @@ def impurity_importance(tree: Any, n_features: int) -> list[float]:
     return [amount / (sum(removed) or 1) for amount in removed]
 
 
-def expect_shares(got: list[float], tree: Any, n_features: int) -> None:
-    wanted = importances.impurity_importances(nested.from_nested(tree), n_features)
-    expect(near(got, wanted), f"the importances are {show(wanted)}.")
+@task.reference
+def exact_importances(tree: Any, n_features: int) -> Any:
+    return importances.impurity_importances(nested.from_nested(tree), n_features)
 
 
-@task.check(
+@task.require
+def removes_enough(tree: Any) -> bool:
+    """Dividing by a small total would scale up rounding errors, and any guard against zero."""
+    model = nested.from_nested(tree)
+    leaves = [leaf.targets for leaf in trees.leaves(model).values()]
+    return len(leaves) == 1 or impurity.gain(impurity.gini, *leaves) > 0.02
+
+
+@task.require
+def no_gain_near_zero(tree: Any) -> bool:
+    """Right code may skip a node whose gain is within its margin of 0."""
+    model = nested.from_nested(tree)
+    for split in trees.nodes(model):
+        weight = len(split.targets) / len(model.targets)
+        before = impurity.gini(split.targets)
+        after = impurity.weighted(impurity.gini, split.left.targets, split.right.targets)
+        if before != after and not apart(weight * before, weight * after):
+            return False
+    return True
+
+
+shares = task.compare(
+    "shares",
+    "The importances are right when no feature is used twice.",
+    called="the importances",
     points=3,
     always=[
-        {"tree": node(0, [1, 0], [0, 1]), "n_features": 2},
-        {"tree": node(0, node(1, [1, 0], [0, 1]), [0, 3]), "n_features": 2},
+        (node(0, [1, 0], [0, 1]), 2),
+        (node(0, node(1, [1, 0], [0, 1]), [0, 3]), 2),
+        (node(0, node(1, [1, 0], [0, 1]), [1, 1]), 2),
+        (node(0, node(1, [1, 0], [2, 0]), [0, 1]), 2),
     ],
 )
-def shares(impurity_importance: Submitted, tree: Any, n_features: int) -> None:
-    """The importances are right when no feature is used twice."""
-    expect_shares(impurity_importance(tree, n_features), tree, n_features)
-
-
-@task.check(
+reused = task.compare(
+    "reused",
+    "The importances are right when a feature is used at several nodes.",
+    called="the importances",
     points=1,
-    cases=cases(repeats=True),
-    always=[{"tree": node(0, node(1, node(0, [1, 0], [0, 1]), [0, 3]), [2, 0]), "n_features": 2}],
+    cases=reusing_tree,
+    always=[(node(0, node(1, node(0, [1, 0], [0, 1]), [0, 3]), [2, 0]), 2)],
 )
-def reused(impurity_importance: Submitted, tree: Any, n_features: int) -> None:
-    """The importances are right when a feature is used at several nodes."""
-    expect_shares(impurity_importance(tree, n_features), tree, n_features)
+lone_leaf = task.compare(
+    "lone_leaf",
+    "A tree with no split gives zeros.",
+    called="the importances",
+    points=0.5,
+    count=0,
+    always=[([2, 1], 2), ([3], 1), ([0, 4, 1], 5)],
+    law=True,
+)
 
+REMOVED = "gini_times_rows(counts) - after"
+SQUARES = "sum(((count / rows) ** 2 for count in counts))"
 
-@task.check(points=0.5, count=0, always=[{"tree": [2, 1], "n_features": 2}], law=True)
-def lone_leaf(impurity_importance: Submitted, tree: Any, n_features: int) -> None:
-    """A tree with no split gives zeros."""
-    expect_shares(impurity_importance(tree, n_features), tree, n_features)
+task.equivalent(
+    "A node has as many rows as its children, so a constant in the impurity cancels.",
+    *(f"1 - {SQUARES} -> {constant} - {SQUARES}" for constant in (0, 2)),
+)
+task.equivalent(
+    "Every amount changes sign, and so does their total.",
+    f"1 - {SQUARES} -> 1 + {SQUARES}",
+    f"removed[branch['feature']] += {REMOVED} -> removed[branch['feature']] -= {REMOVED}",
+)
+task.equivalent("Only zeros are divided by it.", "sum(removed) or 1 -> sum(removed) or 2")
 
-
-def counts_in(tree: Any) -> list[int]:
-    if not isinstance(tree, dict):
-        return list(tree)
-    return list(map(sum, zip(counts_in(tree["left"]), counts_in(tree["right"]), strict=True)))
-
-
-def falls(tree: Any, upwards: bool = False) -> list[tuple[int, int, Any]]:
-    """The feature, the number of rows and the fall in Gini at each node."""
-    if not isinstance(tree, dict):
-        return []
-    own, *children = map(counts_in, (tree, tree["left"], tree["right"]))
-    after = sum(Fraction(c * c, sum(child) * sum(own)) for child in children for c in child)
-    fall = after - sum(Fraction(c, sum(own)) ** 2 for c in own)
-    here = [(tree["feature"], sum(own), fall)]
-    below = falls(tree["left"], upwards) + falls(tree["right"], upwards)
-    return below + here if upwards else here + below
-
-
-def as_shares(credits: list[tuple[int, Any]], n_features: int) -> list[float]:
-    whole = sum(credit for _, credit in credits) or 1
-    return [sum(credit for j, credit in credits if j == k) / whole for k in range(n_features)]
-
-
-@task.right
-def in_fractions(tree: Any, n_features: int) -> list[float]:
-    return as_shares([(j, rows * fall) for j, rows, fall in falls(tree)], n_features)
-
-
-@task.right
-def with_a_stack(tree: Any, n_features: int) -> Any:
-    import numpy as np
-
-    totals, stack = np.zeros(n_features), [tree]
-    while stack:
-        if isinstance(top := stack.pop(), dict):
-            stack += [top["left"], top["right"]]
-            for sign, part in (1, top), (-1, top["left"]), (-1, top["right"]):
-                c = np.array(counts_in(part))
-                weight, p = c.sum() / sum(counts_in(tree)), c / c.sum()
-                totals[top["feature"]] += sign * weight * (p @ (1 - p))
-    return totals / totals.sum() if totals.any() else totals
-
-
-@task.right
-def by_distance_between_children(tree: Any, n_features: int) -> Any:
-    def credits(t: Any) -> list[tuple[int, float]]:
-        if not isinstance(t, dict):
-            return []
-        left, right = counts_in(t["left"]), counts_in(t["right"])
-        m, n = sum(left), sum(right)
-        gap = sum((a / m - b / n) ** 2 for a, b in zip(left, right, strict=True))
-        return [(t["feature"], m * n / (m + n) * gap), *credits(t["left"]), *credits(t["right"])]
-
-    return tuple(as_shares(credits(tree), n_features))
-
-
-@task.wrong(fails=[shares])
-def node_size_ignored(tree: Any, n_features: int) -> list[float]:
-    """Every node counts equally here. A fall in impurity is worth more in a larger node."""
-    return as_shares([(j, fall) for j, _, fall in falls(tree)], n_features)
-
-
-@task.wrong(fails=[shares])
-def splits_counted(tree: Any, n_features: int) -> list[float]:
-    """This counts how often a feature is used, not how much impurity it removes."""
-    return as_shares([(j, 1) for j, _, _ in falls(tree)], n_features)
-
-
-@task.wrong(fails=[shares])
-def not_normalised(tree: Any, n_features: int) -> list[float]:
-    """These do not add up to 1. Divide by what all the nodes remove together."""
-    nodes, rows = falls(tree), sum(counts_in(tree))
-    return [sum(n * fall for j, n, fall in nodes if j == k) / rows for k in range(n_features)]
-
-
-@task.wrong(fails=[reused])
-def credit_overwritten(tree: Any, n_features: int) -> list[float]:
-    """Only one node of each feature is counted. Add to its total instead of replacing it."""
-    return as_shares(list({j: rows * fall for j, rows, fall in falls(tree)}.items()), n_features)
-
-
-@task.wrong(fails=[reused])
-def overwritten_from_above(tree: Any, n_features: int) -> list[float]:
-    """A node wipes out what its feature earned further down. Add to the feature's total."""
-    credits = {j: rows * fall for j, rows, fall in falls(tree, upwards=True)}
-    return as_shares(list(credits.items()), n_features)
+shares.catches(
+    "node_size_ignored",
+    "Every node counts equally here. A fall in impurity is worth more in a larger node.",
+    {REMOVED: f"({REMOVED}) / sum(counts)"},
+)
+shares.catches(
+    "splits_counted",
+    "This counts how often a feature is used, not how much impurity it removes.",
+    {REMOVED: "1"},
+)
+shares.catches(
+    "not_normalised",
+    "These do not add up to 1. Divide by what all the nodes remove together.",
+    {"    visit(tree)": "    rows = sum(visit(tree))", "(sum(removed) or 1)": "rows"},
+)
+reused.catches(
+    "credit_overwritten",
+    "Only one node of each feature is counted. Add to its total instead of replacing it.",
+    {
+        "left, right = visit(": 'removed[branch["feature"]] = 0\n        left, right = visit(',
+        f"+= {REMOVED}": f'= removed[branch["feature"]] or {REMOVED}',
+    },
+)
+reused.catches(
+    "overwritten_from_above",
+    "A node wipes out what its feature earned further down. Add to the feature's total.",
+    {"+=": "="},
+)
 
 
 @task.self_check
