@@ -37,19 +37,27 @@ def gain(
     return leaf_loss([*left, *right], lam) - after
 
 
+def sparse_sides(
+    xs: Sequence[Number | None], rows: Sequence[Derivatives]
+) -> dict[tuple[Fraction, str], tuple[list[Derivatives], list[Derivatives]]]:
+    """The left and right rows of each threshold, with each side for those whose x is None."""
+    known = [(x, row) for x, row in zip(xs, rows, strict=True) if x is not None]
+    missing = [row for x, row in zip(xs, rows, strict=True) if x is None]
+    values = sorted({x for x, _ in known})
+    sides = {}
+    for low, threshold in zip(values, midpoints(values), strict=False):
+        left = [row for x, row in known if x <= low]
+        right = [row for x, row in known if x > low]
+        sides[threshold, "left"] = left + missing, right
+        sides[threshold, "right"] = left, right + missing
+    return sides
+
+
 def sparse_gains(
     xs: Sequence[Number | None], rows: Sequence[Derivatives], lam: Number
 ) -> dict[tuple[Fraction, str], Fraction]:
-    """The gain of each threshold with each side for the rows whose x is None."""
-    known = [(x, row) for x, row in zip(xs, rows, strict=True) if x is not None]
-    missing = [row for x, row in zip(xs, rows, strict=True) if x is None]
-    gains = {}
-    for threshold in midpoints(x for x, _ in known):
-        left = [row for x, row in known if x <= threshold]
-        right = [row for x, row in known if x > threshold]
-        gains[threshold, "left"] = gain(left + missing, right, lam)
-        gains[threshold, "right"] = gain(left, right + missing, lam)
-    return gains
+    """The gain of each of those splits."""
+    return {split: gain(*sides, lam) for split, sides in sparse_sides(xs, rows).items()}
 
 
 def monotone_leaves(
