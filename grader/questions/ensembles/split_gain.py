@@ -1,20 +1,26 @@
 """The gain of a split in second-order boosting."""
 
 import random
-from fractions import Fraction
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
+from grader.authoring import Draw, Submitted, Task
 from grader.reference import second_order
+from grader.reference.second_order_errors import ROUNDING, gain_error, is_harmless
 
 Rows = list[tuple[float, float]]
+MOST_ROWS = 150
 
-ROWS = st.lists(
-    st.tuples(st.integers(-6, 6), st.sampled_from([1, 2, 0.5, 0.25])), min_size=1, max_size=5
-)
-SIDES = {"left": ROWS, "right": ROWS}
-PENALTY = st.sampled_from([1, 2, 0.5, 5])
+
+def sides(draw: Draw) -> tuple[Rows, Rows]:
+    n = draw.size(2, MOST_ROWS)
+    hessians = draw.numbers(n, summed=True, negative=False, zero=False, smallest=1e-6)
+    rows = list(zip(draw.numbers(n, summed=True), hessians, strict=True))
+    cut = draw.choice([1, n - 1, *draw.choices(range(1, n), k=3)])
+    return rows[:cut], rows[cut:]
+
+
+def penalty(draw: Draw) -> float:
+    return draw.number(negative=False, zero=False)
+
 
 task = Task(
     "XGBoost: the gain of a split",
@@ -29,12 +35,14 @@ task = Task(
 
     Write `split_gain(left, right, lam, gamma)`. `left` and `right` are the rows of the two new
     leaves, each a list of at least one pair `(g, h)` with $h > 0$; `lam` is $\lambda \ge 0$.
+    There are up to 150 rows, which may repeat. The numbers are ints or floats, from very small to
+    about a million, and a gradient may have either sign or be 0.
 
     The XGBoost library leaves out the factor $\frac12$. The gain that it prints is twice ours at
     $\gamma = 0$, and its `gamma` is twice our $\gamma$.
     """,
-    cases=st.fixed_dictionaries({**SIDES, "lam": PENALTY, "gamma": PENALTY}),
-    count=120,
+    cases=lambda draw: (*sides(draw), draw.number(negative=False), penalty(draw)),
+    count=100,
     examples=[([(-4, 1), (-2, 1)], [(3, 1), (1, 1)], 2, 1)],
 )
 
@@ -53,110 +61,6 @@ def split_gain(left: Rows, right: Rows, lam: float, gamma: float) -> float:
     return before - after
 
 
-def expect_gain(split_gain: Submitted, left: Rows, right: Rows, lam: float, gamma: float) -> None:
-    wanted = second_order.gain(left, right, lam, gamma)
-    expect(near(split_gain(left, right, lam, gamma), wanted), f"the gain is {show(wanted)}.")
-
-
-@task.check(points=1, cases=st.fixed_dictionaries(SIDES))
-def no_penalties(split_gain: Submitted, left: Rows, right: Rows) -> None:
-    """It gives the gain when λ and γ are 0."""
-    expect_gain(split_gain, left, right, 0, 0)
-
-
-@task.check(points=1, cases=st.fixed_dictionaries({**SIDES, "lam": PENALTY}))
-def weight_penalty(split_gain: Submitted, left: Rows, right: Rows, lam: float) -> None:
-    """It gives the gain when only γ is 0."""
-    expect_gain(split_gain, left, right, lam, 0)
-
-
-@task.check(points=1)
-def both(split_gain: Submitted, left: Rows, right: Rows, lam: float, gamma: float) -> None:
-    """It gives the gain with both penalties."""
-    expect_gain(split_gain, left, right, lam, gamma)
-
-
-def score(rows: Rows, lam: float) -> float:
-    return sum(g for g, _ in rows) ** 2 / (sum(h for _, h in rows) + lam)
-
-
-def bracket(left: Rows, right: Rows, lam: float) -> float:
-    return score(left, lam) + score(right, lam) - score(left + right, lam)
-
-
-@task.right
-def by_formula(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    return bracket(left, right, lam) / 2 - gamma
-
-
-@task.right
-def with_numpy(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    import numpy as np
-
-    g, h = np.array([np.sum(rows, axis=0) for rows in (left, right, left + right)]).T
-    return float(np.dot([0.5, 0.5, -0.5], g**2 / (h + lam)) - gamma)
-
-
-@task.right
-def from_exact_weights(left: Rows, right: Rows, lam: float, gamma: float) -> Fraction:
-    losses = []
-    for rows in (left + right, left, right):
-        slope = Fraction(sum(g for g, _ in rows))
-        curvature = Fraction(sum(h for _, h in rows) + lam)
-        w = -slope / curvature
-        losses.append(slope * w + curvature * w * w / 2)
-    return losses[0] - losses[1] - losses[2] - Fraction(gamma)
-
-
-@task.wrong(fails=[no_penalties, weight_penalty, both])
-def no_half(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    """The factor 1/2 is missing. The library drops it, but the objective here has it."""
-    return bracket(left, right, lam) - gamma
-
-
-@task.wrong(fails=[no_penalties, weight_penalty, both])
-def parent_left_out(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    """The leaf before the split is left out. A gain compares the two new leaves with it."""
-    return (score(left, lam) + score(right, lam)) / 2 - gamma
-
-
-@task.wrong(fails=[no_penalties, weight_penalty, both])
-def after_minus_before(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    """The sign is reversed. A split that lowers the objective has a positive gain."""
-    return gamma - bracket(left, right, lam) / 2
-
-
-@task.wrong(fails=[both])
-def two_leaves_charged(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    """Both new leaves are charged γ, but the leaf that they replace was paying it too."""
-    return bracket(left, right, lam) / 2 - 2 * gamma
-
-
-@task.wrong(fails=[both])
-def price_halved(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    """γ is halved along with the rest. The factor 1/2 does not apply to it."""
-    return (bracket(left, right, lam) - gamma) / 2
-
-
-@task.wrong(fails=[weight_penalty, both])
-def parent_penalised_twice(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    """Adding the children's denominators counts λ twice. The parent is one leaf, with one λ."""
-    return (score(left, lam) + score(right, lam) - score(left + right, 2 * lam)) / 2 - gamma
-
-
-@task.wrong(fails=[weight_penalty, both])
-def never_negative(left: Rows, right: Rows, lam: float, gamma: float) -> float:
-    """Negative gains are raised to 0. Return them as they are: they say that a split hurts."""
-    return max(0, bracket(left, right, lam) / 2 - gamma)
-
-
-@task.self_check
-def sides_can_swap(split_gain: Submitted, rng: random.Random) -> None:
-    left, right = ([(rng.randint(-6, 6), rng.choice([0.5, 1, 2]))] * n for n in (2, 3))
-    change = split_gain(left, right, 1, 1) - split_gain(right, left, 1, 1)
-    assert abs(change) < 1e-9, "swapping the two sides changed the gain."
-
-
 task.worked(r"""
     The old leaf holds the rows of both sides, so $G = G_L + G_R$ and $H = H_L + H_R$. Before minus
     after is
@@ -167,3 +71,92 @@ task.worked(r"""
     Only one $\gamma$ remains, as the tree has one more leaf. With $\lambda > 0$ even the bracket
     can be negative: two leaves that want the same weight pay its penalty twice.
     """)
+
+
+task.reference(second_order.gain)
+
+
+@task.require
+def rounding_is_harmless(left: Rows, right: Rows, lam: float, gamma: float) -> bool:
+    error = gain_error(left, right, lam, left + right) + ROUNDING * gamma
+    return is_harmless(error, split_gain(left, right, lam, gamma))
+
+
+no_penalties = task.compare(
+    "no_penalties",
+    "It gives the gain when λ and γ are 0.",
+    called="the gain",
+    points=1,
+    cases=lambda draw: (*sides(draw), 0, 0),
+    always=[
+        ([(1, 1)], [(3, 1)], 0, 0),
+        ([(1, 1), (1, 1)], [(1, 1)], 0, 0),
+        ([(1e-6, 1e-7)], [(-1, 1)], 0, 0),
+    ],
+)
+weight_penalty = task.compare(
+    "weight_penalty",
+    "It gives the gain when only γ is 0.",
+    called="the gain",
+    points=1,
+    cases=lambda draw: (*sides(draw), penalty(draw), 0),
+    always=[([(2, 1)], [(2, 1)], 2, 0)],
+)
+both = task.compare(
+    "both",
+    "It gives the gain with both penalties.",
+    called="the gain",
+    points=1,
+    always=[([(2, 1)], [(-2, 1)], 1, 3), ([(1, 1)], [(3, 1)], 0, 2)],
+)
+
+
+@task.self_check
+def sides_can_swap(split_gain: Submitted, rng: random.Random) -> None:
+    left, right = ([(rng.randint(-6, 6), rng.choice([0.5, 1, 2]))] * n for n in (2, 3))
+    change = split_gain(left, right, 1, 1) - split_gain(right, left, 1, 1)
+    assert abs(change) < 1e-9, "swapping the two sides changed the gain."
+
+
+GAIN = "before - after"
+
+no_penalties.catches(
+    "no_half",
+    "The factor 1/2 is missing. The library drops it, but the objective here has it.",
+    {"-0.5 * G": "-G"},
+    also=[weight_penalty, both],
+)
+no_penalties.catches(
+    "parent_left_out",
+    "The leaf before the split is left out. A gain compares the two new leaves with it.",
+    {GAIN: "gamma - after"},
+    also=[weight_penalty, both],
+)
+no_penalties.catches(
+    "after_minus_before",
+    "The sign is reversed. A split that lowers the objective has a positive gain.",
+    {GAIN: "after - before"},
+    also=[weight_penalty, both],
+)
+weight_penalty.catches(
+    "parent_penalised_twice",
+    "Adding the children's denominators counts λ twice. The parent is one leaf, with one λ.",
+    {"left + right, lam": "left + right, 2 * lam"},
+    also=[both],
+)
+weight_penalty.catches(
+    "never_negative",
+    "Negative gains are raised to 0. Return them as they are: they say that a split hurts.",
+    {GAIN: "max(0, before - after)"},
+    also=[both],
+)
+both.catches(
+    "two_leaves_charged",
+    "Both new leaves are charged γ, but the leaf that they replace was paying it too.",
+    {GAIN: "before - after - gamma"},
+)
+both.catches(
+    "price_halved",
+    "γ is halved along with the rest. The factor 1/2 does not apply to it.",
+    {"+ gamma": "+ gamma / 2"},
+)
