@@ -2,34 +2,36 @@
 
 import math
 import random
-from collections.abc import Iterator
-from fractions import Fraction
 from itertools import pairwise
-from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
+from grader.authoring import AnyOf, Draw, Submitted, Task, clear_lowest, expect, expect_result
 from grader.reference import second_order
+from grader.reference.second_order_errors import gain_error, is_harmless
 
 Values = list[float | None]
 Rows = list[tuple[float, float]]
 Split = tuple[float, str, float]
+Node = tuple[Values, Rows, float]
+MOST_ROWS = 50
 
-ROW = st.tuples(st.integers(-5, 5), st.sampled_from([1, 2, 0.5]))
-VALUE = st.integers(-2, 6)
+
+def node(draw: Draw, known: int, missing: int) -> Node:
+    values, n = draw.numbers(known, unique=draw.random() < 0.4), known + missing
+    draw.require(len(set(values)) > 1)
+    gradients = draw.numbers(n, summed=True, negative=draw.random() < 0.8)
+    hessians = draw.numbers(n, summed=True, negative=False, zero=False, smallest=1e-6)
+    lam = draw.choice([0, 1, *draw.numbers(2, negative=False)])
+    return draw.sample(values + [None] * missing, n), [*zip(gradients, hessians, strict=True)], lam
 
 
-@st.composite
-def nodes(draw: st.DrawFn, missing: st.SearchStrategy[int]) -> dict[str, Any]:
-    xs: list[int | None] = [None] * draw(missing)
-    xs += draw(st.lists(VALUE, min_size=2, max_size=2, unique=True))
-    xs += draw(st.lists(VALUE, max_size=4))
-    return {
-        "xs": draw(st.permutations(xs)),
-        "rows": [draw(ROW) for _ in xs],
-        "lam": draw(st.sampled_from([1, 0, 2])),
-    }
+def full_node(draw: Draw) -> Node:
+    return node(draw, draw.size(2, MOST_ROWS), 0)
+
+
+def sparse_node(draw: Draw) -> Node:
+    n = draw.size(3, MOST_ROWS)
+    missing = draw.choice([1, 1 + n // 5, draw.randint(1, n - 2)])
+    return node(draw, n - missing, missing)
 
 
 task = Task(
@@ -40,7 +42,9 @@ task = Task(
 
     Write `sparse_split(xs, rows, lam)`. `xs[i]` is the feature's value in row `i`, or `None` if it
     is missing, and `rows[i]` is that row's gradient and Hessian `(g, h)`, with $h > 0$. The values
-    are not sorted and may repeat, and at least two known ones differ. They may be ints or floats.
+    are not sorted and may repeat, and at least two known ones differ. There are up to 50 rows.
+    The numbers are ints or floats, from very small to about a million. Values and gradients may
+    have either sign or be 0, and `lam` is $\lambda \ge 0$.
 
     - The thresholds are the midpoints of neighbouring distinct known values. A known value goes
       left if $x \le s$.
@@ -54,8 +58,8 @@ task = Task(
     The XGBoost library sends $x \lt s$ left, and also tries a split that only separates the
     missing rows from the known ones. Leave that one out.
     """,
-    cases=nodes(st.integers(1, 3)),
-    count=220,
+    cases=sparse_node,
+    count=100,
     examples=[([1, 3, None, 6], [(-3, 1), (-3, 1), (4, 1), (2, 1)], 2)],
 )
 
@@ -80,135 +84,85 @@ def sparse_split(xs: Values, rows: Rows, lam: float) -> Split:
     return max(candidates, key=lambda candidate: candidate[2])
 
 
-def expect_best(split: Split, xs: Values, rows: Rows, lam: float, *, with_gain: bool) -> None:
-    threshold, direction, gain = split
-    expect(direction in ("left", "right"), 'the direction must be "left" or "right".')
+task.worked("""
+    The missing rows move as one block, so they only double the number of candidates. The threshold
+    and the direction must be chosen together, because the block changes the sums of the side that
+    it joins. If a value tends to be missing for a reason, the tree can use that. Filling the gaps
+    with a typical value would hide it.
+    """)
+
+
+@task.require
+def no_near_tie(xs: Values, rows: Rows, lam: float) -> bool:
+    """Code may compare the gains, or the objectives that the splits leave."""
+    gains = second_order.sparse_gains(xs, rows, lam).values()
+    starts = 0, second_order.leaf_loss(rows, lam)
+    return all(clear_lowest((start - gain for gain in gains), ties=True) for start in starts)
+
+
+@task.require
+def rounding_is_harmless(xs: Values, rows: Rows, lam: float) -> bool:
+    sides = second_order.sparse_sides(xs, rows).values()
+    error = max(gain_error(left, right, lam, rows) for left, right in sides)
+    return is_harmless(error, sparse_split(xs, rows, lam)[2])
+
+
+def is_best_pair(split: Split, xs: Values, rows: Rows, lam: float) -> None:
+    expect(split[1] in ("left", "right"), 'the direction must be "left" or "right".')
     gains = second_order.sparse_gains(xs, rows, lam)
     most = max(gains.values())
-    best = [candidate for candidate in gains if gains[candidate] == most]
-    advice = f"the threshold {float(best[0][0])} with the direction {best[0][1]!r} gains"
-    expect(any(near((threshold, direction), x) for x in best), f"{advice} the most, {show(most)}.")
-    expect(not with_gain or near(gain, most), f"that split is a best one, but gains {show(most)}.")
+    best = AnyOf(*(pair for pair in gains if gains[pair] == most))
+    expect_result(split[:2], best, called="the threshold and the direction")
 
 
-@task.check(points=1, cases=nodes(st.just(0)), count=120)
-def nothing_missing(sparse_split: Submitted, xs: Values, rows: Rows, lam: float) -> None:
-    """With nothing missing, it finds a best threshold and its gain."""
-    expect_best(sparse_split(xs, rows, lam), xs, rows, lam, with_gain=True)
+def is_best_split(split: Split, xs: Values, rows: Rows, lam: float) -> None:
+    is_best_pair(split, xs, rows, lam)
+    most = max(second_order.sparse_gains(xs, rows, lam).values())
+    expect_result(split[2], most, called="that split is a best one, but its gain")
 
 
-HARD: list[dict[str, Any]] = [
-    {"xs": [0.25, 1.5, None], "rows": [(-2, 1), (2, 1), (2, 1)], "lam": 0.5},
-    {"xs": [1, 2, None], "rows": [(2, 1), (2, 1), (2, 1)], "lam": 1},
-    {"xs": [0, 2, None], "rows": [(-2, 1), (2, 1), (2, 1)], "lam": 1},
-    {"xs": [1, 2, 3, None], "rows": [(1, 1), (-2, 1), (1, 1), (0, 1)], "lam": 2},
+HARD = [
+    ([0.25, 1.5, None], [(-2, 1), (2, 1), (2, 1)], 0.5),
+    ([1, 2, None], [(2, 1), (2, 1), (2, 1)], 1),
+    ([1, 2, None], [(0, 1), (0, 1), (0, 1)], 1),
+    ([0, 2, None], [(-2, 1), (2, 1), (2, 1)], 1),
+    ([1, 2, 3, None], [(1, 1), (-2, 1), (1, 1), (0, 1)], 2),
+    ([1, 2, None], [(9e5, 0.0625), (8e5, 0.0625), (7e5, 0.0625)], 0.0625),  # gains far below 0
+    ([1, 2, None], [(0.001, 1), (-0.001, 1), (0.0002, 1)], 1),  # the gains are close
+    ([1, 2, None], [(0.001, 1), (-0.001, 1), (-0.0002, 1)], 1),
 ]
 
-
-@task.check(points=2, always=HARD)
-def best_pair(sparse_split: Submitted, xs: Values, rows: Rows, lam: float) -> None:
-    """With missing values, it finds a best threshold and direction."""
-    expect_best(sparse_split(xs, rows, lam), xs, rows, lam, with_gain=False)
-
-
-@task.check(points=1, always=HARD)
-def its_gain(sparse_split: Submitted, xs: Values, rows: Rows, lam: float) -> None:
-    """It returns their gain too."""
-    expect_best(sparse_split(xs, rows, lam), xs, rows, lam, with_gain=True)
-
-
-def splits_of(xs: Values, rows: Rows, lam: float) -> Iterator[Split]:
-    for low, high in pairwise(sorted({x for x in xs if x is not None})):
-        for direction in ("left", "right"):
-            sides: dict[str, Rows] = {"left": [], "right": []}
-            for x, row in zip(xs, rows, strict=True):
-                sides[direction if x is None else "left" if x <= low else "right"].append(row)
-            after = sum(node_score(side, lam) for side in sides.values())
-            yield (low + high) / 2, direction, (after - node_score(rows, lam)) / 2
-
-
-def gain_of(split: Split) -> float:
-    return split[2]
-
-
-@task.right
-def last_tie_wins(xs: Values, rows: Rows, lam: float) -> Split:
-    return sorted(splits_of(xs, rows, lam), key=gain_of)[-1]
+nothing_missing = task.holds(
+    "nothing_missing",
+    "With nothing missing, it finds a best threshold and its gain.",
+    is_best_split,
+    points=1,
+    cases=full_node,
+    count=60,
+    always=[
+        ([0, 2], [(-2, 1), (2, 1)], 1),
+        ([1, 2], [(2, 1), (2, 1)], 2),
+        ([1, 2, 3], [(0, 1), (0, 1), (0, 1)], 0),
+        ([*range(MOST_ROWS)], [(0, 1)] * (MOST_ROWS - 1) + [(5, 1)], 1),
+    ],
+)
+best_pair = task.holds(
+    "best_pair",
+    "With missing values, it finds a best threshold and direction.",
+    is_best_pair,
+    points=2,
+    always=HARD,
+)
+its_gain = task.holds(
+    "its_gain", "It returns their gain too.", is_best_split, points=1, always=HARD
+)
 
 
-@task.right
-def with_numpy(xs: Values, rows: Rows, lam: float) -> list[Any]:
-    import numpy as np
-
-    x, (g, h) = np.array(xs, dtype=float), np.array(rows).T
-    values = np.unique(x[~np.isnan(x)])
-    cuts = (values[1:] + values[:-1]) / 2
-    masks = np.array([~(x > cuts[:, None]), x <= cuts[:, None]])
-    after = (masks @ g) ** 2 / (masks @ h + lam) + (~masks @ g) ** 2 / (~masks @ h + lam)
-    side, cut = np.unravel_index(after.argmax(), after.shape)
-    return [cuts[cut], ["left", "right"][side], (after.max() - g.sum() ** 2 / (h.sum() + lam)) / 2]
-
-
-@task.right
-def two_exact_sweeps(xs: Values, rows: Rows, lam: float) -> tuple[Fraction, str, Fraction]:
-    known = sorted((x, *row) for x, row in zip(xs, rows, strict=True) if x is not None)
-    G, H = (Fraction(sum(column)) for column in zip(*rows, strict=True))
-    found, penalty = [], Fraction(lam)
-    for direction, sweep in (("right", known), ("left", known[::-1])):
-        a = b = Fraction(0)
-        for (x, g, h), (following, _, _) in pairwise(sweep):
-            a, b = a + Fraction(g), b + Fraction(h)
-            if x != following:
-                after = a**2 / (b + penalty) + (G - a) ** 2 / (H - b + penalty)
-                found.append((after, Fraction(x + following) / 2, direction))
-    after, threshold, direction = max(found)
-    return threshold, direction, (after - G**2 / (H + penalty)) / 2
-
-
-@task.wrong(fails=[best_pair, its_gain])
-def always_right(xs: Values, rows: Rows, lam: float) -> Split:
-    """The missing rows only ever go right. Try each threshold with them on the left too."""
-    return max((split for split in splits_of(xs, rows, lam) if split[1] == "right"), key=gain_of)
-
-
-@task.wrong(fails=[best_pair, its_gain])
-def always_left(xs: Values, rows: Rows, lam: float) -> Split:
-    """The missing rows only ever go left. Try each threshold with them on the right too."""
-    return max((split for split in splits_of(xs, rows, lam) if split[1] == "left"), key=gain_of)
-
-
-@task.wrong(fails=[best_pair, its_gain])
-def missing_rows_dropped(xs: Values, rows: Rows, lam: float) -> Split:
-    """The missing rows are dropped. They end in one of the leaves, so they count in the gain."""
-    known = [row for x, row in zip(xs, rows, strict=True) if x is not None]
-    return max(splits_of([x for x in xs if x is not None], known, lam), key=gain_of)
-
-
-@task.wrong(fails=[best_pair, its_gain])
-def threshold_first(xs: Values, rows: Rows, lam: float) -> Split:
-    """The threshold is fixed before the direction. The missing rows can change which is best."""
-    threshold = missing_rows_dropped(xs, rows, lam)[0]
-    return max((split for split in splits_of(xs, rows, lam) if split[0] == threshold), key=gain_of)
-
-
-@task.wrong(fails=[nothing_missing, best_pair])
-def zero_is_missing(xs: Values, rows: Rows, lam: float) -> Split:
-    """The value 0 is taken for missing. `if x` is false for 0 too: test `x is None`."""
-    return max(splits_of([x or None for x in xs], rows, lam), key=gain_of)
-
-
-@task.wrong(fails=[nothing_missing, its_gain])
-def no_half(xs: Values, rows: Rows, lam: float) -> Split:
-    """The gain is twice too large: the factor 1/2 is missing."""
-    threshold, direction, gain = max(splits_of(xs, rows, lam), key=gain_of)
-    return threshold, direction, 2 * gain
-
-
-@task.wrong(fails=[nothing_missing, best_pair])
-def positive_gains_only(xs: Values, rows: Rows, lam: float) -> tuple[Any, ...]:
-    """Nothing is found unless a gain is positive. Start the search from minus infinity, not 0."""
-    best = max(splits_of(xs, rows, lam), key=gain_of)
-    return best if gain_of(best) > 0 else (None, None, 0)
+task.equivalent(
+    "No value lies on a midpoint.",
+    "x <= threshold -> x < threshold",
+    "x > threshold -> x >= threshold",
+)
 
 
 @task.self_check
@@ -219,9 +173,48 @@ def order_does_not_matter(sparse_split: Submitted, rng: random.Random) -> None:
     assert math.isclose(*gains, abs_tol=1e-9), "reversing the rows changed the best gain."
 
 
-task.worked("""
-    The missing rows move as one block, so they only double the number of candidates. The threshold
-    and the direction must be chosen together, because the block changes the sums of the side that
-    it joins. If a value tends to be missing for a reason, the tree can use that. Filling the gaps
-    with a typical value would hide it.
-    """)
+nothing_missing.catches(
+    "zero_is_missing",
+    "The value 0 is taken for missing. `if x` is false for 0 too: test `x is None`.",
+    lambda xs, rows, lam: sparse_split([x or None for x in xs], rows, lam),
+    also=[best_pair],
+)
+nothing_missing.catches(
+    "no_half",
+    "The gain is twice too large: the factor 1/2 is missing.",
+    {"node_score(rows, lam)) / 2": "node_score(rows, lam))"},
+    also=[its_gain],
+)
+nothing_missing.catches(
+    "positive_gains_only",
+    "Nothing is found unless a gain is positive. Start the search from minus infinity, not 0.",
+    {"candidates = []": "candidates = [(None, None, 0)]"},
+    also=[best_pair],
+)
+best_pair.catches(
+    "always_right",
+    "The missing rows only ever go right. Try each threshold with them on the left too.",
+    {'("left", left + missing, right), ': ""},
+    also=[its_gain],
+)
+best_pair.catches(
+    "always_left",
+    "The missing rows only ever go left. Try each threshold with them on the right too.",
+    {', ("right", left, right + missing)': ""},
+    also=[its_gain],
+)
+
+
+@task.wrong(fails=[best_pair, its_gain])
+def missing_rows_dropped(xs: Values, rows: Rows, lam: float) -> Split:
+    """The missing rows are dropped. They end in one of the leaves, so they count in the gain."""
+    known = [row for x, row in zip(xs, rows, strict=True) if x is not None]
+    return sparse_split([x for x in xs if x is not None], known, lam)
+
+
+@task.wrong(fails=[best_pair, its_gain])
+def threshold_first(xs: Values, rows: Rows, lam: float) -> Split:
+    """The threshold is fixed before the direction. The missing rows can change which is best."""
+    threshold = missing_rows_dropped(xs, rows, lam)[0]
+    sides: Values = [None if x is None else int(x > threshold) for x in xs]
+    return threshold, *sparse_split(sides, rows, lam)[1:]
