@@ -1,24 +1,33 @@
 """Sums of gradients and Hessians over the bins of a feature."""
 
 import random
-from bisect import bisect_left, bisect_right
-from typing import Any
+from bisect import bisect_left
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
+from grader.authoring import Draw, Submitted, Task
 from grader.reference import histograms
 
 Rows = list[tuple[float, float]]
+Node = tuple[list[float], Rows, list[float]]
+MOST_ROWS = 150
 
-ROW = st.tuples(st.integers(-6, 6), st.sampled_from([1, 2, 0.5, 0.25]))
+
+def drawn_rows(draw: Draw, n: int) -> Rows:
+    """Large numbers are whole, so that rounding cannot spoil a sum that is close to 0."""
+    whole = draw.random() < 0.3
+    largest = 1e6 if whole else 100
+    gradients = draw.numbers(n, summed=True, whole=whole, largest=largest)
+    hessians = draw.numbers(
+        n, summed=True, negative=False, zero=False, whole=whole, largest=largest
+    )
+    return list(zip(gradients, hessians, strict=True))
 
 
-@st.composite
-def nodes(draw: st.DrawFn, values: range) -> dict[str, Any]:
-    xs = draw(st.lists(st.sampled_from(values), min_size=1, max_size=8))
-    edges = draw(st.sets(st.sampled_from(range(0, 10, 2)), min_size=1, max_size=4))
-    return {"xs": xs, "rows": [draw(ROW) for _ in xs], "edges": sorted(edges)}
+def node(draw: Draw, *, on_edges: bool) -> Node:
+    n = draw.size(1, MOST_ROWS)
+    m = draw.width(1, 40) + draw.randint(0, n // 5)
+    values = draw.numbers(m + n, unique=True)
+    xs = draw.choices(values[: m + n // 2] if on_edges else values[m:], k=n)
+    return xs, drawn_rows(draw, n), sorted(values[:m])
 
 
 task = Task(
@@ -36,10 +45,14 @@ task = Task(
     Return a list with the pair of sums `(G, H)` for each bin, in that order. An empty bin has
     `(0, 0)`.
 
+    There are 1 to 150 rows, in any order, and up to 300 edges. The numbers are ints or floats of
+    any size, and all but $h > 0$ may be negative or 0. Values may repeat, and may lie very close to
+    an edge.
+
     A value on an edge falls in the lower bin here, as in LightGBM. XGBoost puts it in the upper.
     """,
-    cases=nodes(range(-1, 10, 2)),
-    count=160,
+    cases=lambda draw: node(draw, on_edges=False),
+    count=80,
     examples=[([7, 1, 3, 0], [(2, 1), (-3, 1), (4, 2), (1, 0.5)], [2, 5])],
 )
 
@@ -55,86 +68,38 @@ def histogram(xs: list[float], rows: Rows, edges: list[float]) -> Rows:
     return bins
 
 
-def expect_sums(histogram: Submitted, xs: list[float], rows: Rows, edges: list[float]) -> None:
-    wanted = histograms.histogram(xs, rows, edges)
-    expect(near(histogram(xs, rows, edges), wanted), f"the bins hold {show(wanted)}.")
+task.worked("""
+    A value's bin, counted from 0, is the number of edges strictly below it, which `bisect_left`
+    finds. One pass over the rows fills the histogram. From then on, the cost of finding a split
+    depends on the number of bins and not on the number of rows.
+    """)
 
 
-@task.check(points=2)
-def between_edges(histogram: Submitted, xs: list[float], rows: Rows, edges: list[float]) -> None:
-    """It gives every bin's sums when no value lies on an edge."""
-    expect_sums(histogram, xs, rows, edges)
+task.reference(histograms.histogram)
 
-
-@task.check(
-    points=1,
-    cases=nodes(range(10)),
+between_edges = task.compare(
+    "between_edges",
+    "It gives every bin's sums when no value lies on an edge.",
+    points=2,
     always=[
-        {"xs": [2], "rows": [(3, 1)], "edges": [2]},
-        {"xs": [0.25, 0.5, 0.75], "rows": [(1, 1), (2, 1), (4, 1)], "edges": [0.5]},
+        ([1], [(3, 2)], [2]),
+        ([3, 3], [(1, 2), (-1, 2)], [2]),
+        ([1, 2.5], [(3, 1), (0.5, 0.25)], [2]),
+        ([-3e12, 3e12], [(1, 1), (2, 1)], [0]),
+        ([0.5, 298.5, 300], [(1, 1), (2, 1), (4, 1)], [*range(300)]),
     ],
 )
-def on_edges(histogram: Submitted, xs: list[float], rows: Rows, edges: list[float]) -> None:
-    """It does so when values lie on edges too."""
-    expect_sums(histogram, xs, rows, edges)
-
-
-def summed(places: list[int], rows: Rows, size: int) -> Rows:
-    bins = [[row for k, row in zip(places, rows, strict=True) if k == n] for n in range(size)]
-    return [(sum(g for g, _ in held), sum(h for _, h in held)) for held in bins]
-
-
-@task.right
-def counting_edges(xs: list[float], rows: Rows, edges: list[float]) -> Rows:
-    return summed([sum(edge < x for edge in edges) for x in xs], rows, len(edges) + 1)
-
-
-@task.right
-def with_numpy(xs: list[float], rows: Rows, edges: list[float]) -> Any:
-    import numpy as np
-
-    bins = np.zeros((len(edges) + 1, 2))
-    np.add.at(bins, np.digitize(xs, edges, right=True), rows)
-    return bins
-
-
-@task.right
-def bin_by_bin(xs: list[float], rows: Rows, edges: list[float]) -> list[list[float]]:
-    return [
-        [sum(rows[i][part] for i, x in enumerate(xs) if low < x <= high) for part in (0, 1)]
-        for low, high in zip([-float("inf"), *edges], [*edges, float("inf")], strict=True)
-    ]
-
-
-@task.wrong(fails=[on_edges])
-def edge_goes_up(xs: list[float], rows: Rows, edges: list[float]) -> Rows:
-    """A value on an edge is put in the bin above it. It belongs to the bin below."""
-    return summed([bisect_right(edges, x) for x in xs], rows, len(edges) + 1)
-
-
-@task.wrong(fails=[between_edges, on_edges])
-def last_bin_lost(xs: list[float], rows: Rows, edges: list[float]) -> Rows:
-    """The bin above the last edge is missing. There is one more bin than there are edges."""
-    return counting_edges(xs, rows, edges)[:-1]
-
-
-@task.wrong(fails=[between_edges, on_edges])
-def empty_bins_dropped(xs: list[float], rows: Rows, edges: list[float]) -> Rows:
-    """Empty bins are left out. Keep them, so that the histograms of different nodes line up."""
-    return [(g, h) for g, h in counting_edges(xs, rows, edges) if h]
-
-
-@task.wrong(fails=[between_edges, on_edges])
-def counts_rows(xs: list[float], rows: Rows, edges: list[float]) -> Rows:
-    """The second number counts the rows. It should add up their Hessians."""
-    return counting_edges(xs, [(g, 1) for g, _ in rows], edges)
-
-
-@task.wrong(fails=[between_edges, on_edges])
-def running_totals(xs: list[float], rows: Rows, edges: list[float]) -> Rows:
-    """A row is also added to all the bins above its own. Stop at the first bin that fits."""
-    tops = [*edges, float("inf")]
-    return [counting_edges(xs, rows, [top])[0] for top in tops]
+on_edges = task.compare(
+    "on_edges",
+    "It does so when values lie on edges too.",
+    points=1,
+    cases=lambda draw: node(draw, on_edges=True),
+    always=[
+        ([2], [(3, 1)], [2]),
+        ([0.25, 0.5, 0.75], [(1, 1), (2, 1), (4, 1)], [0.5]),
+        ([0.5, 0.500_000_000_001], [(1, 1), (2, 1)], [0.5]),
+    ],
+)
 
 
 @task.self_check
@@ -145,8 +110,32 @@ def nothing_is_lost(histogram: Submitted, rng: random.Random) -> None:
     assert sum(H for G, H in bins) == 3, "the bins' Hessians should add up to those of the rows."
 
 
-task.worked("""
-    A value's bin, counted from 0, is the number of edges strictly below it, which `bisect_left`
-    finds. One pass over the rows fills the histogram. From then on, the cost of finding a split
-    depends on the number of bins and not on the number of rows.
-    """)
+between_edges.catches(
+    "last_bin_lost",
+    "The bin above the last edge is missing. There is one more bin than there are edges.",
+    {"return bins": "return bins[:-1]"},
+    also=[on_edges],
+)
+between_edges.catches(
+    "empty_bins_dropped",
+    "Empty bins are left out. Keep them, so that the histograms of different nodes line up.",
+    {"return bins": "return [(G, H) for G, H in bins if H]"},
+    also=[on_edges],
+)
+between_edges.catches(
+    "counts_rows",
+    "The second number counts the rows. It should add up their Hessians.",
+    {"H + h": "H + 1"},
+    also=[on_edges],
+)
+between_edges.catches(
+    "running_totals",
+    "A row is also added to all the bins above its own. Stop at the first bin that fits.",
+    lambda xs, rows, edges: [histogram(xs, rows, [top])[0] for top in [*edges, float("inf")]],
+    also=[on_edges],
+)
+on_edges.catches(
+    "edge_goes_up",
+    "A value on an edge is put in the bin above it. It belongs to the bin below.",
+    {"bisect_left(edges, x)": "sum(edge <= x for edge in edges)"},
+)
