@@ -1,33 +1,23 @@
 """CatBoost's encoding of a category by the targets of earlier rows."""
 
 import random
-from collections import Counter
-from collections.abc import Callable
-from fractions import Fraction
-from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
+from grader.authoring import Draw, Submitted, Task, expect, near
 from grader.reference import target_statistics
 
 Table = tuple[list[str], list[int], list[int], float, float]
+MOST_ROWS = 120
 
 
-@st.composite
-def tables(draw: st.DrawFn, *, shuffled: bool) -> dict[str, Table]:
-    row = st.tuples(st.sampled_from(["red", "blue", "grey"]), st.integers(0, 1))
-    rows = draw(st.lists(row, min_size=1, max_size=8))
-    order = list(range(len(rows)))
-    return {
-        "table": (
-            [category for category, _ in rows],
-            [y for _, y in rows],
-            draw(st.permutations(order)) if shuffled else order,
-            draw(st.sampled_from([0.5, 0.25, 0.75, 0])),
-            draw(st.sampled_from([1, 2, 0.5, 4])),
-        )
-    }
+def table(draw: Draw, *, shuffled: bool) -> Table:
+    n = draw.size(1, MOST_ROWS)
+    order = draw.sample(range(n), n) if shuffled else list(range(n))
+    share = draw.number(negative=False, largest=1)
+    prior = draw.choice([0, 1, 0.5, draw.randint(1, 99) / 100, share, share])
+    weight = draw.number(negative=False, zero=False, smallest=0.01)
+    if not draw.plain and draw.random() < 0.2:
+        weight = draw.choice([0.01, 0.05, 0.1, 0.5])
+    return draw.labels(n, kind=str), draw.labels(n, among=[0, 1]), order, prior, weight
 
 
 task = Task(
@@ -47,11 +37,15 @@ task = Task(
     visited: `[2, 0, 1]` visits index 2 first. Return the list of codes **in the rows' original
     order**.
 
+    There are 1 to 120 rows and any number of categories. Only equal strings are the same category.
+    `prior` is $p$, from 0 to 1, and `weight` is $a$, from 0.01 to a million. Each is an int or a
+    float.
+
     The CatBoost library uses $a = 1$ by default, works with several orders and priors, and puts
     the codes into bins.
     """,
-    cases=tables(shuffled=True),
-    count=130,
+    cases=lambda draw: table(draw, shuffled=True),
+    count=100,
     examples=[(["red", "red", "blue", "red"], [1, 0, 0, 1], [3, 0, 2, 1], 0.25, 1)],
 )
 
@@ -72,128 +66,58 @@ def ordered_statistics(
     return codes
 
 
-def expect_codes(ordered_statistics: Submitted, table: Table) -> None:
-    wanted = target_statistics.ordered(*table)
-    expect(near(ordered_statistics(*table), wanted), f"the codes are {show(wanted)}.")
+task.worked("""
+    Keep a running sum and count for each category, and read a row's code off them *before* adding
+    its target. Every training row is then coded as a new row will be: without its own answer.
+
+    Using all the other rows would not do. Within a category, the rows with target 1 would get a
+    lower code than those with target 0, and a tree could read the target from that.
+    """)
 
 
-@task.check(points=1, cases=tables(shuffled=False), count=100)
-def top_to_bottom(ordered_statistics: Submitted, table: Table) -> None:
-    """It gives the codes when the rows are visited from first to last."""
-    expect_codes(ordered_statistics, table)
+task.reference(target_statistics.ordered)
 
-
-@task.check(points=2, always=[{"table": (["red"] * 3, [1, 0, 1], [2, 0, 1], 0.25, 2)}])
-def any_order(ordered_statistics: Submitted, table: Table) -> None:
-    """It gives the codes for any order."""
-    expect_codes(ordered_statistics, table)
+top_to_bottom = task.compare(
+    "top_to_bottom",
+    "It gives the codes when the rows are visited from first to last.",
+    called="the codes",
+    points=1,
+    cases=lambda draw: table(draw, shuffled=False),
+    count=80,
+    always=[
+        (["red"] * 2, [1, 0], [0, 1], 0.25, 2),
+        (["red", "Red", "red ", "", ""], [1] * 5, [*range(5)], 0.25, 1),
+    ],
+)
+any_order = task.compare(
+    "any_order",
+    "It gives the codes for any order.",
+    called="the codes",
+    points=2,
+    always=[(["red"] * 3, [1, 0, 1], [2, 0, 1], 0.25, 2)],
+)
 
 
 @task.check(points=1, law=True)
-def no_leak(ordered_statistics: Submitted, table: Table) -> None:
+def no_leak(
+    ordered_statistics: Submitted,
+    categories: list[str],
+    ys: list[int],
+    order: list[int],
+    prior: float,
+    weight: float,
+) -> None:
     """A row's code depends neither on its own target nor on those of rows visited later."""
-    categories, ys, order, prior, weight = table
     future = order[len(order) // 2 :]
     flipped = [1 - y if i in future else y for i, y in enumerate(ys)]
-    before = ordered_statistics(*table)
+    before = ordered_statistics(categories, ys, order, prior, weight)
     after = ordered_statistics(categories, flipped, order, prior, weight)
     expect(len(before) == len(after) == len(ys), "there must be one code for each row.")
     i = future[0]
     expect(near(before[i], after[i]), f"the code at index {i} changed, though its past did not.")
 
 
-def coded(
-    categories: list[str],
-    ys: list[int],
-    prior: float,
-    weight: float,
-    counts_for: Callable[[int, int], bool],
-) -> list[float]:
-    codes = []
-    for i, own in enumerate(categories):
-        seen = [ys[j] for j, other in enumerate(categories) if other == own and counts_for(i, j)]
-        codes.append((sum(seen) + weight * prior) / (len(seen) + weight))
-    return codes
-
-
-@task.right
-def row_by_row(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[float]:
-    return coded(categories, ys, prior, weight, lambda i, j: order.index(j) < order.index(i))
-
-
-@task.right
-def with_numpy(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> Any:
-    import numpy as np
-
-    names, time = np.array(categories), np.argsort(order)
-    past = (names[:, None] == names) & (time[:, None] > time)
-    return (past @ np.array(ys) + weight * prior) / (past.sum(axis=1) + weight)
-
-
-@task.right
-def running_mean(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[Fraction]:
-    means, codes, seen = dict.fromkeys(categories, Fraction(prior)), {}, Counter[str]()
-    for i in order:
-        name = categories[i]
-        codes[i] = means[name]
-        seen[name] += 1
-        means[name] += (ys[i] - means[name]) / (seen[name] + Fraction(weight))
-    return [codes[i] for i in sorted(codes)]
-
-
-@task.wrong(fails=[top_to_bottom, any_order, no_leak])
-def own_target_included(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[float]:
-    """A row's own target is in its code. Work out the code first, and update the sums after."""
-    return coded(categories, ys, prior, weight, lambda i, j: order.index(j) <= order.index(i))
-
-
-@task.wrong(fails=[top_to_bottom, any_order, no_leak])
-def all_other_rows(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[float]:
-    """All other rows of the category are used. That still leaks: use only the earlier ones."""
-    return coded(categories, ys, prior, weight, lambda i, j: j != i)
-
-
-@task.wrong(fails=[any_order])
-def order_ignored(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[float]:
-    """The rows are visited from first to last. Visit them as `order` lists them."""
-    return coded(categories, ys, prior, weight, lambda i, j: j < i)
-
-
-@task.wrong(fails=[any_order])
-def order_read_as_times(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[float]:
-    """order[i] is read as the time at which row i is visited. It is the row visited at time i."""
-    return coded(categories, ys, prior, weight, lambda i, j: order[j] < order[i])
-
-
-@task.wrong(fails=[any_order])
-def left_in_visiting_order(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[float]:
-    """The codes are listed as they were visited. Put each one back at its own row's index."""
-    codes = row_by_row(categories, ys, order, prior, weight)
-    return [codes[i] for i in order]
-
-
-@task.wrong(fails=[top_to_bottom, any_order])
-def prior_not_weighted(
-    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
-) -> list[float]:
-    """The prior is not multiplied by its weight. With no past, the code should be the prior."""
-    return row_by_row(categories, ys, order, prior / weight, weight)
+task.equivalent("Every code is overwritten.", "[0.0] -> [1.0]", "[0.0] -> [-1.0]")
 
 
 @task.self_check
@@ -203,10 +127,45 @@ def starts_from_the_prior(ordered_statistics: Submitted, rng: random.Random) -> 
     assert abs(codes[order[0]] - 0.25) < 1e-9, "the row visited first should get the prior."
 
 
-task.worked("""
-    Keep a running sum and count for each category, and read a row's code off them *before* adding
-    its target. Every training row is then coded as a new row will be: without its own answer.
+CODE = "(sums[category] + weight * prior) / (counts[category] + weight)"
+VISITS = "for i in order"
 
-    Using all the other rows would not do. Within a category, the rows with target 1 would get a
-    lower code than those with target 0, and a tree could read the target from that.
-    """)
+top_to_bottom.catches(
+    "own_target_included",
+    "A row's own target is in its code. Work out the code first, and update the sums after.",
+    {CODE: "(sums[category] + ys[i] + weight * prior) / (counts[category] + 1 + weight)"},
+    also=[any_order, no_leak],
+)
+top_to_bottom.catches(
+    "prior_not_weighted",
+    "The prior is not multiplied by its weight. With no past, the code should be the prior.",
+    {"weight * prior": "prior"},
+    also=[any_order],
+)
+any_order.catches(
+    "order_ignored",
+    "The rows are visited from first to last. Visit them as `order` lists them.",
+    {VISITS: "for i in range(len(ys))"},
+)
+any_order.catches(
+    "order_read_as_times",
+    "order[i] is read as the time at which row i is visited. It is the row visited at time i.",
+    {VISITS: "for i in sorted(order, key=lambda row: order[row])"},
+)
+any_order.catches(
+    "left_in_visiting_order",
+    "The codes are listed as they were visited. Put each one back at its own row's index.",
+    {"return codes": "return [codes[i] for i in order]"},
+)
+
+
+@task.wrong(fails=[top_to_bottom, any_order, no_leak])
+def all_other_rows(
+    categories: list[str], ys: list[int], order: list[int], prior: float, weight: float
+) -> list[float]:
+    """All other rows of the category are used. That still leaks: use only the earlier ones."""
+    codes = []
+    for i, own in enumerate(categories):
+        seen = [ys[j] for j, other in enumerate(categories) if other == own and j != i]
+        codes.append((sum(seen) + weight * prior) / (len(seen) + weight))
+    return codes
