@@ -1,10 +1,12 @@
 from fractions import Fraction
+from importlib import import_module
 from itertools import combinations, product
 
 import numpy as np
 import pytest
 import xgboost
 
+from tests.questions.panels.histogram_split import last_tie_wins
 from tests.questions.proving import marks, question, sheet
 
 TASKS = "leaf_weight split_gain sparse_split histogram histogram_split ordered_statistics"
@@ -34,12 +36,13 @@ def test_the_default_answers(name):
 @pytest.mark.parametrize("name", TASKS.split())
 def test_a_task_is_proved_on_three_other_right_and_three_wrong_solutions(name):
     [task] = question(name).tasks
-    assert min(len(task.rights), len(task.wrongs)) >= 3
+    panel = import_module(f"tests.questions.panels.{name}")
+    assert min(len(task.rights) + len(panel.RIGHT), len(task.wrongs)) >= 3
 
 
 def test_either_of_two_tied_cuts_is_accepted():
     [task] = question("histogram_split").tasks
-    first, last = task.model, task.rights[0]
+    first, last = task.model, last_tie_wins
     symmetric = ([(1, 1), (-2, 1), (1, 1)], [(0, 0)] * 3, 2)
     assert (first(*symmetric)[0], last(*symmetric)[0]) == (1, 2)
     for code in (first, last):

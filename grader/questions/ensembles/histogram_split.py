@@ -2,28 +2,54 @@
 
 import random
 from fractions import Fraction
-from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
-from grader.reference import histograms
+from grader.authoring import (
+    AnyOf,
+    Draw,
+    Submitted,
+    Task,
+    apart,
+    clear_lowest,
+    decimals,
+    expect,
+    expect_result,
+)
+from grader.reference import histograms, second_order
+from grader.reference.second_order_errors import gain_error, is_harmless
 
 Bins = list[tuple[float, float]]
 Cut = tuple[int, float] | None
+Family = tuple[Bins, Bins, float]
+MOST_BINS, MOST_SHOWN = 64, 6
 
-FILLED = st.tuples(st.integers(-6, 6), st.sampled_from([1, 2, 3, 0.5]))
-EMPTY = st.just((0, 0))
+
+def emptied(draw: Draw, bins: Bins, share: float) -> Bins:
+    return [(0, 0) if draw.random() < share else sums for sums in bins]
 
 
-@st.composite
-def families(draw: st.DrawFn, own: st.SearchStrategy[tuple[float, float]]) -> dict[str, Any]:
-    bins = draw(st.lists(st.tuples(own, FILLED | EMPTY), min_size=2, max_size=6))
-    return {
-        "parent": [(g + other_g, h + other_h) for (g, h), (other_g, other_h) in bins],
-        "sibling": [sibling for _, sibling in bins],
-        "lam": draw(st.sampled_from([1, 0, 2])),
-    }
+def family(draw: Draw, hessians: list[float], empty_share: float) -> Family:
+    """Half of `hessians` are the child's, and half are its sibling's."""
+    gradients = draw.numbers(len(hessians), summed=True, negative=draw.random() < 0.8)
+    bins = list(zip(gradients, hessians, strict=True))
+    child = emptied(draw, bins[::2], empty_share)
+    sibling = emptied(draw, bins[1::2], draw.choice([0, 0.3, 0.7]))
+    parent = [(G + g, H + h) for (G, H), (g, h) in zip(child, sibling, strict=True)]
+    if draw.plain or not empty_share:
+        parent = [(round(G, 8), round(H, 8)) for G, H in parent]
+    return parent, sibling, draw.choice([0, 1, *draw.numbers(2, negative=False)])
+
+
+def full_family(draw: Draw) -> Family:
+    n = 2 * draw.size(2, MOST_BINS)
+    return family(draw, draw.numbers(n, summed=True, negative=False, zero=False, smallest=1e-6), 0)
+
+
+def sparse_family(draw: Draw) -> Family:
+    """The Hessians add up exactly, so a total minus one side is 0 if the other side is empty."""
+    n = 2 * draw.size(2, MOST_BINS)
+    unit = 1 if draw.plain else draw.choice([1, 1, 2**-2, 2**-10, 2**-24])
+    counts = draw.numbers(n, summed=True, negative=False, zero=False, whole=True)
+    return family(draw, [count * unit for count in counts], draw.choice([0.2, 0.4, 0.7]))
 
 
 task = Task(
@@ -44,9 +70,12 @@ task = Task(
 
     Return `(k, gain)` for the allowed cut with the largest gain, even if it is not positive. If
     several tie, return any of them. If no cut is allowed, return `None`.
+
+    There are 2 to 64 bins. The numbers are ints or floats, from very small to a few million. A $G$
+    may have either sign or be 0, and `lam` is $\lambda \ge 0$.
     """,
-    cases=families(FILLED),
-    count=170,
+    cases=full_family,
+    count=60,
     examples=[([(-3, 2), (1, 3), (5, 3)], [(1, 1), (3, 2), (1, 1)], 2)],
 )
 
@@ -69,136 +98,97 @@ def histogram_split(parent: Bins, sibling: Bins, lam: float) -> Cut:
     return best
 
 
-def expect_best(cut: Cut, parent: Bins, sibling: Bins, lam: float, *, with_gain: bool) -> None:
+task.worked("""
+    Each of the parent's rows is in exactly one child, so in every bin the child's sums are the
+    parent's minus the sibling's. That costs one subtraction a bin, however many rows there are.
+    The gain needs only the sums on each side, so nothing is lost except the thresholds inside a
+    bin. A cut with an empty side gains 0 without splitting anything, and would beat real cuts with
+    negative gains if it were not skipped.
+    """)
+
+
+@task.require
+def no_near_tie(parent: Bins, sibling: Bins, lam: float) -> bool:
+    """Code may compare the gains, or the objectives that the cuts leave."""
     bins = histograms.subtract(parent, sibling)
-    gains, held = histograms.cut_gains(bins, lam), f"the child's bins hold {show(bins)}"
+    gains = histograms.cut_gains(bins, lam).values()
+    starts = [Fraction(0), second_order.leaf_loss(bins, lam)] if gains else []
+    return all(clear_lowest((start - gain for gain in gains), ties=True) for start in starts)
+
+
+@task.require
+def rounding_is_harmless(parent: Bins, sibling: Bins, lam: float) -> bool:
+    bins = decimals(histograms.subtract(parent, sibling))
+    filled = [k for k, (_, H) in enumerate(bins) if H]
+    if not (best := histogram_split(parent, sibling, lam)):
+        return True
+    cuts = range(filled[0] + 1, filled[-1] + 1)
+    error = max(gain_error(bins[:k], bins[k:], lam, parent + sibling) for k in cuts)
+    total = sum(H for _, H in bins)
+    ends_count = all(apart(total, total - bins[k][1]) for k in (filled[0], filled[-1]))
+    return ends_count and is_harmless(error, best[1])
+
+
+def is_best_cut(cut: Cut, parent: Bins, sibling: Bins, lam: float) -> None:
+    bins = histograms.subtract(parent, sibling)
+    gains = histograms.cut_gains(bins, lam)
+    held = f"the child's bins hold {decimals(bins)}, so " if len(bins) <= MOST_SHOWN else ""
     if not gains:
-        expect(cut is None, f"{held}, so no cut is allowed and the result is None.")
+        expect(cut is None, f"{held}no cut is allowed and the result should be None.")
         return
-    k = max(gains, key=gains.__getitem__)
-    best = f"{held}, and the best allowed cut is {k}, which gains {show(gains[k])}."
-    expect(cut and gains.get(cut[0]) == gains[k], best)
-    if cut and with_gain:
-        expect(near(cut[1], gains[k]), f"that cut is a best one, but gains {show(gains[k])}.")
+    most = max(gains.values())
+    best = AnyOf(*(k for k in gains if gains[k] == most))
+    expect_result(cut[0] if cut else None, best, called=f"{held}the cut")
 
 
-@task.check(points=2)
-def best_cut(histogram_split: Submitted, parent: Bins, sibling: Bins, lam: float) -> None:
-    """It finds a best cut when the child has rows in every bin."""
-    expect_best(histogram_split(parent, sibling, lam), parent, sibling, lam, with_gain=False)
+def is_best_with_gain(cut: Cut, parent: Bins, sibling: Bins, lam: float) -> None:
+    is_best_cut(cut, parent, sibling, lam)
+    if cut:
+        most = max(histograms.cut_gains(histograms.subtract(parent, sibling), lam).values())
+        expect_result(cut[1], most, called="that cut is a best one, but its gain")
 
 
-@task.check(points=1)
-def its_gain(histogram_split: Submitted, parent: Bins, sibling: Bins, lam: float) -> None:
-    """It returns that cut's gain too."""
-    expect_best(histogram_split(parent, sibling, lam), parent, sibling, lam, with_gain=True)
+NO_ROWS = [(0, 0)] * 3
+HARD = [
+    ([(3, 2), (3, 2)], [(1, 1), (1, 1)], 2),
+    ([(1, 1), (-2, 1), (1, 1)], NO_ROWS, 2),
+    ([(2, 1), (2, 1), (2, 1)], NO_ROWS, 0),
+    ([(1, 1), (0.5, 0.25), (-1.5, 2)], NO_ROWS, 1),
+    ([(9e5, 0.0625), (8e5, 0.0625), (7e5, 0.0625)], NO_ROWS, 0.0625),  # gains far below 0
+    ([(0.001, 1), (0.0002, 1), (-0.001, 1)], NO_ROWS, 1),  # the gains are close
+    ([(0.001, 1), (-0.0002, 1), (-0.001, 1)], NO_ROWS, 1),
+    ([(1_000_001, 1_000_001), (-1, 1)], [(1_000_000, 1_000_000), (0, 0)], 1),
+]
 
-
-@task.check(
+best_cut = task.holds(
+    "best_cut",
+    "It finds a best cut when the child has rows in every bin.",
+    is_best_cut,
+    points=2,
+    always=HARD,
+)
+its_gain = task.holds(
+    "its_gain", "It returns that cut's gain too.", is_best_with_gain, points=1, always=HARD
+)
+empty_bins = task.holds(
+    "empty_bins",
+    "It copes with empty bins, and returns None when no cut is allowed.",
+    is_best_with_gain,
     points=1,
-    cases=families(FILLED | EMPTY),
+    cases=sparse_family,
     always=[
-        {"parent": [(1, 1), (2, 1)], "sibling": [(1, 1), (0, 0)], "lam": 1},
-        {"parent": [(1, 1), (2, 1)], "sibling": [(0, 0), (2, 1)], "lam": 0},
-        {"parent": [(0, 0), (2, 1), (2, 1)], "sibling": [(0, 0)] * 3, "lam": 1},
+        ([(1, 1), (2, 1)], [(1, 1), (0, 0)], 1),
+        ([(1, 1), (2, 1)], [(0, 0), (2, 1)], 0),
+        ([(1, 1), (2, 1)], [(1, 1), (2, 1)], 0),
+        ([(0, 0), (2, 1), (2, 1)], NO_ROWS, 1),
+        ([(1, 1e-7), (0, 0), (-1, 1e-7)], NO_ROWS, 1),
     ],
 )
-def empty_bins(histogram_split: Submitted, parent: Bins, sibling: Bins, lam: float) -> None:
-    """It copes with empty bins, and returns None when no cut is allowed."""
-    expect_best(histogram_split(parent, sibling, lam), parent, sibling, lam, with_gain=True)
 
 
-def minus(parent: Bins, sibling: Bins) -> Bins:
-    return [(G - g, H - h) for (G, H), (g, h) in zip(parent, sibling, strict=True)]
-
-
-def allowed_cuts(bins: Bins) -> list[int]:
-    filled = [k for k, (_, h) in enumerate(bins, 1) if h]
-    return list(range(filled[0], filled[-1])) if filled else []
-
-
-def best_of(cuts: list[int], bins: Bins, lam: float) -> Cut:
-    after = {k: bins_score(bins[:k], lam) + bins_score(bins[k:], lam) for k in cuts}
-    if not after:
-        return None
-    k = max(after, key=after.__getitem__)
-    return k, (after[k] - bins_score(bins, lam)) / 2
-
-
-@task.right
-def last_tie_wins(parent: Bins, sibling: Bins, lam: float) -> Cut:
-    bins = minus(parent, sibling)
-    return best_of(allowed_cuts(bins)[::-1], bins, lam)
-
-
-@task.right
-def with_numpy(parent: Bins, sibling: Bins, lam: float) -> Any:
-    import numpy as np
-
-    g, h = np.cumsum(np.subtract(parent, sibling), axis=0).T
-    allowed = np.flatnonzero((h > 0) & (h < h[-1]))
-    if not allowed.size:
-        return None
-    a, b = g[allowed], h[allowed]
-    after = a**2 / (b + lam) + (g[-1] - a) ** 2 / (h[-1] - b + lam)
-    gains = (after - g[-1] ** 2 / (h[-1] + lam)) / 2
-    return np.array([allowed[gains.argmax()] + 1, gains.max()])
-
-
-@task.right
-def exact_sweep(parent: Bins, sibling: Bins, lam: float) -> tuple[int, Fraction] | None:
-    bins = [(Fraction(g), Fraction(h)) for g, h in minus(parent, sibling)]
-    G, H, penalty = sum(g for g, _ in bins), sum(h for _, h in bins), Fraction(lam)
-    found, a, b = [], Fraction(0), Fraction(0)
-    for k, (g, h) in enumerate(bins, 1):
-        a, b = a + g, b + h
-        if h and b < H:
-            after = a * a / (b + penalty) + (G - a) ** 2 / (H - b + penalty)
-            found.append((k, (after - G * G / (H + penalty)) / 2))
-    return max(found, key=lambda cut: cut[1], default=None)
-
-
-@task.wrong(fails=[best_cut, its_gain])
-def splits_the_parent(parent: Bins, sibling: Bins, lam: float) -> Cut:
-    """This is the parent's best cut. Take the sibling's sums away first."""
-    return best_of(allowed_cuts(parent), parent, lam)
-
-
-@task.wrong(fails=[best_cut, its_gain])
-def hessians_not_subtracted(parent: Bins, sibling: Bins, lam: float) -> Cut:
-    """Only the gradients are subtracted. The sibling's rows take their Hessians with them too."""
-    bins = minus(parent, [(g, 0) for g, _ in sibling])
-    return best_of(allowed_cuts(bins), bins, lam)
-
-
-@task.wrong(fails=[best_cut, its_gain])
-def index_of_last_bin(parent: Bins, sibling: Bins, lam: float) -> Cut:
-    """k is one too small. It counts the bins on the left, and is not the last one's index."""
-    bins = minus(parent, sibling)
-    cut = best_of(allowed_cuts(bins), bins, lam)
-    return (cut[0] - 1, cut[1]) if cut else None
-
-
-@task.wrong(fails=[empty_bins])
-def empty_side_allowed(parent: Bins, sibling: Bins, lam: float) -> Cut:
-    """A cut with no rows on one side is tried. Skip it if either side's Hessians add up to 0."""
-    return best_of(list(range(1, len(parent))), minus(parent, sibling), lam)
-
-
-@task.wrong(fails=[best_cut, empty_bins])
-def positive_gains_only(parent: Bins, sibling: Bins, lam: float) -> Cut:
-    """Nothing is found unless a gain is positive. None is only for when no cut is allowed."""
-    bins = minus(parent, sibling)
-    cut = best_of(allowed_cuts(bins), bins, lam)
-    return cut if cut and cut[1] > 0 else None
-
-
-@task.wrong(fails=[its_gain])
-def no_half(parent: Bins, sibling: Bins, lam: float) -> Cut:
-    """The gain is twice too large: the factor 1/2 is missing."""
-    bins = minus(parent, sibling)
-    cut = best_of(allowed_cuts(bins), bins, lam)
-    return (cut[0], 2 * cut[1]) if cut else None
+task.equivalent("Cut 0 has no rows on its left.", "range(1, len(bins)) -> range(0, len(bins))")
+task.equivalent("A pair is never false.", "best is None -> not best")
+task.equivalent("Any of the tied cuts is right.", "gain > best[1] -> gain >= best[1]")
 
 
 @task.self_check
@@ -207,10 +197,37 @@ def no_rows_no_cut(histogram_split: Submitted, rng: random.Random) -> None:
     assert histogram_split(bins, bins, 1) is None, "the sibling took every row: no cut is allowed."
 
 
-task.worked("""
-    Each of the parent's rows is in exactly one child, so in every bin the child's sums are the
-    parent's minus the sibling's. That costs one subtraction a bin, however many rows there are.
-    The gain needs only the sums on each side, so nothing is lost except the thresholds inside a
-    bin. A cut with an empty side gains 0 without splitting anything, and would beat real cuts with
-    negative gains if it were not skipped.
-    """)
+best_cut.catches(
+    "splits_the_parent",
+    "This is the parent's best cut. Take the sibling's sums away first.",
+    {"(G - g, H - h)": "(G, H)"},
+    also=[its_gain],
+)
+best_cut.catches(
+    "hessians_not_subtracted",
+    "Only the gradients are subtracted. The sibling's rows take their Hessians with them too.",
+    {"H - h": "H"},
+    also=[its_gain],
+)
+best_cut.catches(
+    "index_of_last_bin",
+    "k is one too small. It counts the bins on the left, and is not the last one's index.",
+    {"(k, gain)": "(k - 1, gain)"},
+    also=[its_gain],
+)
+best_cut.catches(
+    "positive_gains_only",
+    "Nothing is found unless a gain is positive. None is only for when no cut is allowed.",
+    {"best is None or gain > best[1]": "gain > (best[1] if best else 0)"},
+    also=[empty_bins],
+)
+its_gain.catches(
+    "no_half",
+    "The gain is twice too large: the factor 1/2 is missing.",
+    {"/ 2": ""},
+)
+empty_bins.catches(
+    "empty_side_allowed",
+    "A cut with no rows on one side is tried. Skip it if either side's Hessians add up to 0.",
+    {"any(H > 0 for G, H in left) and any(H > 0 for G, H in right)": "True"},
+)
