@@ -4,34 +4,55 @@ import math
 import random
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
+from grader.authoring import (
+    Draw,
+    Submitted,
+    Task,
+    apart,
+    clear_lowest,
+    decimals,
+    expect,
+    expect_result,
+)
 from grader.reference import adaboost
 
 Learners = list[list[int]]
 Result = tuple[int, float, list[float]]
-TOLERANCE = 1e-6  # leaves room for the tiny constant that many add before dividing by the error
+MOST_ROWS, MOST_LEARNERS, LEAST_ERROR = 120, 30, 1e-6
+ROOM = 2e-8  # for the tiny constant that many add before dividing by the error
 
 
-def case(learners: Learners, y: list[int], weights: list[float]) -> dict[str, Any]:
-    return {"learners": learners, "y": y, "weights": weights}
+def row_weights(draw: Draw, n: int) -> list[float]:
+    """Round shares, or equal ones as in the first round, or very uneven ones as in a late one."""
+    kind = "round" if draw.plain else draw.choice(["round", "round", "equal", "close", "uneven"])
+    if kind == "round":
+        wholes = [8, 10, 16] if draw.plain else [16, 32, 100, 256, 1024, 10**6]
+        whole = draw.choice([x for x in wholes if x > n])
+        cuts = sorted(draw.sample(range(1, whole), n - 1))
+        return [(high - low) / whole for low, high in pairwise([0, *cuts, whole])]
+    decades = {"equal": 0, "close": 1e-4, "uneven": 8}[kind]
+    sizes = [10 ** -draw.uniform(0, decades) for _ in range(n)]
+    return [size / math.fsum(sizes) for size in sizes]
 
 
-@st.composite
-def rounds(draw: st.DrawFn) -> dict[str, Any]:
-    """Weights are in 32nds, so that tied errors tie in floats too."""
-    cuts = sorted(draw(st.sets(st.integers(1, 31), min_size=2, max_size=6)))
-    weights = [(b - a) / 32 for a, b in pairwise([0, *cuts, 32])]
-    signs = st.lists(st.sampled_from([1, -1]), min_size=len(weights), max_size=len(weights))
-    return case(draw(st.lists(signs, min_size=1, max_size=4)), draw(signs), weights)
+def rounds(draw: Draw) -> tuple[Learners, list[int], list[float]]:
+    n = draw.size(2, MOST_ROWS)
+    y, weights = draw.labels(n, among=[-1, 1]), row_weights(draw, n)
 
+    def mistakes() -> set[int]:
+        return set(draw.sample(range(n), draw.randint(1, draw.choice([n // 2, n]))))
 
-def weak_but_useful(case: dict[str, Any]) -> bool:
-    errors = [adaboost.weighted_error(h, case["y"], case["weights"]) for h in case["learners"]]
-    return 0 < min(errors) < Fraction(1, 2)
+    def error(rows: set[int]) -> float:
+        return math.fsum(weights[i] for i in rows)
+
+    missed = [mistakes() for _ in range(draw.width(draw.randint(1, 3), MOST_LEARNERS - 1))]
+    if draw.random() < 0.6:  # the best learner gets a rival whose error is close or equal
+        best = min(missed, key=error)
+        others = [best ^ {i} for i in range(n)] + [mistakes() for _ in range(20)]
+        rival = min(others, key=lambda rows: (rows == best, abs(error(rows) - error(best))))
+        missed.insert(draw.randint(0, len(missed)), rival)
+    return [[-y[i] if i in rows else y[i] for i in range(n)] for rows in missed], y, weights
 
 
 task = Task(
@@ -41,19 +62,24 @@ task = Task(
     weighted vote. The labels $y_i$ and a learner's predictions $h_i$ are $-1$ or $+1$.
 
     Write `adaboost_round(learners, y, weights)`. Each item of `learners` is the list of one
-    candidate's predictions for all the rows. The `weights` are positive and add up to 1.
+    candidate's predictions for all the rows. The `weights` are positive and add up to 1. There are
+    up to 120 rows and 30 learners, and some learners may be wrong on most rows, or on all.
 
     1. A learner's error $\varepsilon$ is the total weight of the rows that it gets wrong. Choose
        the learner with the least error, and the first of them on a tie. You may assume that this
-       error is strictly between 0 and $\frac12$.
+       error is at least $10^{-6}$ and below $\frac12$. No hidden case has a tie that rounding in
+       floats could hide.
     2. Its say in the vote is $\alpha = \frac12 \ln \frac{1 - \varepsilon}{\varepsilon}$.
     3. Multiply each $w_i$ by $e^{-\alpha y_i h_i}$, and rescale the weights to add up to 1.
 
-    Return `(index of the chosen learner, alpha, new weights)`, with the index counted from 0.
+    Return `(index of the chosen learner, alpha, new weights)`, with the index counted from 0. You
+    may guard a division by adding up to $10^{-8}$, as $\alpha$ and the weights may be off by
+    $2 \cdot 10^{-8} / \varepsilon$.
+
     scikit-learn's `AdaBoostClassifier` leaves out the $\frac12$ and raises only the weights of the
     mistakes. Its $\alpha$ is twice ours, and its row weights and predictions are the same.
     """,
-    cases=rounds().filter(weak_but_useful),
+    cases=rounds,
     count=120,
     examples=[([[1, 1, 1, 1], [1, -1, -1, -1]], [1, 1, -1, -1], [0.25, 0.25, 0.25, 0.25])],
 )
@@ -71,136 +97,6 @@ def adaboost_round(learners: Learners, y: list[int], weights: list[float]) -> Re
     return chosen, alpha, [weight / sum(raised) for weight in raised]
 
 
-TINY = [
-    case([[1, 1]], [1, -1], [0.75, 0.25]),
-    case([[1, 1], [1, 1]], [1, -1], [0.75, 0.25]),
-    case([[-1, -1], [1, 1]], [1, -1], [0.875, 0.125]),
-]
-
-
-@task.check(points=1, always=TINY)
-def choice(
-    adaboost_round: Submitted, learners: Learners, y: list[int], weights: list[float]
-) -> None:
-    """It chooses the first learner of least weighted error."""
-    wanted = adaboost.play_round(learners, y, weights)
-    message = f"learner {wanted.chosen} is the first with the least error, {show(wanted.error)}."
-    expect(adaboost_round(learners, y, weights)[0] == wanted.chosen, message)
-
-
-def their_round(got: Result, learners: Learners, y: list[int], w: list[float]) -> adaboost.Round:
-    """A tie broken the other way is charged once, by `choice`."""
-    best = adaboost.play_round(learners, y, w)
-    if got[0] in range(len(learners)):
-        theirs = learners[got[0]]
-        if adaboost.weighted_error(theirs, y, w) == best.error:
-            return adaboost.play_round([theirs], y, w)
-    return best
-
-
-@task.check(points=1, always=TINY)
-def say(adaboost_round: Submitted, learners: Learners, y: list[int], weights: list[float]) -> None:
-    """It gives the right `alpha`."""
-    got = adaboost_round(learners, y, weights)
-    wanted = their_round(got, learners, y, weights)
-    message = f"the error is {show(wanted.error)}, so alpha is {wanted.alpha:.6f}."
-    expect(near(got[1], wanted.alpha, TOLERANCE), message)
-
-
-@task.check(points=2, always=TINY)
-def reweighting(
-    adaboost_round: Submitted, learners: Learners, y: list[int], weights: list[float]
-) -> None:
-    """It gives the right new weights."""
-    got = adaboost_round(learners, y, weights)
-    wanted = their_round(got, learners, y, weights).weights
-    expect(near(got[2], wanted, TOLERANCE), f"the new weights are {show(wanted)}.")
-
-
-@task.right
-def with_numpy(learners: Learners, y: list[int], weights: list[float]) -> Any:
-    import numpy as np
-
-    margins = np.array(learners) * y
-    errors = (1 - margins @ weights) / 2
-    best = errors.argmin()
-    alpha = 0.5 * np.log((1 - errors[best]) / (errors[best] + 1e-10))
-    new = weights * np.exp(-alpha * margins[best])
-    return best, alpha, new / new.sum()
-
-
-@task.right
-def half_for_the_mistakes(learners: Learners, y: list[int], weights: list[float]) -> Any:
-    exact = list(map(Fraction, weights))
-    missed = [[i for i in range(len(y)) if h[i] != y[i]] for h in learners]
-    error, best = min((sum(exact[i] for i in rows), n) for n, rows in enumerate(missed))
-    new = [w / 2 / (error if i in missed[best] else 1 - error) for i, w in enumerate(exact)]
-    return [best, math.atanh(1 - 2 * error), new]
-
-
-def played(
-    learners: Learners, y: list[int], w: list[float], up: float, down: float, by: Any = None
-) -> Result:
-    """Mistakes are multiplied by exp(up * alpha) and the other rows by exp(down * alpha)."""
-    errors = [sum((by or w)[i] for i in range(len(y)) if h[i] != y[i]) for h in learners]
-    best = min(range(len(errors)), key=errors.__getitem__)
-    alpha = (math.log(1 - errors[best]) - math.log(errors[best])) / 2
-    factors = [math.exp(alpha * (up, down)[h == t]) for h, t in zip(learners[best], y, strict=True)]
-    new = [weight * factor for weight, factor in zip(w, factors, strict=True)]
-    return best, alpha, [weight / sum(new) for weight in new]
-
-
-@task.right
-def only_mistakes_raised(learners: Learners, y: list[int], weights: list[float]) -> Result:
-    return played(learners, y, weights, 2, 0)
-
-
-@task.wrong(fails=[choice, say])
-def mistakes_counted(learners: Learners, y: list[int], weights: list[float]) -> Result:
-    """Every row counts equally in this error. Add up the weights of the mistakes instead."""
-    return played(learners, y, weights, 1, -1, by=[1 / len(y)] * len(y))
-
-
-@task.wrong(fails=[choice])
-def last_tie_wins(learners: Learners, y: list[int], weights: list[float]) -> Result:
-    """A later learner must be strictly better to replace an earlier one."""
-    best, alpha, new = played(learners[::-1], y, weights, 1, -1)
-    return len(learners) - 1 - best, alpha, new
-
-
-@task.wrong(fails=[say, reweighting])
-def half_left_out(learners: Learners, y: list[int], weights: list[float]) -> Result:
-    """Alpha is twice too large. With both raising and lowering, it needs the factor 1/2."""
-    best, alpha, new = played(learners, y, weights, 2, -2)
-    return best, 2 * alpha, new
-
-
-@task.wrong(fails=[reweighting])
-def sign_reversed(learners: Learners, y: list[int], weights: list[float]) -> Result:
-    """The mistakes lose weight here. They must gain it: check the sign in the exponent."""
-    return played(learners, y, weights, -1, 1)
-
-
-@task.wrong(fails=[reweighting])
-def right_rows_untouched(learners: Learners, y: list[int], weights: list[float]) -> Result:
-    """With this alpha, the rows that are right must be lowered as the mistakes are raised."""
-    return played(learners, y, weights, 1, 0)
-
-
-@task.wrong(fails=[reweighting])
-def not_rescaled(learners: Learners, y: list[int], weights: list[float]) -> Result:
-    """The new weights do not add up to 1. Divide them by their sum."""
-    best, alpha, new = played(learners, y, weights, 1, -1)
-    return best, alpha, [weight / math.cosh(alpha) for weight in new]
-
-
-@task.self_check
-def weights_add_up_to_one(adaboost_round: Submitted, rng: random.Random) -> None:
-    light = rng.randint(1, 7) / 16
-    new = adaboost_round([[1, 1]], [1, -1], [1 - light, light])[2]
-    assert abs(sum(new) - 1) < 1e-6, "the new weights must add up to 1."
-
-
 task.worked(
     r"""
     The product $y_i h_i$ is $+1$ on a right row and $-1$ on a mistake, so one formula lowers the
@@ -213,4 +109,104 @@ task.worked(
     $\varepsilon = \frac14$ and $\alpha = \frac12 \ln 3$: the one mistake gets $\frac12$, and the
     other three rows $\frac16$ each.
     """
+)
+
+
+@task.require
+def has_clear_choice(learners: Learners, y: list[int], weights: list[float]) -> bool:
+    errors = [adaboost.weighted_error(h, y, weights) for h in learners]
+    useful = LEAST_ERROR <= min(errors) < 0.5 and apart(min(errors), 0.5)
+    exact_in_floats = all(Fraction(weight).denominator <= 1024 for weight in weights)
+    return useful and clear_lowest(errors, ties=exact_in_floats)
+
+
+def their_round(got: Result, learners: Learners, y: list[int], w: list[float]) -> adaboost.Round:
+    """A tie broken the other way is charged once, by `choice`."""
+    theirs = [learners[got[0]]] if got[0] in range(len(learners)) else []
+    return adaboost.play_round([*theirs, *learners], y, w)
+
+
+def has_first_best(got: Result, learners: Learners, y: list[int], weights: list[float]) -> None:
+    wanted = adaboost.play_round(learners, y, weights)
+    why = f"learner {wanted.chosen} is the first with the least error, {decimals(wanted.error)}."
+    expect(got[0] == wanted.chosen, why)
+
+
+def has_alpha(got: Result, learners: Learners, y: list[int], weights: list[float]) -> None:
+    wanted = their_round(got, learners, y, weights)
+    called = f"the least error is {decimals(wanted.error)}, so alpha"
+    expect_result(got[1], wanted.alpha, called=called, tolerance=ROOM / wanted.error)
+
+
+def has_weights(got: Result, learners: Learners, y: list[int], weights: list[float]) -> None:
+    wanted = their_round(got, learners, y, weights)
+    expect_result(got[2], wanted.weights, called="the new weights", tolerance=ROOM / wanted.error)
+
+
+TINY = [
+    ([[1, 1]], [1, -1], [0.75, 0.25]),
+    ([[1, 1], [1, 1]], [1, -1], [0.75, 0.25]),
+    ([[-1, -1], [1, 1]], [1, -1], [0.875, 0.125]),
+    ([[1, -1, 1], [-1, 1, 1]], [1, 1, 1], [0.25, 0.25, 0.5]),
+    ([[1, -1, 1], [-1, 1, 1]], [1, 1, 1], [0.000002, 0.000003, 0.999995]),
+]
+
+choice = task.holds(
+    "choice",
+    "It chooses the first learner of least weighted error.",
+    has_first_best,
+    points=1,
+    always=TINY,
+)
+say = task.holds("say", "It gives the right `alpha`.", has_alpha, points=1, always=TINY)
+reweighting = task.holds(
+    "reweighting", "It gives the right new weights.", has_weights, points=2, always=TINY
+)
+
+
+task.equivalent(
+    "Dividing by 1 or -1 is multiplying by it.",
+    "-alpha * y[i] * learners[chosen][i] -> -alpha * y[i] / learners[chosen][i]",
+    "-alpha * y[i] -> -alpha / y[i]",
+)
+
+
+@task.self_check
+def weights_add_up_to_one(adaboost_round: Submitted, rng: random.Random) -> None:
+    light = rng.randint(1, 7) / 16
+    new = adaboost_round([[1, 1]], [1, -1], [1 - light, light])[2]
+    assert abs(sum(new) - 1) < 1e-6, "the new weights must add up to 1."
+
+
+choice.catches(
+    "mistakes_counted",
+    "Every row counts equally in this error. Add up the weights of the mistakes instead.",
+    {"sum(weights[i] for i in rows if h[i] != y[i])": "sum(h[i] != y[i] for i in rows) / len(y)"},
+    also=[say],
+)
+choice.catches(
+    "last_tie_wins",
+    "A later learner must be strictly better to replace an earlier one.",
+    {"errors.index(error)": "len(errors) - 1 - errors[::-1].index(error)"},
+)
+say.catches(
+    "half_left_out",
+    "Alpha is twice too large. With both raising and lowering, it needs the factor 1/2.",
+    {"error) / 2": "error)"},
+    also=[reweighting],
+)
+reweighting.catches(
+    "sign_reversed",
+    "The mistakes lose weight here. They must gain it: check the sign in the exponent.",
+    {"-alpha": "alpha"},
+)
+reweighting.catches(
+    "right_rows_untouched",
+    "With this alpha, the rows that are right must be lowered as the mistakes are raised.",
+    {"-alpha * y[i] * learners[chosen][i]": "alpha * (y[i] != learners[chosen][i])"},
+)
+reweighting.catches(
+    "not_rescaled",
+    "The new weights do not add up to 1. Divide them by their sum.",
+    {"weight / sum(raised)": "weight"},
 )
