@@ -1,11 +1,14 @@
 from fractions import Fraction
+from itertools import accumulate
 
 import numpy as np
 import pytest
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.metrics import log_loss
 
+from grader.authoring import apart, clear_lowest
 from grader.judge.parts import mark_parts
+from grader.reference import boosting, impurity, splits, stopping
 from tests.questions.proving import question, sheet
 
 LINE = list(zip(range(1, 7), [0, 0, 2, 2, 4, 4], strict=True))
@@ -30,6 +33,30 @@ def test_boosting_the_line_gives_the_published_errors():
 def test_the_worked_run_stops_two_steps_after_its_best():
     [task] = question("boost_stumps").tasks
     assert task.model(*task.examples[0]) == (2, [9, 1, 0, 0.25, 0.5625])
+
+
+def is_exact_in_floats(stage):
+    numbers = *stage.residuals, *stage.predictions, stage.stump.left, stage.stump.right
+    return all(1024 % number.denominator == 0 for number in numbers)
+
+
+def test_no_fixed_case_has_a_stopping_step_that_hangs_on_rounding():
+    [task] = question("boost_stumps").tasks
+    for case in [*task.examples, *(case for check in task.checks for case in check.always)]:
+        train, valid, rate, steps, patience = case
+        xs, ys = zip(*train, strict=True)
+        stages = boosting.boost(xs, ys, rate=rate, steps=steps, min_leaf=1)
+        curve = stopping.validation_losses(
+            *zip(*valid, strict=True), impurity.mean(ys), stages, rate
+        )
+        _, losses = stopping.stop_early(curve, patience)
+        records = accumulate(losses, min)
+        for step, (loss, record) in enumerate(zip(losses[1:], records, strict=False), 1):
+            exact_tie = loss == record and all(map(is_exact_in_floats, stages[:step]))
+            assert apart(loss, record) or exact_tie, (case, step)
+            residuals = stages[step - 1].residuals
+            errors = [split.score for split in splits.candidates(xs, residuals, impurity.mse)]
+            assert clear_lowest(errors) or not any(residuals), (case, step)
 
 
 def test_the_validation_curve_is_scikit_learns(seeds):

@@ -1,30 +1,79 @@
 """Gradient boosting of stumps for squared error, with early stopping."""
 
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near
-from grader.reference import boosting, impurity, stopping
+from grader.authoring import Draw, Task, apart, clear_lowest
+from grader.reference import boosting, impurity, splits, stopping
 
 Rows = list[tuple[float, float]]
+Case = tuple[Rows, Rows, float, int, int]
 Result = tuple[int, list[float]]
-MARGIN = 1e-7  # far above the rounding of floats on these small numbers
+MOST_ROWS = 40
 
 
-def case(train: Rows, valid: Rows, rate: float, max_steps: int, patience: int) -> dict[str, Any]:
-    return {"arguments": (train, valid, rate, max_steps, patience)}
+def problem(draw: Draw, n: int) -> tuple[Rows, Rows, float]:
+    """`n` training rows, some validation rows and a rate."""
+    rows = n + draw.size(1, MOST_ROWS // 2)
+    xs = draw.numbers(rows, smallest=1e-6)
+    ys = draw.numbers(rows, summed=True, smallest=1e-4)
+    draw.require(len(set(xs[:n])) > 1)
+    if draw.random() < 0.3:  # a trend, so that the validation error falls for longer
+        ys = [sorted(ys)[sorted(xs).index(x)] if draw.random() < 0.8 else ys[0] for x in xs]
+    if draw.random() < 0.2:
+        xs[-1] = float(draw.choice(splits.midpoints(xs[:n])))
+    rates = [0.5, 0.25, 1] if draw.plain else [0.001, 0.01, 0.1, 0.1, 0.3, 0.5, 0.75, 0.9, 1.0]
+    pairs = list(zip(xs, ys, strict=True))
+    return pairs[:n], pairs[n:], draw.choice(rates)
 
 
-def exact(
-    train: Rows, valid: Rows, rate: float, max_steps: int
-) -> tuple[list[boosting.Stage], list[Fraction]]:
-    (xs, ys), (held_xs, held_ys) = zip(*train, strict=True), zip(*valid, strict=True)
-    stages = boosting.boost(xs, ys, rate=rate, steps=max_steps, min_leaf=1)
-    return stages, stopping.validation_losses(held_xs, held_ys, impurity.mean(ys), stages, rate)
+def full_runs(draw: Draw) -> Case:
+    n = draw.size(2, MOST_ROWS)
+    steps = draw.randint(1, 2 if draw.plain else 4)
+    return *problem(draw, n), steps, steps + draw.choice([1, 5, 100])
+
+
+def stopped_runs(draw: Draw) -> Case:
+    """Only a few rows get many steps, so that slow code has time."""
+    n = draw.size(3, MOST_ROWS // 2)
+    steps = draw.randint(3, 5 if draw.plain or n > 12 else 16)
+    return *problem(draw, n), steps, draw.randint(1, draw.choice([2, 3, steps]))
+
+
+task = Task(
+    "Gradient boosting with early stopping",
+    r"""
+    Write `boost_stumps(train, valid, rate, max_steps, patience)`. Both `train` and `valid` are
+    lists of `(x, y)` pairs in any order, and `train` has at least two different values of `x`.
+    There are up to 40 training rows and 1 to 20 validation rows. Their numbers are ints or floats
+    of any sign and size, and may repeat. The `rate` is above 0 and at most 1, and `max_steps`
+    is from 1 to 120.
+
+    At step 0 the model $F$ predicts the mean training target everywhere. Each further step:
+
+    1. Finds the training residuals $y - F(x)$ of the current model.
+    2. Fits a stump $h$ to them. Rows with $x \le s$ go left, and each leaf predicts its mean
+       residual. Of the midpoints of neighbouring distinct training values, $s$ is the one with the
+       least squared error. No hidden case depends on how you break a tie here.
+    3. Replaces $F$ by $F + \text{rate} \cdot h$.
+
+    Record the mean squared error (MSE) on `valid` at step 0 and after every step. A step *improves*
+    if its MSE is strictly below all earlier ones. Stop as soon as `patience` steps in a row have
+    not improved (`patience >= 1`), or after `max_steps` steps. In no hidden case does rounding
+    in floats decide whether a step improves.
+
+    Return `(best step, list of all recorded MSEs)`. The best step is the last one that improved, or
+    0 if none did. scikit-learn's `GradientBoostingRegressor` fits the same stumps, but its own
+    early stopping splits off the validation rows itself, demands a minimum improvement, and keeps
+    the steps after the best one.
+    """,
+    cases=full_runs,
+    count=40,
+    examples=[([(1, 0), (2, 0), (3, 8), (4, 8)], [(0, 1), (5, 7)], 0.5, 10, 2)],
+)
 
 
 def fitted_stumps(xs: list[float], targets: list[Any]) -> list[tuple[Any, float, Any, Any]]:
@@ -37,58 +86,6 @@ def fitted_stumps(xs: list[float], targets: list[Any]) -> list[tuple[Any, float,
         error = sum((t - a) ** 2 for t in left) + sum((t - b) ** 2 for t in right)
         stumps.append((error, (low + high) / 2, a, b))
     return stumps
-
-
-def has_no_close_call(case: dict[str, Any]) -> bool:
-    """One tie broken the other way would change every later loss."""
-    train, valid, rate, max_steps, _ = case["arguments"]
-    xs, start = [x for x, _ in train], fmean(y for _, y in train)
-    residuals = [y - start for _, y in train]
-    for _ in range(max_steps):
-        stumps = sorted(fitted_stumps(xs, residuals))
-        if len(stumps) < 2 or stumps[1][0] - stumps[0][0] < MARGIN:
-            return False
-        _, s, a, b = stumps[0]
-        residuals = [r - rate * (a if x <= s else b) for x, r in zip(xs, residuals, strict=True)]
-    losses = sorted(curve(train, valid, rate, max_steps))
-    return all(b - a > MARGIN for a, b in pairwise(losses))
-
-
-def cases(steps: st.SearchStrategy[int], patience: st.SearchStrategy[int]) -> Any:
-    row = st.tuples(st.integers(0, 7), st.integers(-4, 9))
-    train, valid = st.lists(row, min_size=3, max_size=7), st.lists(row, min_size=1, max_size=3)
-    rate = st.sampled_from([0.5, 1.0, 0.25, 0.75])
-    return st.builds(case, train, valid, rate, steps, patience).filter(has_no_close_call)
-
-
-task = Task(
-    "Gradient boosting with early stopping",
-    r"""
-    Write `boost_stumps(train, valid, rate, max_steps, patience)`. Both `train` and `valid` are
-    lists of `(x, y)` pairs in any order, and `train` has at least two different values of `x`.
-    Numbers may be ints or floats.
-
-    At step 0 the model $F$ predicts the mean training target everywhere. Each further step:
-
-    1. Finds the training residuals $y - F(x)$ of the current model.
-    2. Fits a stump $h$ to them. Rows with $x \le s$ go left, and each leaf predicts its mean
-       residual. Of the midpoints of neighbouring distinct training values, $s$ is the one with the
-       least squared error. No hidden case depends on how you break a tie here.
-    3. Replaces $F$ by $F + \text{rate} \cdot h$.
-
-    Record the mean squared error (MSE) on `valid` at step 0 and after every step. A step *improves*
-    if its MSE is strictly below all earlier ones. Stop as soon as `patience` steps in a row have
-    not improved (`patience >= 1`), or after `max_steps` steps.
-
-    Return `(best step, list of all recorded MSEs)`. The best step is the last one that improved, or
-    0 if none did. scikit-learn's `GradientBoostingRegressor` fits the same stumps, but its own
-    early stopping splits off the validation rows itself, demands a minimum improvement, and keeps
-    the steps after the best one.
-    """,
-    cases=cases(st.integers(1, 4), st.just(9)),
-    count=100,
-    examples=[([(1, 0), (2, 0), (3, 8), (4, 8)], [(0, 1), (5, 7)], 0.5, 10, 2)],
-)
 
 
 @task.solution
@@ -110,162 +107,6 @@ def boost_stumps(train: Rows, valid: Rows, rate: float, max_steps: int, patience
     return best, losses
 
 
-def rounded(losses: Any) -> list[float]:
-    return [round(float(loss), 6) for loss in losses]
-
-
-def expect_stop(got: Result, arguments: tuple[Any, ...]) -> None:
-    best, losses = stopping.stop_early(exact(*arguments[:4])[1], arguments[4])
-    message = f"the best step is {best}, and the recorded MSEs are about {rounded(losses)}."
-    expect(near(got, (best, losses)), message)
-
-
-PAIR: Rows = [(0, 0), (2, 8)]
-
-
-@task.check(
-    points=3,
-    always=[
-        case(PAIR, [(1, 1)], 0.5, 2, 9),
-        case(PAIR, [(2, 9)], 0.25, 1, 9),
-        case([(0.25, 0.5), (0.75, 3)], [(0.625, 1.5)], 0.5, 1, 9),
-    ],
-)
-def validation_curve(boost_stumps: Submitted, arguments: tuple[Any, ...]) -> None:
-    """With patience to spare, it records the right validation MSEs."""
-    wanted = exact(*arguments[:4])[1]
-    expect(near(boost_stumps(*arguments)[1], wanted), f"the MSEs are about {rounded(wanted)}.")
-
-
-@task.check(
-    points=2,
-    cases=cases(st.integers(3, 6), st.integers(1, 3)),
-    always=[
-        case(PAIR, [(0, 5)], 0.5, 3, 1),
-        case(PAIR, [(0, 0)], 0.5, 3, 1),
-        case([(0, 0), (1, 5), (2, 1)], [(2, 0)], 0.5, 5, 2),
-        case([(0, 0), (1, 1), (2, 5)], [(1, 3)], 1.0, 5, 2),
-    ],
-)
-def stops_in_time(boost_stumps: Submitted, arguments: tuple[Any, ...]) -> None:
-    """It stops at the right step, and names the best one."""
-    expect_stop(boost_stumps(*arguments), arguments)
-
-
-# All numbers are dyadic and there is one threshold, so equal losses are equal in floats.
-PLATEAUS = [
-    case(PAIR, [(0, 1)], 1.0, 5, 2),
-    case(PAIR, [(0, 3)], 0.5, 4, 1),
-    case([(1, 3), (2, 3)], [(1, 5)], 0.5, 4, 2),
-]
-
-
-@task.check(points=1, count=0, always=PLATEAUS)
-def plateaus(boost_stumps: Submitted, arguments: tuple[Any, ...]) -> None:
-    """An equal MSE is no improvement."""
-    expect_stop(boost_stumps(*arguments), arguments)
-
-
-def curve(
-    train: Rows, valid: Rows, rate: Any, steps: int, slip: str = "", one: Any = 1.0
-) -> list[Any]:
-    def predict(x: float, stumps: list[Any]) -> Any:
-        x += MARGIN * (slip == "equal goes right")
-        return start + rate * sum(a if x <= s else b for _, s, a, b in stumps)
-
-    start = one * sum(y for _, y in train) / len(train) * (slip != "from zero")
-    stumps: list[Any] = []
-    for _ in range(steps):
-        residuals = [y - predict(x, [] if slip == "stale" else stumps) for x, y in train]
-        stumps.append(min(fitted_stumps([x for x, _ in train], residuals)))
-    errors = [[(y - predict(x, stumps[:n])) ** 2 for x, y in valid] for n in range(steps + 1)]
-    return [sum(each) / len(valid) for each in errors]
-
-
-def stopped(losses: list[Any], patience: int, slip: str = "") -> Result:
-    best = waited = 0
-    for step in range(1, len(losses)):
-        record = losses[step - 1 if slip == "previous" else best]
-        if losses[step] < record or (slip == "equal" and losses[step] == record):
-            best, waited = step, 0
-        elif (waited := waited + 1) >= patience:
-            return best, losses[: step + 1]
-    return best, losses
-
-
-@task.right
-def cut_afterwards(train: Rows, valid: Rows, rate: float, max_steps: int, patience: int) -> Result:
-    return stopped(curve(train, valid, rate, max_steps), patience)
-
-
-@task.right
-def in_fractions(train: Rows, valid: Rows, rate: float, max_steps: int, patience: int) -> Result:
-    return stopped(curve(train, valid, Fraction(rate), max_steps, one=Fraction(1)), patience)
-
-
-@task.right
-def with_numpy(train: Rows, valid: Rows, rate: float, max_steps: int, patience: int) -> Any:
-    import numpy as np
-
-    (x, y), (u, v) = np.array(train, float).T, np.array(valid, float).T
-    r, e, cuts = y - y.mean(), v - y.mean(), (np.unique(x)[1:] + np.unique(x)[:-1]) / 2
-    losses = [np.mean(e**2)]
-    while len(losses) <= min(max_steps, int(np.argmin(losses)) + patience):
-        s = max(cuts, key=lambda s: sum(r[m].sum() ** 2 / m.sum() for m in (x <= s, x > s)))
-        a, b = rate * r[x <= s].mean(), rate * r[x > s].mean()
-        r, e = r - np.where(x <= s, a, b), e - np.where(u <= s, a, b)
-        losses.append(np.mean(e**2))
-    return np.argmin(losses), np.array(losses)
-
-
-@task.wrong(fails=[validation_curve])
-def stale_residuals(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """Every step fits the same stump here. Compute the residuals anew from the current model."""
-    return stopped(curve(train, valid, rate, steps, "stale"), patience)
-
-
-@task.wrong(fails=[validation_curve])
-def no_shrinkage(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """The whole stump is added here. Multiply it by the rate first."""
-    return stopped(curve(train, valid, 1, steps), patience)
-
-
-@task.wrong(fails=[validation_curve])
-def starts_from_zero(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """The model starts from the mean of the training targets, not from 0."""
-    return stopped(curve(train, valid, rate, steps, "from zero"), patience)
-
-
-@task.wrong(fails=[validation_curve])
-def training_loss(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """This is the training MSE, which never rises. Only held-out rows can show overfitting."""
-    return stopped(curve(train, train, rate, steps), patience)
-
-
-@task.wrong(fails=[validation_curve])
-def equal_goes_right(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """A validation row can lie exactly on a threshold, and then goes left."""
-    return stopped(curve(train, valid, rate, steps, "equal goes right"), patience)
-
-
-@task.wrong(fails=[stops_in_time])
-def one_step_late(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """It stops one step late. Stop when the count reaches patience, not when it passes it."""
-    return stopped(curve(train, valid, rate, steps), patience + 1)
-
-
-@task.wrong(fails=[stops_in_time])
-def previous_step(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """To improve, a step must beat the best MSE so far, not just the one before it."""
-    return stopped(curve(train, valid, rate, steps), patience, "previous")
-
-
-@task.wrong(fails=[plateaus])
-def equal_improves(train: Rows, valid: Rows, rate: float, steps: int, patience: int) -> Result:
-    """A step that only equals the best MSE has not improved."""
-    return stopped(curve(train, valid, rate, steps), patience, "equal")
-
-
 task.worked(
     r"""
     The residual $y - F(x)$ is the negative gradient of $\frac12 (y - F(x))^2$, so adding a stump
@@ -279,4 +120,138 @@ task.worked(
     $x = 0$ goes 4, 2, 1, 0.5, 0.25. The validation target there is 1. Step 2 hits it, steps 3 and
     4 move away, and a patience of 2 ends the run while the training error is still falling.
     """
+)
+
+
+def exact_run(
+    train: Rows, valid: Rows, rate: float, max_steps: int
+) -> tuple[list[boosting.Stage], list[Fraction]]:
+    (xs, ys), (held_xs, held_ys) = zip(*train, strict=True), zip(*valid, strict=True)
+    stages = boosting.boost(xs, ys, rate=rate, steps=max_steps, min_leaf=1)
+    return stages, stopping.validation_losses(held_xs, held_ys, impurity.mean(ys), stages, rate)
+
+
+@task.reference
+def exact(
+    train: Rows, valid: Rows, rate: float, max_steps: int, patience: int
+) -> tuple[int, Sequence[Fraction]]:
+    return stopping.stop_early(exact_run(train, valid, rate, max_steps)[1], patience)
+
+
+def has_clear_stump(stage: boosting.Stage, xs: list[float]) -> bool:
+    """Whether its threshold wins clearly, both by the error left and by the gain."""
+    errors = [split.score for split in splits.candidates(xs, stage.residuals, impurity.mse)]
+    before = impurity.mse(stage.residuals)
+    return clear_lowest(errors) and clear_lowest(error - before for error in errors)
+
+
+def has_clear_side(x: float, threshold: Fraction) -> bool:
+    """Whether `x` keeps its side in 32-bit floats, in which scikit-learn's trees hold it."""
+    if x == threshold:
+        return threshold.denominator <= 8 and abs(threshold) < 10_000
+    return abs(x - threshold) > 2e-7 + 1e-6 * abs(x)
+
+
+@task.require
+def no_close_call(train: Rows, valid: Rows, rate: float, max_steps: int, patience: int) -> bool:
+    """One decision made the other way would change all that follows."""
+    stages, losses = exact_run(train, valid, rate, max_steps)
+    recorded = stopping.stop_early(losses, patience)[1]
+    taken, largest = stages[: len(recorded) - 1], max(abs(y) for _, y in train + valid)
+    return (
+        all(map(apart, recorded[1:], accumulate(recorded, min)))
+        and (largest <= 10 or min(recorded) > (largest / 100) ** 2)  # or else digits cancel
+        and all(has_clear_side(x, s.stump.threshold) for s in taken for x, _ in train + valid)
+        and all(has_clear_stump(stage, [x for x, _ in train]) for stage in taken)
+    )
+
+
+PAIR: Rows = [(0, 0), (2, 8)]
+
+validation_curve = task.compare(
+    "validation_curve",
+    "With patience to spare, it records the right validation MSEs.",
+    part=1,
+    called="the MSEs",
+    points=3,
+    always=[
+        (PAIR, [(1, 1)], 0.5, 2, 9),
+        (PAIR, [(2, 9)], 0.25, 1, 9),
+        ([(0.25, 0.5), (0.75, 3)], [(0.625, 1.5)], 0.5, 1, 9),
+        (PAIR, [(0, 0), (2, 9)], 0.015625, 120, 200),
+    ],
+)
+stops_in_time = task.compare(
+    "stops_in_time",
+    "It stops at the right step, and names the best one.",
+    called="the best step and the MSEs",
+    points=2,
+    cases=stopped_runs,
+    count=60,
+    always=[
+        (PAIR, [(0, 5)], 0.5, 3, 1),
+        (PAIR, [(0, 0)], 0.5, 3, 1),
+        (PAIR, [(0, 0)], 1, 1, 1),
+        (PAIR, [(0, 1)], 0.5, 5, 2),
+        ([(0, 0), (1, 5), (2, 1)], [(2, 0)], 0.5, 5, 2),
+        ([(0, 0), (1, 1), (2, 5)], [(1, 3)], 1.0, 5, 2),
+        (PAIR, [(0, 3), (2, 5)], 0.015625, 120, 25),
+    ],
+)
+# Every number on the way is exact in floats, so equal losses are equal there too. A guard such
+# as 1e-12 in a mean leaves a little to fit, and fitting it must only raise the validation MSE.
+plateaus = task.compare(
+    "plateaus",
+    "An equal MSE is no improvement.",
+    called="the best step and the MSEs",
+    points=1,
+    count=0,
+    always=[
+        (PAIR, [(0, 1)], 1.0, 5, 2),
+        (PAIR, [(2, 7)], 1.0, 4, 1),
+        ([(1, 3), (2, 3)], [(1, 1)], 0.5, 4, 2),
+        ([(1, 0), (2, 0), (3, 8), (4, 8)], [(0, 1), (5, 6)], 1.0, 4, 2),
+    ],
+)
+
+
+validation_curve.catches(
+    "stale_residuals",
+    "Every step fits the same stump here. Compute the residuals anew from the current model.",
+    {"[y - model[x] for": "[y - start for"},
+)
+validation_curve.catches(
+    "no_shrinkage",
+    "The whole stump is added here. Multiply it by the rate first.",
+    {"rate * ": ""},
+)
+validation_curve.catches(
+    "starts_from_zero",
+    "The model starts from the mean of the training targets, not from 0.",
+    {"fmean(y for _, y in train)": "0"},
+)
+validation_curve.catches(
+    "training_loss",
+    "This is the training MSE, which never rises. Only held-out rows can show overfitting.",
+    lambda train, valid, *settings: boost_stumps(train, train, *settings),
+)
+validation_curve.catches(
+    "equal_goes_right",
+    "A validation row can lie exactly on a threshold, and then goes left.",
+    {"x <= threshold": "x < threshold"},
+)
+stops_in_time.catches(
+    "one_step_late",
+    "It stops one step late. Stop when the count reaches patience, not when it passes it.",
+    {"== patience": "> patience"},
+)
+stops_in_time.catches(
+    "previous_step",
+    "To improve, a step must beat the best MSE so far, not just the one before it.",
+    {"losses[best]": "losses[step - 1]"},
+)
+plateaus.catches(
+    "equal_improves",
+    "A step that only equals the best MSE has not improved.",
+    {"< losses[best]": "<= losses[best]"},
 )
