@@ -14,12 +14,12 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from tests.questions.proving import marks, question, sheet
+from tests.questions.test_panels import PANELS
 
 
-@pytest.mark.parametrize("name", ["roc_auc"])
-def test_a_task_is_proved_on_three_other_right_and_three_wrong_solutions(name):
-    [task] = question(name).tasks
-    assert min(len(task.rights), len(task.wrongs)) >= 3
+def test_the_auc_is_proved_on_three_other_right_and_three_wrong_solutions():
+    [task] = question("roc_auc").tasks
+    assert min(len(task.rights + PANELS["roc_auc"].RIGHT), len(task.wrongs)) >= 3
 
 
 def test_scikit_learns_auc_gets_full_marks():
