@@ -4,7 +4,7 @@ from grader.authoring.checks import Call, Logged, Submitted, audited, expect
 from grader.authoring.comparing import AnyOf, decimals, expect_result
 from grader.authoring.draws import Draw, strategy
 from grader.authoring.exercise import Exercise
-from grader.authoring.parts import given
+from grader.authoring.parts import between, given
 from grader.authoring.pictures import Box, picture, points_picture, tree_picture
 from grader.authoring.task import Task
 from grader.authoring.ties import apart, clear_lowest
@@ -22,6 +22,7 @@ __all__ = [
     "Task",
     "apart",
     "audited",
+    "between",
     "clear_lowest",
     "decimals",
     "expect",

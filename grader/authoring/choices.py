@@ -11,10 +11,12 @@ from string import ascii_lowercase as LETTERS
 from typing import Any
 
 from grader.authoring.checks import AuthorError, expect
-from grader.authoring.parts import Formula, Given, Part
+from grader.authoring.parts import Formula, Given, Part, PartlyMet
 from grader.authoring.template import render
 
 Order = Sequence[int]
+
+MATCHING_RULE = "Each right pair earns an equal share. One letter for every item earns nothing."
 
 
 class Options:
@@ -100,12 +102,24 @@ def matching(
 
     def rule(order: Order, sums: str, matched: dict[int, str]) -> None:
         wanted = answer(order, sums)
-        off = [n for n in sorted(wanted | matched) if wanted.get(n) != matched.get(n)]
-        expect(not off, f"Look again at {', '.join(f'item {n}' for n in off[:9])}.")
+        off = [n for n in wanted if wanted[n] != matched.get(n)]
+        if not off:
+            return
+        letters = {matched.get(n) for n in wanted}
+        if len(wanted) > 1 and letters != {None}:
+            expect(len(letters) > 1, "One letter for every item earns nothing.")
+        message = f"Look again at {', '.join(f'item {n}' for n in off)}."
+        if unknown := matched.keys() - wanted.keys():
+            message += f" There is no item {min(unknown)}."
+        expect(len(off) < len(wanted), message)
+        raise PartlyMet(message, 1 - len(off) / len(wanted))
 
     def text(values: Mapping[str, Any]) -> str:
         items = "\n".join(f"{n}. {render(item, values)}" for n, item in enumerate(pairs, 1))
-        return f"{render(prompt, values)}\n\n{items}\n\n{options.lettered(values)}"
+        # The rule would be untrue where one option is right for all the items.
+        scoring = MATCHING_RULE if len(set(rights)) > 1 else ""
+        paragraphs = render(prompt, values), items, options.lettered(values), scoring
+        return "\n\n".join(paragraphs).rstrip()
 
     shape = ("dict", ("count",), options.shape)
     judge = Formula(rule, (*options.needs, name))

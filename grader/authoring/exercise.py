@@ -1,9 +1,9 @@
 """An exercise: a statement with numbers, followed by the blocks that its author adds, in order."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 from grader.authoring import choices
 from grader.authoring.checks import AuthorError, docstring, positive
@@ -60,9 +60,19 @@ class Exercise:
         return self._add(Step(function.__name__, Formula.of(function)))
 
     def part(
-        self, *, points: float, tolerance: Fraction | float = TOLERANCE
+        self,
+        *,
+        points: float,
+        tolerance: Fraction | float = TOLERANCE,
+        possible: Callable[[Any], bool] | None = None,
     ) -> Callable[[Function], Part]:
-        """Ask for a function's result. The docstring asks, the return annotation shapes."""
+        """Ask for a function's result. The docstring asks, the return annotation shapes.
+
+        Later parts follow through from a wrong answer only if `possible` is true of it. By default
+        it is, up to a thousand times the size of the right answer.
+        """
+        if not (possible is None or callable(possible)):
+            raise AuthorError("`possible` takes a function of the answer, such as `between(0, 1)`")
 
         def add(function: Function) -> Part:
             text = docstring(function)
@@ -73,6 +83,7 @@ class Exercise:
                 shape_of(get_type_hints(function).get("return")),
                 positive(points),
                 Fraction(str(tolerance)),
+                possible=possible,
             )
             return self._add(part)
 
@@ -102,7 +113,7 @@ class Exercise:
         distractors: Sequence[str] = (),
         points: float,
     ) -> None:
-        """Have numbered items matched to lettered options."""
+        """Have numbered items matched to lettered options. Each right pair earns its share."""
         self._offer(*choices.matching(name, prompt, pairs, distractors, positive(points)))
 
     def task(self, task: Task) -> Task:
@@ -181,6 +192,18 @@ class Exercise:
     def variable(self, part: Part) -> str:
         """The name under which the student answers `part`."""
         return f"{self._name}_{part.name}"
+
+    def sources(self, part: Part, up_to: Collection[str] = ()) -> set[str]:
+        """The names that `part` depends on, however indirectly, looking no further than `up_to`."""
+        found: set[str] = set()
+        waiting = [*part.formula.needs, *(part.rule.needs if part.rule else ())]
+        while waiting:
+            name = waiting.pop()
+            if name not in found and name != part.name:
+                found.add(name)
+                if name in self.steps and name not in up_to:
+                    waiting += self.steps[name].formula.needs
+        return found
 
     def _add(self, step: S) -> S:
         known = [*self.givens, *self.steps]

@@ -1,12 +1,13 @@
 """The pieces of an exercise: given numbers, steps, parts and mistakes."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, TypeVar, get_args, get_origin, overload
 
-from grader.authoring.checks import AuthorError, docstring, parameters
+from grader.authoring.checks import AuthorError, Unmet, docstring, parameters
 from grader.student.answers import Shape
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -100,6 +101,7 @@ class Part(Step):
     points: float
     tolerance: Fraction = TOLERANCE
     rule: Formula | None = None
+    possible: Callable[[Any], bool] | None = None
 
     def accepts(self, function: F) -> F:
         """Judge this part with `expect`, where several answers are right.
@@ -108,6 +110,30 @@ class Part(Step):
         """
         self.rule = Formula.of(function)
         return function
+
+
+class PartlyMet(Unmet):
+    """A part's rule gives the answer this `share` of the points."""
+
+    def __init__(self, message: str, share: float) -> None:
+        super().__init__(message)
+        self.share = share
+
+
+def between(low: Fraction | float, high: Fraction | float = math.inf) -> Callable[[Any], bool]:
+    """For `possible=`: every number in the answer is from `low` to `high`, ends included."""
+    ends = [x if math.isinf(x) else Fraction(str(x)) for x in (low, high)]
+    return lambda answer: all(
+        ends[0] <= x <= ends[1] for x in atoms_in(answer) if not isinstance(x, str)
+    )
+
+
+def atoms_in(answer: Any) -> list[Any]:
+    """Every number, count and word inside an answer, a dict's keys aside."""
+    if isinstance(answer, tuple | frozenset | dict):
+        entries = answer.values() if isinstance(answer, dict) else answer
+        return [atom for entry in entries for atom in atoms_in(entry)]
+    return [answer]
 
 
 def shape_of(annotation: Any) -> Shape:

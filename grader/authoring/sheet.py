@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise
-from grader.authoring.parts import Formula, Mistake, Part
+from grader.authoring.parts import Formula, Mistake, Part, atoms_in
 from grader.student.answers import Unreadable, read
 from grader.student.plain import plain
 
@@ -51,8 +51,11 @@ class Sheet(Mapping[str, Any]):
 
     def mistaken(self, mistake: Mistake) -> "Sheet":
         """The sheet of somebody who made `mistake` and no other."""
-        value = self._tidy(mistake.target, self.apply(mistake.formula), mistake.near)
-        return self.having({mistake.target: value})
+        return self.having({mistake.target: self.miscomputed(mistake)})
+
+    def miscomputed(self, mistake: Mistake) -> Any:
+        """The value that `mistake` gives to its step."""
+        return self._tidy(mistake.target, self.apply(mistake.formula), mistake.near)
 
     def answers(self) -> dict[Part, Any]:
         return {part: self[part.name] for part in self.exercise.parts}
@@ -80,10 +83,6 @@ def same(got: Any, wanted: Any, tolerance: Fraction) -> bool:
     return bool(got == wanted)
 
 
-def numbers_in(answer: Any) -> Iterator[Fraction]:
+def numbers_in(answer: Any) -> list[Fraction]:
     """Every fraction inside an answer."""
-    if isinstance(answer, Fraction):
-        yield answer
-    elif isinstance(answer, tuple | frozenset | dict):
-        for item in answer.values() if isinstance(answer, dict) else answer:
-            yield from numbers_in(item)
+    return [atom for atom in atoms_in(answer) if isinstance(atom, Fraction)]

@@ -12,6 +12,7 @@ from grader.authoring.vetting import draw, objection
 from grader.judge.parts import mark_parts
 from grader.judge.results import mistakes_in, score_of
 from grader.sandbox.wire import decode, encode
+from grader.student.answers import show
 
 GUESSWORK = Fraction(1, 4)  # the share of the points that one constant in every blank may earn
 
@@ -59,6 +60,10 @@ def _prove_no_answer_shown(exercise: Exercise) -> None:
 
 def _prove_sheet(sheet: Sheet) -> None:
     render(sheet.exercise.solution, sheet)
+    for part, answer in sheet.answers().items():
+        if part.possible and not part.possible(answer):
+            message = f"`possible` is false of {show(answer)}, a right answer to `{part.name}`"
+            raise AuthorError(message, near=f"def {part.name}(")
     for name, mark in mark_parts(sheet, typed(sheet)).items():
         if mark["verdict"] != "correct":
             raise AuthorError(f"the right answer to `{name}` is marked wrong: {mark['message']}")

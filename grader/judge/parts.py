@@ -1,18 +1,17 @@
 """Mark the answer variables of an exercise."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from grader.authoring.checks import AuthorError, Unmet
-from grader.authoring.parts import Mistake, Part
-from grader.authoring.sheet import Sheet, numbers_in, same
+from grader.authoring.parts import Part, PartlyMet
+from grader.authoring.sheet import Sheet, numbers_in
+from grader.judge.follow_through import Work
+from grader.judge.part_hints import hint
+from grader.judge.part_mistakes import likeliest_mistake
 from grader.judge.results import Mark, failed, marked
 from grader.sandbox.outcomes import Failure
 from grader.student.answers import Unreadable, brief, is_blank, read, show
-
-SLIP = Fraction(1, 4)  # how far off a number may be and still be carried forward
 
 
 def mark_parts(sheet: Sheet, values: Mapping[str, Any]) -> dict[str, Mark]:
@@ -32,109 +31,53 @@ def mark_parts(sheet: Sheet, values: Mapping[str, Any]) -> dict[str, Mark]:
             except Unreadable as error:
                 marks[part] = marked("unreadable", part.points, str(error))
                 marks[part]["answer"] = brief(value)
-    marks |= _Script(sheet, answers).marks()
+    typed = [values[exercise.variable(part)] for part in answers]
+    work = Work(sheet, answers, is_one_constant=all(value == typed[0] for value in typed))
+    for part, answer in answers.items():
+        marks[part] = _mark(work, part)
+        marks[part]["answer"] = _in_one_form(answer)[:400]
     for part, mark in marks.items():
         mark["prompt"] = part.prompt(sheet)
     return {exercise.variable(part): marks[part] for part in exercise.parts}
 
 
-class _Script:
-    """One student's readable answers, marked in order, as later ones build on earlier ones."""
-
-    def __init__(self, sheet: Sheet, answers: dict[Part, Any]) -> None:
-        self.sheet, self.answers = sheet, answers
-        self.rounded: dict[str, Any] = {}
-        self.carried: dict[str, Any] = {}
-
-    def marks(self) -> dict[Part, Mark]:
-        marks = {}
-        for part, answer in self.answers.items():
-            marks[part] = self._by_rule(part) if part.rule else self._by_value(part, answer)
-            marks[part]["answer"] = show(answer)[:400]
-        return marks
-
-    def _by_rule(self, part: Part) -> Mark:
-        assert part.rule
-        own = self.sheet.having({part.name: self.answers[part]})
-        try:
-            own.apply(part.rule)
-        except Unmet as unmet:
-            mark = marked("mistake" if unmet.mistake else "wrong", part.points, unmet.message)
-            if unmet.mistake:
-                mark["mistake"] = unmet.mistake
-            return mark
-        self.sheet = own
+def _mark(work: Work, part: Part) -> Mark:
+    if part in work.right:
         return marked("correct", part.points)
-
-    def _by_value(self, part: Part, answer: Any) -> Mark:
-        right = self.sheet[part.name]
-        if same(answer, right, part.tolerance) or self._follows(part, self.rounded):
-            if answer != right:
-                self.rounded[part.name] = answer
-            return marked("correct", part.points)
-        if self.carried and (
-            self._follows(part, self.carried) or self._follows(part, self.rounded | self.carried)
-        ):
-            self.carried[part.name] = answer
-            return marked("follow_through", part.points, "Right, given your earlier answer.")
-        mistake = self._likeliest_mistake(part)
-        if mistake or _is_slip(answer, right):
-            self.carried[part.name] = answer
-        if mistake:
-            return {**marked("mistake", part.points, mistake.message), "mistake": mistake.name}
-        return marked("wrong", part.points, _hint(part, answer, right))
-
-    def _follows(self, part: Part, earlier: dict[str, Any]) -> bool:
-        # A student's own values may be ones for which the next step has no result.
-        with suppress(ArithmeticError, LookupError, ValueError, AuthorError):
-            return bool(earlier) and self._agrees(part, self.sheet.having(earlier))
-        return False
-
-    def _agrees(self, part: Part, sheet: Sheet) -> bool:
-        return same(self.answers[part], sheet[part.name], part.tolerance)
-
-    def _likeliest_mistake(self, part: Part) -> Mistake | None:
-        """Of the mistakes that give this answer, the one that explains most of the others."""
-        fits = {}
-        for mistake in self.sheet.exercise.mistakes:
-            with suppress(ArithmeticError, LookupError, ValueError):
-                if self._agrees(part, sheet := self.sheet.mistaken(mistake)):
-                    fits[mistake] = sum(self._agrees(other, sheet) for other in self.answers)
-        return max(fits, key=fits.__getitem__, default=None)
+    if part in work.followed:
+        return marked("follow_through", part.points, "Right, given your earlier answer.")
+    if source := work.uncarried_source(part):
+        variable = work.sheet.exercise.variable(source)
+        message = (
+            f"This follows from your {variable}, but that value is impossible or leaves no work "
+            "to do here, so it earns no follow-through."
+        )
+        return marked("wrong", part.points, message)
+    if mistake := likeliest_mistake(work, part):
+        return {**marked("mistake", part.points, mistake.message), "mistake": mistake.name}
+    unmet = work.unmet.get(part)
+    if isinstance(unmet, PartlyMet):
+        score = round(part.points * unmet.share, 6)
+        return {**marked("partial", part.points, unmet.message), "score": score}
+    if unmet and unmet.mistake:
+        return {**marked("mistake", part.points, unmet.message), "mistake": unmet.mistake}
+    if unmet:
+        return marked("wrong", part.points, unmet.message)
+    return marked("wrong", part.points, hint(work.answers[part], work.aims(part), part.tolerance))
 
 
-def _is_slip(answer: Any, right: Any) -> bool:
-    """Whether a wrong answer is close enough to have come from real work, not from a guess."""
-    if isinstance(right, Fraction):
-        return bool(abs(answer - right) <= SLIP * abs(right))
-    if isinstance(right, frozenset):
-        return len(answer ^ right) == 1 and bool(answer & right)
-    if isinstance(right, dict):
-        keys = sorted(answer | right)
-        answer, right = (tuple(x.get(key) for key in keys) for x in (answer, right))
-    if isinstance(right, tuple) and len(answer) == len(right) and answer != answer[:1] * len(right):
-        pairs = zip(answer, right, strict=True)
-        hits = sum(same(a, b, SLIP / 100) if type(a) is type(b) else False for a, b in pairs)
-        return 2 * hits >= len(right)
-    return False
+def _in_one_form(answer: Any) -> str:
+    """The answer with all its numbers as fractions or, if one needs them, in decimals."""
+    if all(x.denominator == 1 or "/" in show(x) for x in numbers_in(answer)):
+        return show(answer)
+    return show(_in_decimals(answer))
 
 
-def _hint(part: Part, answer: Any, right: Any) -> str:
-    if isinstance(right, tuple) and len(answer) != len(right):
-        return f"It has {len(answer)} entries, and the answer has {len(right)}."
-    pairs = zip(numbers_in(answer), numbers_in(right), strict=False)
-    off = [(a, b) for a, b in pairs if abs(a - b) > part.tolerance]
-    if off and all(_is_rounded(a, b) for a, b in off):
-        within = f"be within {show(part.tolerance)}" if part.tolerance else "be exact"
-        return f"Too few digits: it must {within}. Give more decimals, or a fraction."
-    if isinstance(right, tuple) and len(right) > 2:
-        places = enumerate(zip(answer, right, strict=True), 1)
-        first = next(n for n, (a, b) in places if not same(a, b, part.tolerance))
-        return f"Not right. The first entry that is off is number {first}."
-    return "Not right."
-
-
-def _is_rounded(answer: Fraction, right: Fraction) -> bool:
-    """Whether `answer` is `right` rounded or cut off after a few decimals."""
-    places = next((n for n in range(1, 13) if (answer * 10**n).denominator == 1), None)
-    return bool(answer and places and abs(answer - right) * 10**places < 1)
+def _in_decimals(answer: Any) -> Any:
+    if isinstance(answer, dict):
+        return {key: _in_decimals(entry) for key, entry in answer.items()}
+    if isinstance(answer, tuple | frozenset):
+        return type(answer)(map(_in_decimals, answer))
+    if isinstance(answer, Fraction) and answer.denominator > 1:
+        return float(f"{float(answer):.10g}")
+    return answer

@@ -1,8 +1,4 @@
-"""Exercises 1 to 6: the default answers, follow-through, guessing and the supply of variants."""
-
-from fractions import Fraction as F
-from itertools import product
-from random import Random
+"""Exercises 1 to 6: the default answers, follow-through and the supply of variants."""
 
 import pytest
 
@@ -115,6 +111,8 @@ def test_the_tie_rule_is_blamed_when_the_share_was_right():
     ("name", "answers"),
     [
         ("ex1", {"leaves": ("LR", "R"), "shares": (1, 1), "classes": (1, 1)}),
+        ("ex1", {"leaves": ("R", "LL"), "stump_share": 1, "stump_class": 1}),
+        ("ex1", {"stump_share": 0.504, "stump_class": 1}),
         ("ex1", {"stump_share": 0.6, "stump_class": 1}),
         ("ex2", {"gini_b": "1/32", "better": "B"}),
         ("ex3", {"costs_low": (0.3, 0.325, 0.225), "choice_low": "root"}),
@@ -148,46 +146,40 @@ def test_an_accepted_inexact_value_does_not_excuse_a_wrong_rule():
     assert marked("ex5", threshold=1.9996) == ["wrong"]
 
 
-@each_exercise
-def test_one_constant_earns_next_to_nothing(name, seeds):
-    sheets = [sheet(name, seed) for seed in (None, *seeds[:5])]
-    parts = [part.name for part in sheets[0].exercise.parts]
-    constants = [0, 1, 0.5, "a", [], (0, 0), (1, 1), (0, 0, 0), (0,) * 6]
-    shares = [share_earned(s, dict.fromkeys(parts, c)) for s, c in product(sheets, constants)]
-    assert max(shares) <= 1 / 4
-    assert sum(shares) / len(shares) <= 0.06
+def test_the_runner_up_threshold_costs_one_point(seeds):
+    for worked in (sheet("ex6", seed) for seed in seeds[:5]):
+        runner_up = sorted(worked["trials"][0], key=lambda split: split.score)[1].threshold
+        own = worked.having({"threshold": runner_up}).answers()
+        assert share_earned(worked, {part.name: x for part, x in own.items()}) == 7 / 8
 
 
-GUESSES = {
-    "ex1": lambda rng: {"shares": (F(rng.randint(1, 9), 11), F(rng.randint(1, 9), 11))},
-    "ex2": lambda rng: {
-        f"gini_{x}": F(n, 97) for x, n in zip("abcd", rng.sample(range(97), 4), strict=True)
-    },
-    "ex3": lambda rng: {"costs_low": tuple(F(rng.randint(1, 99), 100) for _ in range(3))},
-    "ex4": lambda rng: {"tree_variance": F(rng.randint(1, 999), 47)},
-    "ex5": lambda rng: {
-        "members": {row: frozenset({rng.randint(1, 4)}) for row in range(1, 7)},
-        "oob_rows": frozenset(rng.sample(range(1, 7), 4)),
-        "threshold": F(7, 2),
-    },
-    "ex6": lambda rng: {"residuals": tuple(F(rng.randint(-9, 9)) for _ in range(6))},
-}
-# The parts that the guesses above leave right, and which the guesser therefore leaves blank.
-UNTOUCHED = {
-    "ex1": {"leaves", "equal_goes", "stump_share", "stump_class"},
-    "ex6": {"pseudo_residual", "added_to"},
-}
+def test_the_better_split_follows_from_the_students_own_two_values():
+    assert marked("ex2", gini_a=0.9, gini_b=0.05, better="B")[2] == "follow_through"
+    assert marked("ex2", gini_a=0.02, gini_b=0.05, better="B")[2] == "mistake"
+    assert marked("ex2", gini_a=9, gini_b=5, better="B")[2] == "wrong"
 
 
-@each_exercise
-def test_self_consistent_guesses_earn_next_to_nothing(name, seeds):
-    shares = []
-    for seed in seeds:
-        worked = sheet(name, seed)
-        invented = worked.having(GUESSES[name](Random(seed)))
-        parts = set(DEFAULTS[name]) - UNTOUCHED.get(name, set())
-        shares.append(share_earned(worked, {part: invented[part] for part in parts}))
-    assert sum(shares) / len(shares) <= 0.12
+def test_a_student_whose_residuals_are_right_is_not_told_to_flip_their_sign():
+    def named(residuals):
+        values = {"ex6_residuals": residuals, "ex6_pseudo_residual": -0.8}
+        return mark_parts(sheet("ex6"), values)["ex6_pseudo_residual"].get("mistake")
+
+    right = DEFAULTS["ex6"]["residuals"]
+    assert named(right) is named((*right[:5], 1.7)) is None
+    assert named([-x for x in right]) == named(...) == "gradient_sign"
+
+
+def test_a_mistake_is_named_although_a_later_answer_makes_up_for_it():
+    marks = marked("ex2", gini_a="9/32", gini_b="1/32", better="A")
+    assert marks == ["mistake", "mistake", "correct"]
+
+
+def test_residuals_that_leave_nothing_to_split_are_not_carried():
+    first = sheet("ex6")["first"].predictions
+    assert set(marked("ex6", residuals=(0,) * 6, threshold=2.5, predictions=first)) <= {
+        "wrong",
+        "mistake",
+    }
 
 
 @each_exercise

@@ -3,7 +3,7 @@
 import random
 from fractions import Fraction
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference.decomposition import Terms, decompose
 from grader.reference.impurity import mean
 
@@ -96,7 +96,7 @@ def noise_not_squared(exact: Both, noise_a: int, noise_b: int) -> Both:
     return exact[0]._replace(noise=Fraction(noise_a)), exact[1]._replace(noise=Fraction(noise_b))
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0))
 def terms_a(terms: Both) -> Triple:
     """At A, give (squared bias, variance, noise variance)."""
     return terms[0]
@@ -114,7 +114,7 @@ def noise_left_out(terms_a: Triple) -> Fraction:
     return terms_a[0] + terms_a[1]
 
 
-@ex.part(points=2)
+@ex.part(points=2, possible=between(0))
 def terms_b(terms: Both) -> Triple:
     """At B, give (squared bias, variance, noise variance)."""
     return terms[1]

@@ -65,7 +65,7 @@ def grouped(columns: Columns) -> list[list[str]]:
     return bundles.bundle(columns)
 
 
-@ex.part(points=2)
+@ex.part(points=2, possible=lambda members: len(members) > 1)
 def members(grouped: list[list[str]]) -> set[Literal["A", "B", "C", "D", "E"]]:
     """Which features end up in the first bundle, A included?"""
     return set(grouped[0])  # type: ignore[arg-type]

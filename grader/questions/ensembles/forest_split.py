@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable
 from fractions import Fraction
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference import forests
 from grader.reference.bagging import drawn
 from grader.reference.impurity import gini
@@ -12,7 +12,7 @@ from grader.reference.splits import Split, minimisers
 
 Table = list[list[int]]  # one list for each feature
 Pair = tuple[Fraction, Fraction]
-Found = tuple[int, Split[int]]
+Test = tuple[int, Fraction]  # a feature's number and a threshold
 ROWS = 6
 
 
@@ -35,10 +35,10 @@ def some_draws(rng: random.Random) -> list[Fraction]:
     return [Fraction(n, 10) for n in rng.sample([2, 3, 4, 6, 7, 8], 2)]
 
 
-def search(columns: Table, labels: list[int], rows: list[int], features: Iterable[int]) -> Found:
+def search(columns: Table, labels: list[int], rows: list[int], features: Iterable[int]) -> Test:
     points = drawn(list(zip(*columns, strict=True)), rows)
     index, split = forests.forest_split(points, drawn(labels, rows), [j - 1 for j in features])
-    return index + 1, split
+    return index + 1, split.threshold
 
 
 ex = Exercise(
@@ -85,45 +85,45 @@ def one_best_split_and_it_is_imperfect(searched: list[list[Split[int]]]) -> bool
 
 
 @ex.step
-def found(columns: Table, labels: list[int], bootstrap: list[int], offered: list[int]) -> Found:
-    return search(columns, labels, bootstrap, offered)
+def sample(bootstrap: list[int]) -> list[int]:
+    return bootstrap
 
 
-@found.mistake
-def all_features_tried(
-    columns: Table, labels: list[int], bootstrap: list[int], offered: list[int]
-) -> Found:
-    """That feature splits best, but it was not drawn at this node, so the tree cannot use it."""
-    return search(columns, labels, bootstrap, {1, 2, 3} - set(offered))
-
-
-@found.mistake
-def bootstrap_ignored(columns: Table, labels: list[int], offered: list[int]) -> Found:
+@sample.mistake
+def bootstrap_ignored() -> list[int]:
     """This comes from the whole table. The forest's tree sees only its bootstrap."""
-    return search(columns, labels, list(range(1, ROWS + 1)), offered)
+    return list(range(1, ROWS + 1))
 
 
-@found.mistake
-def repeats_dropped(
-    columns: Table, labels: list[int], bootstrap: list[int], offered: list[int]
-) -> Found:
+@sample.mistake
+def repeats_dropped(bootstrap: list[int]) -> list[int]:
     """A row that was drawn twice counts twice, in the class shares and in the weights."""
-    return search(columns, labels, sorted(set(bootstrap)), offered)
+    return sorted(set(bootstrap))
 
 
-@ex.part(points=2)
-def root(found: Found) -> tuple[int, Fraction]:
+@ex.part(points=2, possible=between(1, 9))
+def root(columns: Table, labels: list[int], sample: list[int], offered: list[int]) -> Test:
     """Give the forest tree's split as (feature number, threshold)."""
-    return found[0], found[1].threshold
+    return search(columns, labels, sample, offered)
+
+
+@root.mistake
+def all_features_tried(
+    columns: Table, labels: list[int], sample: list[int], offered: list[int]
+) -> Test:
+    """That feature splits best, but it was not drawn at this node, so the tree cannot use it."""
+    return search(columns, labels, sample, {1, 2, 3} - set(offered))
 
 
 @ex.part(points=1)
-def score(found: Found) -> Fraction:
+def score(columns: Table, labels: list[int], sample: list[int], root: Test) -> Fraction:
     """Give the score of the forest tree's split."""
-    return found[1].score
+    feature, threshold = root
+    xs = drawn(columns[feature - 1], sample)
+    return forests.split_at(xs, drawn(labels, sample), threshold).score
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0, 9))
 def extra_thresholds(columns: Table, offered: list[int], draws: list[Fraction]) -> Pair:
     """Give the thresholds that ExtraTrees tries for $x_<<offered[0]>>$ and $x_<<offered[1]>>$."""
     first, second = map(forests.random_threshold, drawn(columns, offered), draws)
@@ -149,7 +149,7 @@ def tried(
     return [forests.split_at(xs, labels, threshold) for xs, threshold in pairs]
 
 
-@ex.part(points=2)
+@ex.part(points=2, possible=between(0, 1))
 def extra_scores(tried: list[Split[int]]) -> Pair:
     """Give the scores of the two splits that ExtraTrees tries, in the same order."""
     return tried[0].score, tried[1].score

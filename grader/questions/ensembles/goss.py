@@ -3,7 +3,7 @@
 import random
 from fractions import Fraction
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference import goss
 
 ROWS, LEFT = 10, 6
@@ -46,7 +46,7 @@ def on_left(rows: set[int]) -> set[int]:
     return {row for row in rows if row <= LEFT}
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(1, ROWS))
 def kept(gradients: list[int], top: int) -> set[int]:
     """Which rows are kept?"""
     return goss.kept(gradients, top)
@@ -63,7 +63,7 @@ def drawn(shuffled: list[int], kept: set[int], other: int) -> set[int]:
     return goss.drawn(shuffled, kept, other)
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0))
 def weight(top: int, other: int) -> Fraction:
     """What weight does a drawn row get?"""
     return goss.weight(ROWS, top, other)

@@ -72,7 +72,7 @@ def scores(gradients: Gradients, lam: int) -> dict[Fraction, Fraction]:
     }
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=lambda allowed: allowed <= set(THRESHOLDS))
 def allowed(weights: dict[Fraction, Weights]) -> set[Fraction]:
     """Which thresholds are allowed at the root?"""
     return {s for s, (left, right) in weights.items() if left <= right}
@@ -84,7 +84,7 @@ def sign_lost(weights: dict[Fraction, Weights]) -> set[Fraction]:
     return {s for s, (left, right) in weights.items() if left >= right}
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=lambda threshold: 1 <= threshold < 4)
 def threshold(allowed: set[Fraction], scores: dict[Fraction, Fraction]) -> Fraction:
     """At which threshold is the root split?"""
     return max(sorted(allowed), key=scores.__getitem__)
@@ -97,9 +97,9 @@ def unconstrained(scores: dict[Fraction, Fraction]) -> Fraction:
 
 
 @ex.part(points=1)
-def bound(weights: dict[Fraction, Weights], threshold: Fraction) -> Fraction:
+def bound(gradients: Gradients, threshold: Fraction, lam: int) -> Fraction:
     """Find the bound."""
-    left, right = weights[threshold]
+    left, right = weights_at(gradients, threshold, lam)
     return (left + right) / 2
 
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from fractions import Fraction
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference.boosting import cross_entropy, sigmoid
 from grader.reference.impurity import mean
 from grader.reference.splits import partition
@@ -69,7 +69,7 @@ def logit_subtracted(labels: list[int]) -> Numbers:
     return tuple(map(Fraction, labels))
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(1, len(XS)))
 def threshold(residuals: Numbers) -> Fraction:
     """Find the threshold of the first step's stump."""
     return fit_stump(XS, residuals, min_leaf=2).threshold
@@ -115,7 +115,7 @@ def no_shrinkage() -> Update:
     return sigmoid
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0, 1))
 def probabilities(update: Update, mean_leaves: Pair) -> tuple[float, float]:
     """Give $q$ after the step with mean leaves, as (left, right)."""
     return update(mean_leaves[0]), update(mean_leaves[1])

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 from operator import lt
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference import growth
 
 Tests = list[tuple[int, int]]
@@ -62,7 +62,7 @@ def first_bit_highest(tests: Tests) -> Tests:
     return tests[::-1]
 
 
-@ex.part(points=2)
+@ex.part(points=2, possible=between(0, 7))
 def indices(lowest_first: Tests, points: Points) -> tuple[int, int, int]:
     """Find the leaf indices of $P$, $Q$ and $R$."""
     p, q, r = (growth.oblivious_index(lowest_first, point) for point in points)

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from math import ceil, exp, log
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference.forests import coverage_chance, omission_chance
 
 ROUNDING = Fraction(1, 2000)
@@ -33,7 +33,7 @@ def rounding_cannot_change_the_count(rows: int, target: Fraction) -> bool:
     return len({ceil(trees_for(target, chance)) for chance in chances}) == 1
 
 
-@ex.part(points=2)
+@ex.part(points=2, possible=between(0, 1))
 def omitted(rows: int) -> float:
     """Find the probability that a given row is out of bag for a given tree."""
     return float(omission_chance(rows))

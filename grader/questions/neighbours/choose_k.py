@@ -4,7 +4,7 @@ import random
 from itertools import combinations
 from typing import Any
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference.neighbours import vote
 
 KS = (1, 3, 5)
@@ -126,13 +126,13 @@ def misclassified(others: Votes, ys: list[int], k: int) -> set[int]:
     return {row + 1 for row, labels in enumerate(others) if vote(labels[:k]) != ys[row]}
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(1, 8))
 def missed(others: Votes, ys: list[int]) -> set[int]:
     """Which rows come out wrong with $k = 1$? Give their row numbers."""
     return misclassified(others, ys, 1)
 
 
-@ex.part(points=2)
+@ex.part(points=2, possible=between(0, 8))
 def errors(missed: set[int], others: Votes, ys: list[int]) -> tuple[int, int, int]:
     """How many rows come out wrong with $k = 1$, $k = 3$ and $k = 5$?"""
     return len(missed), len(misclassified(others, ys, 3)), len(misclassified(others, ys, 5))

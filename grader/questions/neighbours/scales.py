@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import sqrt
 from typing import Any
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference.exact import Point
 from grader.reference.impurity import mean, mse
 from grader.reference.neighbours import squared_distance
@@ -129,7 +129,7 @@ def means(rows: Rows) -> list[Fraction]:
     return [mean(column) for column in zip(*rows, strict=True)]
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0))
 def deviations(rows: Rows) -> Pair:
     """Find $s$ for age and for income."""
     ages, incomes = zip(*rows, strict=True)
@@ -172,7 +172,7 @@ def scaled(rows: Rows, means: Point, deviations: Pair) -> list[tuple[Fraction, .
     return [z_scores(row, means, deviations) for row in rows]
 
 
-@ex.part(points=2)
+@ex.part(points=2, possible=between(0))
 def squares(scaled: list[Point], z: Pair) -> list[Fraction]:
     """After standardising, find the **squared** distance from the new customer to rows 1 to 4."""
     return [squared_distance(row, z) for row in scaled]

@@ -8,7 +8,7 @@ from importlib.resources import files
 from math import log
 from typing import Literal
 
-from grader.authoring import Exercise, given
+from grader.authoring import Exercise, between, given
 from grader.reference import categorical
 from grader.reference.categorical import bits
 from grader.reference.impurity import gini, weighted
@@ -86,7 +86,7 @@ def nats() -> float:
     return log(2)
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0))
 def entropy(columns: Columns, unit: float) -> float:
     """Find the entropy of the class over all the melons."""
     return bits(columns["good"]) * unit

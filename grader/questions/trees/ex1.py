@@ -6,7 +6,7 @@ from itertools import product
 from random import Random
 from typing import Literal, cast
 
-from grader.authoring import Box, Exercise, given, points_picture, show, tree_picture
+from grader.authoring import Box, Exercise, between, given, points_picture, show, tree_picture
 from grader.reference import impurity, trees
 from grader.reference.trees import Comparison, Leaf, Node, Tree
 
@@ -16,6 +16,7 @@ Path = Literal["L", "R", "LL", "LR", "RL", "RR"]
 
 GRID = list(product(range(1, 5), repeat=2))
 NUDGE = Fraction(1, 10_000)
+ROUNDING = Fraction(1, 2000)  # a share that is accepted as one half is a tie too
 
 
 def noisy_corner(rng: Random) -> Cells:
@@ -130,9 +131,8 @@ def tie_to_class_1() -> int:
 
 
 def predicted(share: Fraction, tie_winner: int) -> int:
-    # Rounded, so that a share accepted as one half is a tie too.
-    lead = round(share, 2) - Fraction(1, 2)
-    return int(lead > 0) if lead else tie_winner
+    lead = share - Fraction(1, 2)
+    return int(lead > 0) if abs(lead) > ROUNDING else tie_winner
 
 
 @ex.part(points=1.5)
@@ -148,7 +148,7 @@ def stops_early(leaves: tuple[Path, Path]) -> list[str]:
     return [path[0] for path in leaves]
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0, 1))
 def shares(tree: Tree, leaves: tuple[Path, Path], counted_class: int) -> tuple[Fraction, Fraction]:
     """In each of those two leaves, what share of the training rows has class 1?"""
     p, q = (impurity.share(trees.leaf_at(tree, path).targets, counted_class) for path in leaves)
@@ -167,12 +167,12 @@ def equal_goes(goes_left: Comparison) -> Literal["left", "right"]:
     return "left" if goes_left(0, 0) else "right"
 
 
-@ex.part(points=0.5)
-def stump_share(tree: Tree, queries: Points, goes_left: Comparison, counted_class: int) -> Fraction:
+@ex.part(points=0.5, possible=between(0, 1))
+def stump_share(tree: Tree, leaves: tuple[Path, Path], counted_class: int) -> Fraction:
     """Cut the tree down to a stump: it keeps the root's test, and both children become leaves.
     What share of the rows in the stump's leaf for $P$ has class 1?
     """
-    turn = trees.route(tree, queries[0], goes_left=goes_left)[0]
+    turn = leaves[0][0]
     return impurity.share(trees.leaf_at(tree, turn).targets, counted_class)
 
 

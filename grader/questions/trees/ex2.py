@@ -7,7 +7,7 @@ from itertools import combinations
 from random import Random
 from typing import Literal
 
-from grader.authoring import Box, Exercise, given, show, tree_picture
+from grader.authoring import Box, Exercise, between, given, show, tree_picture
 from grader.reference.impurity import error_rate, gain, gini, labels_from, weighted
 
 Counts = tuple[int, int]
@@ -112,13 +112,13 @@ def reports_gain() -> Score:
     return partial(gain, gini)
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0, 1))
 def gini_a(splits: Splits, score: Score) -> Fraction:
     """Find the weighted Gini of split A."""
     return score(*map(labels_from, splits["A"]))
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=between(0, 1))
 def gini_b(splits: Splits, score: Score) -> Fraction:
     """Find the weighted Gini of split B."""
     return score(*map(labels_from, splits["B"]))

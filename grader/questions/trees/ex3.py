@@ -6,7 +6,7 @@ from math import ceil, floor
 from random import Random
 from typing import Literal
 
-from grader.authoring import Box, Exercise, given, show, tree_picture
+from grader.authoring import Box, Exercise, between, given, show, tree_picture
 from grader.reference.impurity import error_rate, gain, gini, labels_from, weighted
 
 Counts = tuple[int, ...]
@@ -167,7 +167,7 @@ def cheapest(costs: Costs) -> Name:
     return min(reversed(NAMES), key=lambda name: costs[NAMES.index(name)])
 
 
-@ex.part(points=1.5)
+@ex.part(points=1.5, possible=between(0))
 def costs_low(risks: list[Fraction], sizes: list[int], alphas: tuple[Fraction, Fraction]) -> Costs:
     r"""Find the costs of `full`, `stump` and `root`, in that order, at
     $\alpha = <<alphas[0]|decimal>>$.
@@ -181,7 +181,7 @@ def choice_low(costs_low: Costs) -> Name:
     return cheapest(costs_low)
 
 
-@ex.part(points=1.5)
+@ex.part(points=1.5, possible=between(0))
 def costs_high(costs_low: Costs, sizes: list[int], alphas: tuple[Fraction, Fraction]) -> Costs:
     r"""Find the three costs, in the same order, at $\alpha = <<alphas[1]|decimal>>$."""
     # Built on the first costs, so that a wrong risk is paid for only once.

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations_with_replacement
 from random import Random
 
-from grader.authoring import Exercise, given, points_picture
+from grader.authoring import Exercise, between, given, points_picture
 from grader.reference import bagging
 from grader.reference.impurity import mean
 from grader.reference.impurity import mse as spread
@@ -104,7 +104,7 @@ def old_stumps(ys: Rows, bootstraps: Sequence[Rows]) -> list[Stump]:
     return bagging.bag(XS, ys, bootstraps, min_leaf=MIN_LEAF)
 
 
-@ex.part(points=0.5)
+@ex.part(points=0.5, possible=between(1, len(XS)))
 def oob_rows(added: Rows) -> set[int]:
     """Which rows are out of bag for tree 4?"""
     return bagging.oob_rows(added, len(XS))
@@ -115,7 +115,7 @@ def covers_a_new_row(old_members: Members, oob_rows: set[int]) -> bool:
     return any(not old_members[row] for row in oob_rows)
 
 
-@ex.part(points=1.5)
+@ex.part(points=1.5, possible=between(1, NEW))
 def members(old_members: Members, oob_rows: set[int]) -> Members:
     """For every row, which of the four trees have it out of bag? Write a dictionary in the form
     `{row: {tree, tree}, ...}`. A row with no such tree may be left out.
@@ -158,7 +158,7 @@ def repeats_dropped(added: Rows) -> Rows:
     return tuple(sorted(set(added)))
 
 
-@ex.part(points=1, tolerance=0)
+@ex.part(points=1, tolerance=0, possible=between(1, len(XS)))
 def threshold(ys: Rows, sample: Rows) -> Fraction:
     """What exactly is the threshold of tree 4?"""
     return best_thresholds(ys, sample)[0]

@@ -4,7 +4,7 @@ from fractions import Fraction
 from random import Random
 from typing import Literal
 
-from grader.authoring import Exercise, given, points_picture
+from grader.authoring import Exercise, between, given, points_picture
 from grader.reference import boosting, impurity
 from grader.reference.boosting import Stage
 from grader.reference.splits import Split, candidates, partition
@@ -85,7 +85,7 @@ def gradient_sign() -> int:
     return -1
 
 
-@ex.part(points=1)
+@ex.part(points=1, possible=lambda residuals: len(set(residuals)) > 1)
 def residuals(ys: Targets, first: Stage, sign: int) -> Column:
     """Which six residuals is the stump of step 2 fitted to? Give them in row order."""
     return tuple(sign * residual for residual in boosting.residuals(ys, first.predictions))
@@ -97,7 +97,7 @@ def stale_residuals(first: Stage) -> Column:
     return first.residuals
 
 
-@ex.part(points=1, tolerance=0)
+@ex.part(points=1, tolerance=0, possible=between(1, len(XS)))
 def threshold(residuals: Column) -> Fraction:
     """What exactly is the threshold of that stump?"""
     return fit_stump(XS, residuals, min_leaf=MIN_LEAF).threshold

@@ -1,0 +1,48 @@
+"""Name the mistake behind a wrong answer, if the student's other answers agree with it."""
+
+from typing import Any
+
+from grader.authoring.parts import Mistake, Part
+from grader.authoring.sheet import same
+from grader.judge.follow_through import Work
+
+
+def likeliest_mistake(work: Work, part: Part) -> Mistake | None:
+    """Of the mistakes that give this answer, the one that explains most of the others."""
+    fitting = [
+        mistake
+        for mistake in work.mistakes_reaching(part)
+        if work.fits(part, mistake)
+        and not any(_rules_out(work, other, mistake) for other in work.answers)
+    ]
+
+    def explained(mistake: Mistake) -> int:
+        return sum(work.gives(other, frozenset(), mistake) for other in work.answers)
+
+    return max(fitting, key=explained, default=None)
+
+
+def _rules_out(work: Work, part: Part, mistake: Mistake) -> bool:
+    """Whether the mistake would have shown in this answer too, and does not.
+
+    An answer that is wrong in some other way says nothing, unless the mistake is in that very part.
+    """
+    if mistake not in work.mistakes_reaching(part):
+        return False
+    answer, basis = work.answers[part], work.earlier(part)
+    mistaken, sound = work.value(part, basis, mistake), work.value(part, basis)
+    if mistaken is None or sound is None or same(mistaken, sound, part.tolerance):
+        return False
+    if work.gives(part, basis, mistake) or work.gives(part, frozenset(), mistake):
+        return False
+    if part not in work.slips and not part.rule:
+        return True
+    if work.fits(part, mistake):
+        return False
+    return mistake.target == part.name or _hits(part, answer, sound) > _hits(part, answer, mistaken)
+
+
+def _hits(part: Part, answer: Any, value: Any) -> int:
+    """The number of entries in which the two agree."""
+    pairs = zip(answer, value, strict=False) if isinstance(answer, tuple) else [(answer, value)]
+    return sum(same(got, wanted, part.tolerance) for got, wanted in pairs)
