@@ -68,8 +68,7 @@ class Exercise:
     ) -> Callable[[Function], Part]:
         """Ask for a function's result. The docstring asks, the return annotation shapes.
 
-        Later parts follow through from a wrong answer only if `possible` is true of it. By default
-        it is, up to a thousand times the size of the right answer.
+        Later parts follow through from a wrong answer unless `possible` is false of it.
         """
         if not (possible is None or callable(possible)):
             raise AuthorError("`possible` takes a function of the answer, such as `between(0, 1)`")

@@ -32,6 +32,7 @@ class Work:
         self._chosen: Basis = frozenset()  # right by a rule, and not the author's own answer
         self._carried: set[Part] = set()
         self._idle: set[Part] = set()  # carried, but only into parts that still need work
+        self._refused: set[Part] = set()  # not carried, but safe to compute with
         self._sheets: dict[tuple[Basis, Mistake | None], Sheet] = {(frozenset(), None): sheet}
         for part in answers:
             if self._is_right(part):
@@ -74,11 +75,10 @@ class Work:
 
     def uncarried_source(self, part: Part) -> Part | None:
         """The slip that this answer follows from, where that earns nothing."""
-        above, sources = self._above(part), self.sheet.exercise.sources(part)
-        refused = (self.slips - self._carried) | self._idle
-        source = next((x for x in self.answers if x in refused and x.name in sources), None)
-        if source and any(self._passes(part, basis) for basis in self._bases(part, above)):
-            return source
+        sources = self._used(part, self._refused | self._idle)
+        written = self._above(part) & (self.earlier(part) | self._refused)
+        if sources and any(self._passes(part, basis) for basis in self._bases(part, written)):
+            return sources[0]
         return None
 
     def _is_right(self, part: Part) -> bool:
@@ -109,7 +109,11 @@ class Work:
         answer, right = self.answers[part], self._sheet(frozenset())[part.name]
         if any(self.fits(part, mistake) for mistake in self.mistakes_reaching(part)):
             self._carried.add(part)  # it came from real work, whatever it looks like
-        elif _is_possible(part, answer, right) and not _wipes_out_the_work(answer, right):
+        elif _largest(answer) > LARGEST_FACTOR * _largest(right):
+            return
+        elif (part.possible and not part.possible(answer)) or _wipes_out_the_work(answer, right):
+            self._refused.add(part)
+        else:
             self._carried.add(part)
             if answer in (0, 1) or not atoms_in(answer):
                 self._idle.add(part)
@@ -162,12 +166,6 @@ class Work:
                 values.setdefault(mistake.target, self._sheet(basis).miscomputed(mistake))
             self._sheets[basis, mistake] = self.sheet.having(values)
         return self._sheets[basis, mistake]
-
-
-def _is_possible(part: Part, answer: Any, right: Any) -> bool:
-    if part.possible:
-        return part.possible(answer)
-    return _largest(answer) <= LARGEST_FACTOR * _largest(right)
 
 
 def _largest(answer: Any) -> Fraction | int:

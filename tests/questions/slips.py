@@ -1,4 +1,4 @@
-"""Students who slip in one part and go on rightly. Nothing here uses the judge or `Sheet.having`."""
+"""Students who slip in one part and go on rightly, worked out without the judge."""
 
 from fractions import Fraction as F
 from functools import cache

@@ -77,10 +77,11 @@ def bias_not_squared(exact: Both, means: Triple, truth_a: int, truth_b: int) -> 
     return a._replace(squared_bias=means[0] - truth_a), b._replace(squared_bias=means[1] - truth_b)
 
 
-@terms.mistake
-def spread_round_the_truth(exact: Both) -> tuple[Terms, ...]:
-    """Variance is the spread round the mean prediction. Round the truth it includes the bias."""
-    return tuple(t._replace(variance=t.variance + t.squared_bias) for t in exact)
+terms.mistake(
+    "spread_round_the_truth",
+    "Variance is the spread round the mean prediction. Round the truth it includes the bias.",
+    lambda exact: tuple(t._replace(variance=t.variance + t.squared_bias) for t in exact),
+)
 
 
 @terms.mistake
@@ -108,10 +109,11 @@ def mse_a(terms_a: Triple) -> Fraction:
     return sum(terms_a, Fraction(0))
 
 
-@mse_a.mistake
-def noise_left_out(terms_a: Triple) -> Fraction:
-    """This is the error against the true value. A new target carries noise as well."""
-    return terms_a[0] + terms_a[1]
+mse_a.mistake(
+    "noise_left_out",
+    "This is the error against the true value. A new target carries noise as well.",
+    lambda terms_a: terms_a[0] + terms_a[1],
+)
 
 
 @ex.part(points=2, possible=between(0))
@@ -129,16 +131,16 @@ def mse_averaged(terms_b: Triple, trees: int) -> Fraction:
     return squared_bias + variance / trees + noise
 
 
-@mse_averaged.mistake
-def everything_divided(terms_b: Triple, trees: int) -> Fraction:
-    """Averaging shrinks only what differs from tree to tree. Not every term does."""
-    return sum(terms_b, Fraction(0)) / trees
-
-
-@mse_averaged.mistake
-def noise_divided(terms_b: Triple, trees: int) -> Fraction:
-    """All the trees are scored against the same new target, so its noise is not averaged."""
-    return terms_b[0] + (terms_b[1] + terms_b[2]) / trees
+mse_averaged.mistake(
+    "everything_divided",
+    "Averaging shrinks only what differs from tree to tree. Not every term does.",
+    lambda terms_b, trees: sum(terms_b, Fraction(0)) / trees,
+)
+mse_averaged.mistake(
+    "noise_divided",
+    "All the trees are scored against the same new target, so its noise is not averaged.",
+    lambda terms_b, trees: terms_b[0] + (terms_b[1] + terms_b[2]) / trees,
+)
 
 
 ex.choice(

@@ -87,22 +87,21 @@ def offsets(packed: list[list[int]]) -> list[int]:
     return bundles.offsets(packed)
 
 
-@offsets.mistake
-def no_offsets(packed: list[list[int]]) -> list[int]:
-    """Without offsets, the bins of different features share numbers and cannot be told apart."""
-    return [0] * len(packed)
-
-
-@offsets.mistake
-def previous_size_only(packed: list[list[int]]) -> list[int]:
-    """An offset must clear the bins of all the earlier members, not only those of the last one."""
-    return [0, *map(max, packed[:-1])]
-
-
-@offsets.mistake
-def zero_bins_counted(packed: list[list[int]]) -> list[int]:
-    """The offsets leave room for each member's bin 0. All the members share a single bin 0."""
-    return [offset + place for place, offset in enumerate(bundles.offsets(packed))]
+offsets.mistake(
+    "no_offsets",
+    "Without offsets, the bins of different features share numbers and cannot be told apart.",
+    lambda packed: [0] * len(packed),
+)
+offsets.mistake(
+    "previous_size_only",
+    "An offset must clear the bins of all the earlier members, not only those of the last one.",
+    lambda packed: [0, *map(max, packed[:-1])],
+)
+offsets.mistake(
+    "zero_bins_counted",
+    "The offsets leave room for each member's bin 0. All the members share a single bin 0.",
+    lambda packed: [offset + place for place, offset in enumerate(bundles.offsets(packed))],
+)
 
 
 @ex.part(points=2)

@@ -89,16 +89,16 @@ def sample(bootstrap: list[int]) -> list[int]:
     return bootstrap
 
 
-@sample.mistake
-def bootstrap_ignored() -> list[int]:
-    """This comes from the whole table. The forest's tree sees only its bootstrap."""
-    return list(range(1, ROWS + 1))
-
-
-@sample.mistake
-def repeats_dropped(bootstrap: list[int]) -> list[int]:
-    """A row that was drawn twice counts twice, in the class shares and in the weights."""
-    return sorted(set(bootstrap))
+sample.mistake(
+    "bootstrap_ignored",
+    "This comes from the whole table. The forest's tree sees only its bootstrap.",
+    lambda: list(range(1, ROWS + 1)),
+)
+sample.mistake(
+    "repeats_dropped",
+    "A row that was drawn twice counts twice, in the class shares and in the weights.",
+    lambda bootstrap: sorted(set(bootstrap)),
+)
 
 
 @ex.part(points=2, possible=between(1, 9))
@@ -155,10 +155,11 @@ def extra_scores(tried: list[Split[int]]) -> Pair:
     return tried[0].score, tried[1].score
 
 
-@extra_scores.mistake
-def unweighted_children(tried: list[Split[int]]) -> list[Fraction]:
-    """The two children count equally here. Weight each impurity by the child's number of rows."""
-    return [(gini(split.left) + gini(split.right)) / 2 for split in tried]
+extra_scores.mistake(
+    "unweighted_children",
+    "The two children count equally here. Weight each impurity by the child's number of rows.",
+    lambda tried: [(gini(split.left) + gini(split.right)) / 2 for split in tried],
+)
 
 
 @ex.require

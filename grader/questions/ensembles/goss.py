@@ -52,10 +52,11 @@ def kept(gradients: list[int], top: int) -> set[int]:
     return goss.kept(gradients, top)
 
 
-@kept.mistake
-def signs_kept(gradients: list[int], top: int) -> set[int]:
-    """The rows are ranked with their signs. A large negative gradient is a large error too."""
-    return goss.kept([g - min(gradients) for g in gradients], top)
+kept.mistake(
+    "signs_kept",
+    "The rows are ranked with their signs. A large negative gradient is a large error too.",
+    lambda gradients, top: goss.kept([g - min(gradients) for g in gradients], top),
+)
 
 
 @ex.step
@@ -69,22 +70,21 @@ def weight(top: int, other: int) -> Fraction:
     return goss.weight(ROWS, top, other)
 
 
-@weight.mistake
-def stands_for_all_rows(other: int) -> Fraction:
-    """The drawn rows stand only for the rows that were not kept. Kept ones count for themselves."""
-    return Fraction(ROWS, other)
-
-
-@weight.mistake
-def stands_for_dropped_rows(top: int, other: int) -> Fraction:
-    """The drawn rows stand for themselves as well as for the dropped ones."""
-    return goss.weight(ROWS - other, top, other)
-
-
-@weight.mistake
-def chance_of_a_draw(top: int, other: int) -> Fraction:
-    """This is a row's chance of being drawn. The rarer the draw, the larger the weight must be."""
-    return 1 / goss.weight(ROWS, top, other)
+weight.mistake(
+    "stands_for_all_rows",
+    "The drawn rows stand only for the rows that were not kept. Kept ones count for themselves.",
+    lambda other: Fraction(ROWS, other),
+)
+weight.mistake(
+    "stands_for_dropped_rows",
+    "The drawn rows stand for themselves as well as for the dropped ones.",
+    lambda top, other: goss.weight(ROWS - other, top, other),
+)
+weight.mistake(
+    "chance_of_a_draw",
+    "This is a row's chance of being drawn. The rarer the draw, the larger the weight must be.",
+    lambda top, other: 1 / goss.weight(ROWS, top, other),
+)
 
 
 @ex.part(points=2)
@@ -107,10 +107,11 @@ def all_weighted(
     return goss.estimate(gradients, [], on_left(kept | drawn), weight)
 
 
-@estimate.mistake
-def both_sides(gradients: list[int], kept: set[int], drawn: set[int], weight: Fraction) -> Fraction:
-    """This is the estimate for the whole node. Use only the rows that go left."""
-    return goss.estimate(gradients, kept, drawn, weight)
+estimate.mistake(
+    "both_sides",
+    "This is the estimate for the whole node. Use only the rows that go left.",
+    lambda gradients, kept, drawn, weight: goss.estimate(gradients, kept, drawn, weight),
+)
 
 
 @ex.part(points=1)

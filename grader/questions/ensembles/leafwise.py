@@ -58,10 +58,11 @@ def splits() -> int:
     return SPLITS
 
 
-@splits.mistake
-def one_split_a_leaf() -> int:
-    """That is one split too many. The root is a leaf already, and each split adds one more."""
-    return SPLITS + 1
+splits.mistake(
+    "one_split_a_leaf",
+    "That is one split too many. The root is a leaf already, and each split adds one more.",
+    lambda: SPLITS + 1,
+)
 
 
 def lettered(paths: list[str]) -> list[str]:
@@ -74,10 +75,11 @@ def order(gains: Gains, splits: int) -> list[Letter]:
     return lettered(growth.leaf_wise(gains, splits))  # type: ignore[return-value]
 
 
-@order.mistake
-def largest_anywhere(gains: Gains) -> list[str]:
-    """These are the largest gains anywhere. A node cannot be split before its parent has been."""
-    return lettered(sorted(gains, key=lambda path: -gains[path])[:SPLITS])
+order.mistake(
+    "largest_anywhere",
+    "These are the largest gains anywhere. A node cannot be split before its parent has been.",
+    lambda gains: lettered(sorted(gains, key=lambda path: -gains[path])[:SPLITS]),
+)
 
 
 @ex.part(points=1)
@@ -102,16 +104,16 @@ def limited(gains: Gains, splits: int) -> list[str]:
     return growth.leaf_wise(gains, splits, max_depth=3)
 
 
-@limited.mistake
-def depth_in_nodes(gains: Gains) -> list[str]:
-    """This stops one level early. Depth counts splits, so a tree with one split has depth 1."""
-    return growth.leaf_wise(gains, SPLITS, max_depth=2)
-
-
-@limited.mistake
-def limit_has_no_effect(gains: Gains) -> list[str]:
-    """This tree is too deep. Splitting a node puts its two leaves one level below it."""
-    return growth.leaf_wise(gains, SPLITS)
+limited.mistake(
+    "depth_in_nodes",
+    "This stops one level early. Depth counts splits, so a tree with one split has depth 1.",
+    lambda gains: growth.leaf_wise(gains, SPLITS, max_depth=2),
+)
+limited.mistake(
+    "limit_has_no_effect",
+    "This tree is too deep. Splitting a node puts its two leaves one level below it.",
+    lambda gains: growth.leaf_wise(gains, SPLITS),
+)
 
 
 @ex.part(points=1)

@@ -78,10 +78,11 @@ def allowed(weights: dict[Fraction, Weights]) -> set[Fraction]:
     return {s for s, (left, right) in weights.items() if left <= right}
 
 
-@allowed.mistake
-def sign_lost(weights: dict[Fraction, Weights]) -> set[Fraction]:
-    """At these thresholds the weight falls. Mind the minus sign: weights oppose gradients."""
-    return {s for s, (left, right) in weights.items() if left >= right}
+allowed.mistake(
+    "sign_lost",
+    "At these thresholds the weight falls. Mind the minus sign: weights oppose gradients.",
+    lambda weights: {s for s, (left, right) in weights.items() if left >= right},
+)
 
 
 @ex.part(points=1, possible=lambda threshold: 1 <= threshold < 4)
@@ -90,10 +91,11 @@ def threshold(allowed: set[Fraction], scores: dict[Fraction, Fraction]) -> Fract
     return max(sorted(allowed), key=scores.__getitem__)
 
 
-@threshold.mistake
-def unconstrained(scores: dict[Fraction, Fraction]) -> Fraction:
-    """This is the best split without the constraint, but its left weight is above its right."""
-    return max(scores, key=scores.__getitem__)
+threshold.mistake(
+    "unconstrained",
+    "This is the best split without the constraint, but its left weight is above its right.",
+    lambda scores: max(scores, key=scores.__getitem__),
+)
 
 
 @ex.part(points=1)
@@ -122,10 +124,11 @@ def leaves(free: Weights, bound: Fraction) -> list[Fraction]:
     return second_order.monotone_leaves(free[:2], free[2:], bound)
 
 
-@leaves.mistake
-def not_clipped(free: Weights) -> Weights:
-    """These are the weights before the second rule. Compare each one with the bound."""
-    return free
+leaves.mistake(
+    "not_clipped",
+    "These are the weights before the second rule. Compare each one with the bound.",
+    lambda free: free,
+)
 
 
 @leaves.mistake

@@ -57,16 +57,16 @@ def residuals(labels: list[int]) -> Numbers:
     return tuple(y - HALF for y in labels)
 
 
-@residuals.mistake
-def gradient_not_negated(labels: list[int]) -> Numbers:
-    """The sign is reversed: q − y is the gradient, and the step goes against it."""
-    return tuple(HALF - y for y in labels)
-
-
-@residuals.mistake
-def logit_subtracted(labels: list[int]) -> Numbers:
-    """The pseudo-residual subtracts the probability from the label, not the logit."""
-    return tuple(map(Fraction, labels))
+residuals.mistake(
+    "gradient_not_negated",
+    "The sign is reversed: q − y is the gradient, and the step goes against it.",
+    lambda labels: tuple(HALF - y for y in labels),
+)
+residuals.mistake(
+    "logit_subtracted",
+    "The pseudo-residual subtracts the probability from the label, not the logit.",
+    lambda labels: tuple(map(Fraction, labels)),
+)
 
 
 @ex.part(points=1, possible=between(1, len(XS)))
@@ -75,10 +75,11 @@ def threshold(residuals: Numbers) -> Fraction:
     return fit_stump(XS, residuals, min_leaf=2).threshold
 
 
-@threshold.mistake
-def other_end(residuals: Numbers) -> Fraction:
-    """Compare the squared errors of all allowed thresholds. If two tie, the smaller one wins."""
-    return 2 * mean(XS) - fit_stump(XS, residuals, min_leaf=2).threshold
+threshold.mistake(
+    "other_end",
+    "Compare the squared errors of all allowed thresholds. If two tie, the smaller one wins.",
+    lambda residuals: 2 * mean(XS) - fit_stump(XS, residuals, min_leaf=2).threshold,
+)
 
 
 @ex.require
@@ -109,10 +110,9 @@ def added_to_the_probability(rate: Fraction) -> Update:
     return lambda leaf: float(HALF + rate * leaf)
 
 
-@update.mistake
-def no_shrinkage() -> Update:
-    """The whole leaf is added here. Multiply it by the rate first."""
-    return sigmoid
+update.mistake(
+    "no_shrinkage", "The whole leaf is added here. Multiply it by the rate first.", lambda: sigmoid
+)
 
 
 @ex.part(points=1, possible=between(0, 1))
@@ -169,16 +169,16 @@ def later_leaf(slopes: Numbers, curvatures: Numbers) -> Fraction:
     return mean(slopes) / mean(curvatures)
 
 
-@later_leaf.mistake
-def mean_of_ratios(slopes: Numbers, curvatures: Numbers) -> Fraction:
-    """This averages each row's own ratio. Add up the top and the bottom first, then divide."""
-    return mean([g / h for g, h in zip(slopes, curvatures, strict=True)])
-
-
-@later_leaf.mistake
-def starting_curvature(slopes: Numbers) -> Fraction:
-    """q(1 − q) is 1/4 only while q is 1/2. Use each row's current probability."""
-    return 4 * mean(slopes)
+later_leaf.mistake(
+    "mean_of_ratios",
+    "This averages each row's own ratio. Add up the top and the bottom first, then divide.",
+    lambda slopes, curvatures: mean([g / h for g, h in zip(slopes, curvatures, strict=True)]),
+)
+later_leaf.mistake(
+    "starting_curvature",
+    "q(1 − q) is 1/4 only while q is 1/2. Use each row's current probability.",
+    lambda slopes: 4 * mean(slopes),
+)
 
 
 ex.choice(

@@ -56,10 +56,11 @@ def lowest_first(tests: Tests) -> Tests:
     return tests
 
 
-@lowest_first.mistake
-def first_bit_highest(tests: Tests) -> Tests:
-    """The bits are in reverse order. Here the first test is worth least and the last one most."""
-    return tests[::-1]
+lowest_first.mistake(
+    "first_bit_highest",
+    "The bits are in reverse order. Here the first test is worth least and the last one most.",
+    lambda tests: tests[::-1],
+)
 
 
 @ex.part(points=2, possible=between(0, 7))
@@ -69,16 +70,16 @@ def indices(lowest_first: Tests, points: Points) -> tuple[int, int, int]:
     return p, q, r
 
 
-@indices.mistake
-def equal_is_true(tests: Tests, points: Points) -> list[int]:
-    """A value equal to the threshold is not greater than it, so that test adds nothing."""
-    return [growth.oblivious_index(tests, point, goes_left=lt) for point in points]
-
-
-@indices.mistake
-def bits_flipped(tests: Tests, points: Points) -> list[int]:
-    """The worths of the false tests are added up. A test adds its worth when it is true."""
-    return [7 - growth.oblivious_index(tests, point) for point in points]
+indices.mistake(
+    "equal_is_true",
+    "A value equal to the threshold is not greater than it, so that test adds nothing.",
+    lambda tests, points: [growth.oblivious_index(tests, point, goes_left=lt) for point in points],
+)
+indices.mistake(
+    "bits_flipped",
+    "The worths of the false tests are added up. A test adds its worth when it is true.",
+    lambda tests, points: [7 - growth.oblivious_index(tests, point) for point in points],
+)
 
 
 @ex.part(points=1)

@@ -39,22 +39,21 @@ def omitted(rows: int) -> float:
     return float(omission_chance(rows))
 
 
-@omitted.mistake
-def one_draw(rows: int) -> Fraction:
-    """This is the chance that one draw misses the row. All n draws must miss it."""
-    return 1 - Fraction(1, rows)
-
-
-@omitted.mistake
-def in_the_bag(rows: int) -> Fraction:
-    """This is the chance that the row is drawn at least once."""
-    return 1 - omission_chance(rows)
-
-
-@omitted.mistake
-def large_sample_limit() -> float:
-    """1/e is the limit for very many rows. With so few, work out the exact chance."""
-    return exp(-1)
+omitted.mistake(
+    "one_draw",
+    "This is the chance that one draw misses the row. All n draws must miss it.",
+    lambda rows: 1 - Fraction(1, rows),
+)
+omitted.mistake(
+    "in_the_bag",
+    "This is the chance that the row is drawn at least once.",
+    lambda rows: 1 - omission_chance(rows),
+)
+omitted.mistake(
+    "large_sample_limit",
+    "1/e is the limit for very many rows. With so few, work out the exact chance.",
+    lambda: exp(-1),
+)
 
 
 @ex.part(points=1)
@@ -63,10 +62,11 @@ def distinct(rows: int, omitted: Fraction) -> float:
     return float(rows * (1 - omitted))
 
 
-@distinct.mistake
-def omitted_rows_counted(rows: int, omitted: Fraction) -> Fraction:
-    """This is the expected number of rows that are left out."""
-    return rows * omitted
+distinct.mistake(
+    "omitted_rows_counted",
+    "This is the expected number of rows that are left out.",
+    lambda rows, omitted: rows * omitted,
+)
 
 
 @ex.part(points=2)
@@ -75,22 +75,21 @@ def covered(omitted: Fraction, trees: int) -> float:
     return float(coverage_chance(omitted, trees))
 
 
-@covered.mistake
-def out_of_every_bag(omitted: Fraction, trees: int) -> Fraction:
-    """This is the chance that every tree omits the row. One such tree is enough."""
-    return omitted**trees
-
-
-@covered.mistake
-def in_some_bag(omitted: Fraction, trees: int) -> Fraction:
-    """This is the chance that some tree trains on the row. Covered means that some does not."""
-    return 1 - omitted**trees
-
-
-@covered.mistake
-def chances_added(omitted: Fraction, trees: int) -> Fraction:
-    """Several trees can omit the same row, so their chances do not add. Try the complement."""
-    return trees * omitted
+covered.mistake(
+    "out_of_every_bag",
+    "This is the chance that every tree omits the row. One such tree is enough.",
+    lambda omitted, trees: omitted**trees,
+)
+covered.mistake(
+    "in_some_bag",
+    "This is the chance that some tree trains on the row. Covered means that some does not.",
+    lambda omitted, trees: 1 - omitted**trees,
+)
+covered.mistake(
+    "chances_added",
+    "Several trees can omit the same row, so their chances do not add. Try the complement.",
+    lambda omitted, trees: trees * omitted,
+)
 
 
 @ex.part(points=1)
@@ -101,10 +100,11 @@ def needed(omitted: Fraction, target: Fraction) -> int:
     return ceil(trees_for(target, omitted))
 
 
-@needed.mistake
-def rounded_down(omitted: Fraction, target: Fraction) -> int:
-    """With this many trees the probability is still just short. Round up."""
-    return int(trees_for(target, omitted))
+needed.mistake(
+    "rounded_down",
+    "With this many trees the probability is still just short. Round up.",
+    lambda omitted, target: int(trees_for(target, omitted)),
+)
 
 
 ex.choice(

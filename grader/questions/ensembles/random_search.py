@@ -26,22 +26,21 @@ def chance(share: Fraction, trials: int) -> Fraction:
     return selection.hit_chance(share, trials)
 
 
-@chance.mistake
-def chances_added(share: Fraction, trials: int) -> Fraction:
-    """Adding the draws' chances counts a search with several good draws several times."""
-    return trials * share
-
-
-@chance.mistake
-def all_miss(share: Fraction, trials: int) -> Fraction:
-    """This is the chance that no draw is good. You need its complement."""
-    return 1 - selection.hit_chance(share, trials)
-
-
-@chance.mistake
-def exactly_one(share: Fraction, trials: int) -> Fraction:
-    """This is the chance of exactly one good draw. Two or more are a success too."""
-    return trials * share * (1 - share) ** (trials - 1)
+chance.mistake(
+    "chances_added",
+    "Adding the draws' chances counts a search with several good draws several times.",
+    lambda share, trials: trials * share,
+)
+chance.mistake(
+    "all_miss",
+    "This is the chance that no draw is good. You need its complement.",
+    lambda share, trials: 1 - selection.hit_chance(share, trials),
+)
+chance.mistake(
+    "exactly_one",
+    "This is the chance of exactly one good draw. Two or more are a success too.",
+    lambda share, trials: trials * share * (1 - share) ** (trials - 1),
+)
 
 
 @ex.part(points=2)
@@ -51,16 +50,16 @@ def needed(share: Fraction, wanted: Fraction) -> int:
     return selection.trials_needed(share, wanted)
 
 
-@needed.mistake
-def rounded_down(share: Fraction, wanted: Fraction) -> int:
-    """With this many draws the probability is still just too low. Round up."""
-    return selection.trials_needed(share, wanted) - 1
-
-
-@needed.mistake
-def grows_in_proportion(share: Fraction, wanted: Fraction) -> int:
-    """The probability does not grow in proportion to the draws. Each adds less than the last."""
-    return -(-wanted // share)
+needed.mistake(
+    "rounded_down",
+    "With this many draws the probability is still just too low. Round up.",
+    lambda share, wanted: selection.trials_needed(share, wanted) - 1,
+)
+needed.mistake(
+    "grows_in_proportion",
+    "The probability does not grow in proportion to the draws. Each adds less than the last.",
+    lambda share, wanted: -(-wanted // share),
+)
 
 
 @ex.part(points=1)

@@ -73,16 +73,16 @@ def game(tree: Model, background: Rows) -> shapley.Game:
     return shapley.interventional(tree, POINT, background)
 
 
-@game.mistake
-def absent_is_zero(tree: Model) -> shapley.Game:
-    """The features outside the set are taken to be 0. They keep each background row's values."""
-    return shapley.interventional(tree, POINT, [(0, 0, 0)])
-
-
-@game.mistake
-def branches_equally_likely(tree: Model) -> shapley.Game:
-    """Both branches of an unknown feature get equal weight. The background rows decide that."""
-    return shapley.interventional(tree, POINT, list(product((0, 1), repeat=3)))
+game.mistake(
+    "absent_is_zero",
+    "The features outside the set are taken to be 0. They keep each background row's values.",
+    lambda tree: shapley.interventional(tree, POINT, [(0, 0, 0)]),
+)
+game.mistake(
+    "branches_equally_likely",
+    "Both branches of an unknown feature get equal weight. The background rows decide that.",
+    lambda tree: shapley.interventional(tree, POINT, list(product((0, 1), repeat=3))),
+)
 
 
 @game.mistake
@@ -102,10 +102,11 @@ def base(game: shapley.Game) -> Fraction:
     return game[()]
 
 
-@base.mistake
-def mean_of_leaves(leaves: list[int]) -> Fraction:
-    """This is the mean of the leaves. A leaf counts once for each background row in it."""
-    return mean(leaves)
+base.mistake(
+    "mean_of_leaves",
+    "This is the mean of the leaves. A leaf counts once for each background row in it.",
+    lambda leaves: mean(leaves),
+)
 
 
 @ex.part(points=1)
@@ -140,28 +141,26 @@ def contributions(worths: shapley.Game) -> list[Values]:
     ]
 
 
-@values.mistake
-def one_order(worths: shapley.Game) -> Values:
-    """These are the contributions in the order 1, 2, 3 alone. Average over all six orders."""
-    return [shapley.contribution(worths, j, range(j)) for j in range(3)]
-
-
-@values.mistake
-def joins_first(contributions: list[Values]) -> Values:
-    """This is what each feature adds alone. It adds something else once others have joined."""
-    return [each[0] for each in contributions]
-
-
-@values.mistake
-def joins_last(contributions: list[Values]) -> Values:
-    """This is what each feature adds when it joins last, which is only two of the six orders."""
-    return [each[-1] for each in contributions]
-
-
-@values.mistake
-def sets_weighted_equally(contributions: list[Values]) -> Values:
-    """This averages over sets, not orders. Joining first or last happens in two orders each."""
-    return [mean(each) for each in contributions]
+values.mistake(
+    "one_order",
+    "These are the contributions in the order 1, 2, 3 alone. Average over all six orders.",
+    lambda worths: [shapley.contribution(worths, j, range(j)) for j in range(3)],
+)
+values.mistake(
+    "joins_first",
+    "This is what each feature adds alone. It adds something else once others have joined.",
+    lambda contributions: [each[0] for each in contributions],
+)
+values.mistake(
+    "joins_last",
+    "This is what each feature adds when it joins last, which is only two of the six orders.",
+    lambda contributions: [each[-1] for each in contributions],
+)
+values.mistake(
+    "sets_weighted_equally",
+    "This averages over sets, not orders. Joining first or last happens in two orders each.",
+    lambda contributions: [mean(each) for each in contributions],
+)
 
 
 ex.choice(

@@ -47,10 +47,11 @@ def hard(probabilities: list[Fraction]) -> Outcome:
     return outcome(hard_support(probabilities))
 
 
-@hard.mistake
-def probabilities_averaged(probabilities: list[Fraction]) -> Outcome:
-    """A hard vote forgets how sure the model was. Turn each probability into a class first."""
-    return outcome(soft_support(probabilities))
+hard.mistake(
+    "probabilities_averaged",
+    "A hard vote forgets how sure the model was. Turn each probability into a class first.",
+    lambda probabilities: outcome(soft_support(probabilities)),
+)
 
 
 @ex.part(points=1)
@@ -59,10 +60,11 @@ def soft(probabilities: list[Fraction]) -> Outcome:
     return outcome(soft_support(probabilities))
 
 
-@soft.mistake
-def votes_averaged(probabilities: list[Fraction]) -> Outcome:
-    """This averages the votes. Soft voting averages the probabilities before any rounding."""
-    return outcome(hard_support(probabilities))
+soft.mistake(
+    "votes_averaged",
+    "This averages the votes. Soft voting averages the probabilities before any rounding.",
+    lambda probabilities: outcome(hard_support(probabilities)),
+)
 
 
 @ex.part(points=1)
@@ -73,10 +75,11 @@ def weighted(probabilities: list[Fraction], weights: list[int]) -> Outcome:
     return outcome(soft_support(probabilities, weights))
 
 
-@weighted.mistake
-def divided_by_three(probabilities: list[Fraction], weights: list[int]) -> Outcome:
-    """A weighted mean divides by the sum of the weights, not by the number of models."""
-    return outcome(soft_support(probabilities, weights) * sum(weights) / 3)
+weighted.mistake(
+    "divided_by_three",
+    "A weighted mean divides by the sum of the weights, not by the number of models.",
+    lambda probabilities, weights: outcome(soft_support(probabilities, weights) * sum(weights) / 3),
+)
 
 
 @ex.part(points=1)
@@ -87,10 +90,11 @@ def tipping_point(probabilities: list[Fraction]) -> Fraction:
     return 3 * HALF - probabilities[0] - probabilities[1]
 
 
-@tipping_point.mistake
-def two_models_as_one(probabilities: list[Fraction]) -> Fraction:
-    """Model 3 has to make up for the leaning of both other models, not for their average."""
-    return 1 - soft_support(probabilities[:2])
+tipping_point.mistake(
+    "two_models_as_one",
+    "Model 3 has to make up for the leaning of both other models, not for their average.",
+    lambda probabilities: 1 - soft_support(probabilities[:2]),
+)
 
 
 ex.choice(

@@ -89,10 +89,11 @@ def copies(accuracy: Fraction) -> Fraction:
     return accuracy
 
 
-@copies.mistake
-def copies_vote_once(accuracy: Fraction) -> Fraction:
-    """The copies cast three of the five votes, not one of three. Can they ever be outvoted?"""
-    return majority_right(3, accuracy)
+copies.mistake(
+    "copies_vote_once",
+    "The copies cast three of the five votes, not one of three. Can they ever be outvoted?",
+    lambda accuracy: majority_right(3, accuracy),
+)
 
 
 ex.choice(

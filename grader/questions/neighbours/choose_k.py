@@ -116,10 +116,11 @@ def others(xs: list[int], ys: list[int]) -> Votes:
     return [labels[1:] for labels in by_distance(xs, ys)]
 
 
-@others.mistake
-def votes_for_itself(xs: list[int], ys: list[int]) -> Votes:
-    """Each row takes part in its own vote here, which gives the training error. Leave it out."""
-    return by_distance(xs, ys)
+others.mistake(
+    "votes_for_itself",
+    "Each row takes part in its own vote here, which gives the training error. Leave it out.",
+    lambda xs, ys: by_distance(xs, ys),
+)
 
 
 def misclassified(others: Votes, ys: list[int], k: int) -> set[int]:
@@ -138,10 +139,11 @@ def errors(missed: set[int], others: Votes, ys: list[int]) -> tuple[int, int, in
     return len(missed), len(misclassified(others, ys, 3)), len(misclassified(others, ys, 5))
 
 
-@errors.mistake
-def right_rows_counted(others: Votes, ys: list[int]) -> tuple[int, ...]:
-    """These are the numbers of rows that come out right. Count the others."""
-    return tuple(len(ys) - len(misclassified(others, ys, k)) for k in KS)
+errors.mistake(
+    "right_rows_counted",
+    "These are the numbers of rows that come out right. Count the others.",
+    lambda others, ys: tuple(len(ys) - len(misclassified(others, ys, k)) for k in KS),
+)
 
 
 @ex.part(points=1)

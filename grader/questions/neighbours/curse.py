@@ -72,16 +72,16 @@ def edge(percent: int, d: int) -> float:
     return float((percent / 100) ** (1 / d))
 
 
-@edge.mistake
-def edge_as_share(percent: int) -> Fraction:
-    """Edge and share agree in one dimension only. A cube's volume is its edge to the power d."""
-    return Fraction(percent, 100)
-
-
-@edge.mistake
-def edge_of_a_square(percent: int) -> float:
-    """A square root undoes the area of a square. This cube has d dimensions."""
-    return float((percent / 100) ** 0.5)
+edge.mistake(
+    "edge_as_share",
+    "Edge and share agree in one dimension only. A cube's volume is its edge to the power d.",
+    lambda percent: Fraction(percent, 100),
+)
+edge.mistake(
+    "edge_of_a_square",
+    "A square root undoes the area of a square. This cube has d dimensions.",
+    lambda percent: float((percent / 100) ** 0.5),
+)
 
 
 @ex.part(points=2)
@@ -92,22 +92,21 @@ def outer(margin: Fraction, d: int) -> float:
     return 1 - float(1 - 2 * margin) ** d
 
 
-@outer.mistake
-def one_face(margin: Fraction, d: int) -> float:
-    """Each coordinate has two ends, so the inner cube loses the margin twice."""
-    return 1 - float(1 - margin) ** d
-
-
-@outer.mistake
-def inner_share(margin: Fraction, d: int) -> float:
-    """That is the share of the inner cube. The points near the surface are all the others."""
-    return float(1 - 2 * margin) ** d
-
-
-@outer.mistake
-def faces_added(margin: Fraction, d: int) -> Fraction:
-    """Adding up the faces counts a point near several of them several times. Find the inside."""
-    return 2 * margin * d
+outer.mistake(
+    "one_face",
+    "Each coordinate has two ends, so the inner cube loses the margin twice.",
+    lambda margin, d: 1 - float(1 - margin) ** d,
+)
+outer.mistake(
+    "inner_share",
+    "That is the share of the inner cube. The points near the surface are all the others.",
+    lambda margin, d: float(1 - 2 * margin) ** d,
+)
+outer.mistake(
+    "faces_added",
+    "Adding up the faces counts a point near several of them several times. Find the inside.",
+    lambda margin, d: 2 * margin * d,
+)
 
 
 ex.choice(

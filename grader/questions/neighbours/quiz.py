@@ -51,22 +51,21 @@ def gini(labels: tuple[int, ...]) -> Fraction:
     return impurity.gini(labels)
 
 
-@gini.mistake
-def one_order(labels: tuple[int, ...]) -> Fraction:
-    """p(1 - p) covers one order of the two classes. Either class may be drawn first."""
-    return impurity.gini(labels) / 2
-
-
-@gini.mistake
-def same_class(labels: tuple[int, ...]) -> Fraction:
-    """That is the chance that the two rows have the same class."""
-    return 1 - impurity.gini(labels)
-
-
-@gini.mistake
-def error_rate(labels: tuple[int, ...]) -> Fraction:
-    """That is the smaller class's share, the error rate. Gini impurity is about two draws."""
-    return impurity.error_rate(labels)
+gini.mistake(
+    "one_order",
+    "p(1 - p) covers one order of the two classes. Either class may be drawn first.",
+    lambda labels: impurity.gini(labels) / 2,
+)
+gini.mistake(
+    "same_class",
+    "That is the chance that the two rows have the same class.",
+    lambda labels: 1 - impurity.gini(labels),
+)
+gini.mistake(
+    "error_rate",
+    "That is the smaller class's share, the error rate. Gini impurity is about two draws.",
+    lambda labels: impurity.error_rate(labels),
+)
 
 
 ex.choice(
@@ -113,22 +112,21 @@ def omitted(n: int) -> float:
     return (1 - 1 / n) ** n
 
 
-@omitted.mistake
-def share_drawn(n: int) -> float:
-    """That is the share of the rows that are drawn at least once."""
-    return 1 - (1 - 1 / n) ** n
-
-
-@omitted.mistake
-def one_draw(n: int) -> Fraction:
-    """That is the chance that one draw misses a given row. All n draws must miss it."""
-    return 1 - Fraction(1, n)
-
-
-@omitted.mistake
-def the_limit() -> float:
-    """1/e is the limit for very many rows. Work the share out for this number of rows."""
-    return exp(-1)
+omitted.mistake(
+    "share_drawn",
+    "That is the share of the rows that are drawn at least once.",
+    lambda n: 1 - (1 - 1 / n) ** n,
+)
+omitted.mistake(
+    "one_draw",
+    "That is the chance that one draw misses a given row. All n draws must miss it.",
+    lambda n: 1 - Fraction(1, n),
+)
+omitted.mistake(
+    "the_limit",
+    "1/e is the limit for very many rows. Work the share out for this number of rows.",
+    lambda: exp(-1),
+)
 
 
 ex.choice(

@@ -136,22 +136,21 @@ def deviations(rows: Rows) -> Pair:
     return deviation(ages), deviation(incomes)
 
 
-@deviations.mistake
-def sample_deviations(rows: Rows) -> list[float]:
-    """The sum of squares is divided by n - 1 here. Divide it by n."""
-    return [sqrt(mse(c) * len(c) / (len(c) - 1)) for c in zip(*rows, strict=True)]
-
-
-@deviations.mistake
-def variances(rows: Rows) -> list[Fraction]:
-    """These are the variances. Take their square roots."""
-    return [mse(column) for column in zip(*rows, strict=True)]
-
-
-@deviations.mistake
-def newcomer_included(rows: Rows, new: Point) -> list[Fraction]:
-    """The new customer is counted in. The statistics come from the training rows alone."""
-    return [deviation(column) for column in zip(*rows, new, strict=True)]
+deviations.mistake(
+    "sample_deviations",
+    "The sum of squares is divided by n - 1 here. Divide it by n.",
+    lambda rows: [sqrt(mse(c) * len(c) / (len(c) - 1)) for c in zip(*rows, strict=True)],
+)
+deviations.mistake(
+    "variances",
+    "These are the variances. Take their square roots.",
+    lambda rows: [mse(column) for column in zip(*rows, strict=True)],
+)
+deviations.mistake(
+    "newcomer_included",
+    "The new customer is counted in. The statistics come from the training rows alone.",
+    lambda rows, new: [deviation(column) for column in zip(*rows, new, strict=True)],
+)
 
 
 @ex.part(points=1)
@@ -161,10 +160,11 @@ def z(new: Point, means: Point, deviations: Pair) -> Pair:
     return age, income
 
 
-@z.mistake
-def not_centred(new: Point, deviations: Pair) -> tuple[Fraction, ...]:
-    """Subtract the training mean before you divide."""
-    return z_scores(new, (0, 0), deviations)
+z.mistake(
+    "not_centred",
+    "Subtract the training mean before you divide.",
+    lambda new, deviations: z_scores(new, (0, 0), deviations),
+)
 
 
 @ex.step
@@ -178,10 +178,11 @@ def squares(scaled: list[Point], z: Pair) -> list[Fraction]:
     return [squared_distance(row, z) for row in scaled]
 
 
-@squares.mistake
-def roots_taken(scaled: list[Point], z: Pair) -> list[float]:
-    """These are the distances themselves. Their squares are asked for."""
-    return [sqrt(squared_distance(row, z)) for row in scaled]
+squares.mistake(
+    "roots_taken",
+    "These are the distances themselves. Their squares are asked for.",
+    lambda scaled, z: [sqrt(squared_distance(row, z)) for row in scaled],
+)
 
 
 @ex.part(points=1)

@@ -80,10 +80,9 @@ def unit() -> float:
     return 1
 
 
-@unit.mistake
-def nats() -> float:
-    """The natural logarithm gives nats. Bits need the logarithm to base 2."""
-    return log(2)
+unit.mistake(
+    "nats", "The natural logarithm gives nats. Bits need the logarithm to base 2.", lambda: log(2)
+)
 
 
 @ex.part(points=1, possible=between(0))
@@ -97,10 +96,11 @@ def left(branches: Branches, unit: float) -> list[float]:
     return [weighted(bits, *split.values()) * unit for split in branches.values()]
 
 
-@left.mistake
-def unweighted_branches(branches: Branches) -> list[float]:
-    """All branches count the same here. Weight each by its share of the rows."""
-    return [sum(map(bits, split.values())) / len(split) for split in branches.values()]
+left.mistake(
+    "unweighted_branches",
+    "All branches count the same here. Weight each by its share of the rows.",
+    lambda branches: [sum(map(bits, split.values())) / len(split) for split in branches.values()],
+)
 
 
 @ex.part(points=3)
@@ -109,10 +109,11 @@ def gains(entropy: Fraction, left: list[float]) -> list[float]:
     return [entropy - remaining for remaining in left]
 
 
-@gains.mistake
-def entropy_left(left: list[float]) -> list[float]:
-    """These are the entropies left after each split. A gain is how far the entropy falls."""
-    return left
+gains.mistake(
+    "entropy_left",
+    "These are the entropies left after each split. A gain is how far the entropy falls.",
+    lambda left: left,
+)
 
 
 @ex.part(points=1)
@@ -128,10 +129,11 @@ def split_bits(columns: Columns, first: str, unit: float) -> float:
     return bits(columns[first]) * unit
 
 
-@split_bits.mistake
-def entropy_of_the_class(columns: Columns) -> float:
-    """The gain is divided by the entropy of the class. Divide by that of the feature's values."""
-    return bits(columns["good"])
+split_bits.mistake(
+    "entropy_of_the_class",
+    "The gain is divided by the entropy of the class. Divide by that of the feature's values.",
+    lambda columns: bits(columns["good"]),
+)
 
 
 @ex.part(points=1)
@@ -146,10 +148,11 @@ def serial(entropy: Fraction, kept: list[int], unit: float) -> tuple[float, floa
     return float(entropy), entropy / (bits(kept) * unit)
 
 
-@serial.mistake
-def over_branch_count(entropy: Fraction, kept: list[int]) -> tuple[Fraction, Fraction]:
-    """The gain is divided by the number of branches. Divide by the entropy of the values."""
-    return entropy, entropy / len(kept)
+serial.mistake(
+    "over_branch_count",
+    "The gain is divided by the number of branches. Divide by the entropy of the values.",
+    lambda entropy, kept: (entropy, entropy / len(kept)),
+)
 
 
 ex.choice(
@@ -189,16 +192,16 @@ def binary(questions: dict[str, Fraction]) -> Fraction:
     return min(questions.values())
 
 
-@binary.mistake
-def a_branch_for_each_value(branches: Branches) -> Fraction:
-    """That split has a branch for each value. CART sets one value against all the others."""
-    return min(weighted(gini, *split.values()) for split in branches.values())
-
-
-@binary.mistake
-def gini_gain(columns: Columns, questions: dict[str, Fraction]) -> Fraction:
-    """That is how far the impurity falls. The impurity that is left is asked for."""
-    return gini(columns["good"]) - min(questions.values())
+binary.mistake(
+    "a_branch_for_each_value",
+    "That split has a branch for each value. CART sets one value against all the others.",
+    lambda branches: min(weighted(gini, *split.values()) for split in branches.values()),
+)
+binary.mistake(
+    "gini_gain",
+    "That is how far the impurity falls. The impurity that is left is asked for.",
+    lambda columns, questions: gini(columns["good"]) - min(questions.values()),
+)
 
 
 @ex.require

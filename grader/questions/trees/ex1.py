@@ -102,10 +102,11 @@ def goes_left() -> Comparison:
     return operator.le
 
 
-@goes_left.mistake
-def strict_comparison() -> Comparison:
-    """The tests use ≤, not <. A value equal to the threshold passes the test."""
-    return operator.lt
+goes_left.mistake(
+    "strict_comparison",
+    "The tests use ≤, not <. A value equal to the threshold passes the test.",
+    lambda: operator.lt,
+)
 
 
 @ex.step
@@ -113,10 +114,11 @@ def counted_class() -> int:
     return 1
 
 
-@counted_class.mistake
-def share_of_class_0() -> int:
-    """That is the share of class 0. The second count in a leaf is that of class 1."""
-    return 0
+counted_class.mistake(
+    "share_of_class_0",
+    "That is the share of class 0. The second count in a leaf is that of class 1.",
+    lambda: 0,
+)
 
 
 @ex.step
@@ -124,10 +126,11 @@ def tie_winner() -> int:
     return 0
 
 
-@tie_winner.mistake
-def tie_to_class_1() -> int:
-    """When a leaf holds as many rows of one class as of the other, the smaller class wins."""
-    return 1
+tie_winner.mistake(
+    "tie_to_class_1",
+    "When a leaf holds as many rows of one class as of the other, the smaller class wins.",
+    lambda: 1,
+)
 
 
 def predicted(share: Fraction, tie_winner: int) -> int:
@@ -142,10 +145,11 @@ def leaves(tree: Tree, queries: Points, goes_left: Comparison) -> tuple[Path, Pa
     return p, q
 
 
-@leaves.mistake
-def stops_early(leaves: tuple[Path, Path]) -> list[str]:
-    """A point does not stop after the root's test. It goes on until it reaches a leaf."""
-    return [path[0] for path in leaves]
+leaves.mistake(
+    "stops_early",
+    "A point does not stop after the root's test. It goes on until it reaches a leaf.",
+    lambda leaves: [path[0] for path in leaves],
+)
 
 
 @ex.part(points=1, possible=between(0, 1))

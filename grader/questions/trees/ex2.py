@@ -94,10 +94,11 @@ def plain_sum() -> Score:
     return lambda left, right: gini(left) + gini(right)
 
 
-@score.mistake
-def uses_error_rate() -> Score:
-    """That is the share of misclassified rows. Gini impurity squares the class shares."""
-    return partial(weighted, error_rate)
+score.mistake(
+    "uses_error_rate",
+    "That is the share of misclassified rows. Gini impurity squares the class shares.",
+    lambda: partial(weighted, error_rate),
+)
 
 
 @score.mistake
@@ -106,10 +107,11 @@ def one_class_term() -> Score:
     return lambda left, right: weighted(gini, left, right) / 2
 
 
-@score.mistake
-def reports_gain() -> Score:
-    """That is the gain, the fall from the parent's impurity. Give the impurity that remains."""
-    return partial(gain, gini)
+score.mistake(
+    "reports_gain",
+    "That is the gain, the fall from the parent's impurity. Give the impurity that remains.",
+    lambda: partial(gain, gini),
+)
 
 
 @ex.part(points=1, possible=between(0, 1))
@@ -132,10 +134,11 @@ def better(gini_a: Fraction, gini_b: Fraction) -> Literal["A", "B"]:
     return "A" if gini_a < gini_b else "B"
 
 
-@better.mistake
-def prefers_higher(better: str) -> str:
-    """Impurity measures how mixed the children are, so a tree wants it as low as possible."""
-    return "B" if better == "A" else "A"
+better.mistake(
+    "prefers_higher",
+    "Impurity measures how mixed the children are, so a tree wants it as low as possible.",
+    lambda better: "B" if better == "A" else "A",
+)
 
 
 ex.text(

@@ -146,16 +146,16 @@ def sizes(subtrees: Subtrees) -> list[int]:
     return [len(leaves) for leaves in subtrees.values()]
 
 
-@sizes.mistake
-def charges_splits(sizes: list[int]) -> list[int]:
-    """α is charged for each leaf, not for each split. Even the bare root is one leaf."""
-    return [leaves - 1 for leaves in sizes]
-
-
-@sizes.mistake
-def charges_all_nodes(sizes: list[int]) -> list[int]:
-    """α is charged for the leaves only. The nodes that split cost nothing themselves."""
-    return [2 * leaves - 1 for leaves in sizes]
+sizes.mistake(
+    "charges_splits",
+    "α is charged for each leaf, not for each split. Even the bare root is one leaf.",
+    lambda sizes: [leaves - 1 for leaves in sizes],
+)
+sizes.mistake(
+    "charges_all_nodes",
+    "α is charged for the leaves only. The nodes that split cost nothing themselves.",
+    lambda sizes: [2 * leaves - 1 for leaves in sizes],
+)
 
 
 def costs(risks: list[Fraction], sizes: list[int], alpha: Fraction) -> Costs:

@@ -30,10 +30,11 @@ def tree_variance(sigma2: int) -> int:
     return sigma2
 
 
-@tree_variance.mistake
-def read_as_deviation(sigma2: int) -> int:
-    """The number given is already a variance, not a standard deviation. Do not square it."""
-    return sigma2**2
+tree_variance.mistake(
+    "read_as_deviation",
+    "The number given is already a variance, not a standard deviation. Do not square it.",
+    lambda sigma2: sigma2**2,
+)
 
 
 @ex.step
@@ -41,16 +42,16 @@ def correlation(rho: Fraction) -> Fraction:
     return rho
 
 
-@correlation.mistake
-def independent() -> Fraction:
-    """That holds for uncorrelated trees only. Here every pair of trees adds a covariance."""
-    return Fraction(0)
-
-
-@correlation.mistake
-def pairs_counted_once(rho: Fraction) -> Fraction:
-    """Each pair of trees is in the double sum twice, as (a, b) and (b, a): B(B − 1) terms."""
-    return rho / 2
+correlation.mistake(
+    "independent",
+    "That holds for uncorrelated trees only. Here every pair of trees adds a covariance.",
+    lambda: Fraction(0),
+)
+correlation.mistake(
+    "pairs_counted_once",
+    "Each pair of trees is in the double sum twice, as (a, b) and (b, a): B(B − 1) terms.",
+    lambda rho: rho / 2,
+)
 
 
 @ex.part(points=2)
@@ -59,10 +60,11 @@ def variance(tree_variance: int, correlation: Fraction, trees: int) -> Fraction:
     return variance_of_mean(tree_variance, correlation, trees)
 
 
-@variance.mistake
-def drops_one_minus_rho(sigma2: int, rho: Fraction, trees: int) -> Fraction:
-    """Only the part of the variance that the trees do not share is divided by B, not all of it."""
-    return rho * sigma2 + Fraction(sigma2, trees)
+variance.mistake(
+    "drops_one_minus_rho",
+    "Only the part of the variance that the trees do not share is divided by B, not all of it.",
+    lambda sigma2, rho, trees: rho * sigma2 + Fraction(sigma2, trees),
+)
 
 
 @ex.part(points=1)

@@ -131,10 +131,11 @@ def needed(members: Members) -> set[tuple[int, int]]:
     return {(NEW, row) for row, trees in members.items() if NEW in trees}
 
 
-@needed.mistake
-def row_before_tree(needed: set[tuple[int, int]]) -> set[tuple[int, int]]:
-    """Each pair names the tree first and the row second."""
-    return {(row, tree) for tree, row in needed}
+needed.mistake(
+    "row_before_tree",
+    "Each pair names the tree first and the row second.",
+    lambda needed: {(row, tree) for tree, row in needed},
+)
 
 
 ex.text(
@@ -152,10 +153,11 @@ def sample(added: Rows) -> Rows:
     return added
 
 
-@sample.mistake
-def repeats_dropped(added: Rows) -> Rows:
-    """A row that was drawn twice counts twice: in the leaf sizes, the means and the error."""
-    return tuple(sorted(set(added)))
+sample.mistake(
+    "repeats_dropped",
+    "A row that was drawn twice counts twice: in the leaf sizes, the means and the error.",
+    lambda added: tuple(sorted(set(added))),
+)
 
 
 @ex.part(points=1, tolerance=0, possible=between(1, len(XS)))
@@ -164,10 +166,11 @@ def threshold(ys: Rows, sample: Rows) -> Fraction:
     return best_thresholds(ys, sample)[0]
 
 
-@threshold.mistake
-def larger_tied_threshold(ys: Rows, sample: Rows) -> Fraction:
-    """Another threshold has the same squared error, and a tie goes to the smaller one."""
-    return best_thresholds(ys, sample)[-1]
+threshold.mistake(
+    "larger_tied_threshold",
+    "Another threshold has the same squared error, and a tie goes to the smaller one.",
+    lambda ys, sample: best_thresholds(ys, sample)[-1],
+)
 
 
 @ex.step
@@ -190,10 +193,11 @@ def strict_comparison(stumps: list[Stump], members: Members) -> Predictions:
     }
 
 
-@predictions.mistake
-def all_trees_used(stumps: list[Stump]) -> Predictions:
-    """That averages all four trees. A row's OOB prediction uses only trees that never drew it."""
-    return {x: mean([stump(x) for stump in stumps]) for x in XS}
+predictions.mistake(
+    "all_trees_used",
+    "That averages all four trees. A row's OOB prediction uses only trees that never drew it.",
+    lambda stumps: {x: mean([stump(x) for stump in stumps]) for x in XS},
+)
 
 
 @predictions.mistake
@@ -209,10 +213,11 @@ def coverage(members: Members) -> Fraction:
     return bagging.oob_coverage({row: members.get(row, ()) for row in XS})
 
 
-@coverage.mistake
-def old_coverage(old_members: Members) -> Fraction:
-    """That is the coverage of trees 1 to 3. Count the rows that tree 4 leaves out as well."""
-    return bagging.oob_coverage(old_members)
+coverage.mistake(
+    "old_coverage",
+    "That is the coverage of trees 1 to 3. Count the rows that tree 4 leaves out as well.",
+    lambda old_members: bagging.oob_coverage(old_members),
+)
 
 
 @ex.part(points=1.5)

@@ -79,10 +79,11 @@ def sign() -> int:
     return 1
 
 
-@sign.mistake
-def gradient_sign() -> int:
-    """That is the gradient, which points uphill. Boosting fits its negative: flip the sign."""
-    return -1
+sign.mistake(
+    "gradient_sign",
+    "That is the gradient, which points uphill. Boosting fits its negative: flip the sign.",
+    lambda: -1,
+)
 
 
 @ex.part(points=1, possible=lambda residuals: len(set(residuals)) > 1)
@@ -91,10 +92,11 @@ def residuals(ys: Targets, first: Stage, sign: int) -> Column:
     return tuple(sign * residual for residual in boosting.residuals(ys, first.predictions))
 
 
-@residuals.mistake
-def stale_residuals(first: Stage) -> Column:
-    """These are the residuals that step 1 was fitted to. Compute them afresh after every step."""
-    return first.residuals
+residuals.mistake(
+    "stale_residuals",
+    "These are the residuals that step 1 was fitted to. Compute them afresh after every step.",
+    lambda first: first.residuals,
+)
 
 
 @ex.part(points=1, tolerance=0, possible=between(1, len(XS)))
@@ -114,10 +116,11 @@ def predictions(first: Stage, stump: Stump, rate: Fraction) -> Column:
     return boosting.corrected(XS, first.predictions, stump, rate)
 
 
-@predictions.mistake
-def no_shrinkage(first: Stage, stump: Stump) -> Column:
-    """The whole stump was added. Multiply its values by the learning rate first."""
-    return boosting.corrected(XS, first.predictions, stump, 1)
+predictions.mistake(
+    "no_shrinkage",
+    "The whole stump was added. Multiply its values by the learning rate first.",
+    lambda first, stump: boosting.corrected(XS, first.predictions, stump, 1),
+)
 
 
 @ex.require
@@ -131,10 +134,11 @@ def mse(ys: Targets, predictions: Column) -> Fraction:
     return impurity.prediction_mse(ys, predictions)
 
 
-@mse.mistake
-def half_loss(mse: Fraction) -> Fraction:
-    """The factor ½ only tidies the gradient. The mean squared error has no such factor."""
-    return mse / 2
+mse.mistake(
+    "half_loss",
+    "The factor ½ only tidies the gradient. The mean squared error has no such factor.",
+    lambda mse: mse / 2,
+)
 
 
 @ex.part(points=0.5)
@@ -215,10 +219,11 @@ def pseudo_residual(label: int, q: Fraction, sign: int) -> Fraction:
     return sign * (label - q)
 
 
-@pseudo_residual.mistake
-def slope_in_probability(label: int, q: Fraction) -> Fraction:
-    """That is the slope with respect to q. The chain rule adds the factor dq/dz = q(1 − q)."""
-    return (label - q) / (q * (1 - q))
+pseudo_residual.mistake(
+    "slope_in_probability",
+    "That is the slope with respect to q. The chain rule adds the factor dq/dz = q(1 − q).",
+    lambda label, q: (label - q) / (q * (1 - q)),
+)
 
 
 @ex.part(points=0.5)
@@ -227,10 +232,11 @@ def added_to() -> Literal["logit", "probability", "label"]:
     return "logit"
 
 
-@added_to.mistake
-def added_to_probability() -> str:
-    """A sum of corrections could take a probability below 0 or above 1. What has no bounds?"""
-    return "probability"
+added_to.mistake(
+    "added_to_probability",
+    "A sum of corrections could take a probability below 0 or above 1. What has no bounds?",
+    lambda: "probability",
+)
 
 
 ex.worked(
