@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.questions.proving import marks, question, sheet, verdicts
+from tests.questions.test_panels import PANELS
 
 
 def module(name):
@@ -59,7 +60,24 @@ def test_a_solution_made_from_libraries_gets_full_marks(name):
 @pytest.mark.parametrize("name", LIBRARY)
 def test_a_task_lists_three_right_and_three_wrong_solutions(name):
     [task] = question(name).tasks
-    assert min(len(task.rights), len(task.wrongs)) >= 3
+    assert min(len(task.rights) + len(PANELS[name].RIGHT), len(task.wrongs)) >= 3
+
+
+@pytest.mark.parametrize(
+    "change", [lambda z: z.round(4), lambda z: z.round(6), lambda z: z / (1 + 1e-8)]
+)
+def test_standardised_rows_that_are_slightly_off_are_explained_as_such(change):
+    found = marks("standardise", lambda *args: [*map(change, LIBRARY["standardise"](*args))])
+    for check in ("training_rows", "unseen_rows"):
+        assert found[check]["mistake"] == "slightly_off"
+        assert "slightly off" in found[check]["message"]
+
+
+def test_standardised_rows_that_are_far_off_are_not_called_slightly_off():
+    found = marks("standardise", lambda train, test: (train, test))
+    for mark in found.values():
+        assert not mark["score"]
+        assert "slightly off" not in mark["message"]
 
 
 def test_the_public_example_is_the_published_mean():

@@ -4,25 +4,30 @@ import math
 import random
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near
+from grader.authoring import Draw, Submitted, Task, apart
 from grader.reference import categorical
 
 Column = list[Hashable]
+MOST_ROWS = 200
+# A gain of only 3e-7 bits, and a column of serial numbers.
+NEARLY_USELESS = [0] * 39 + [1] * 41, [0] * 20 + [1] * 19 + [0] * 21 + [1] * 20
+SERIAL = [*range(60)], [0, 1, 2, 2] * 15
 
 
-def case(values: Sequence[Hashable], labels: Sequence[Hashable]) -> dict[str, Column]:
-    return {"values": list(values), "labels": list(labels)}
+def table(draw: Draw, among: Sequence[int] = ()) -> tuple[Column, Column]:
+    n = draw.size(2, MOST_ROWS)
+    values, labels = draw.labels(n, among=among), draw.labels(n, among=among)
+    if draw.random() < 0.3:  # a feature that tells much about the class
+        usual = dict(zip(values, labels, strict=True))
+        labels = [draw.choice([usual[v], usual[v], y]) for v, y in zip(values, labels, strict=True)]
+    draw.require(len(set(values)) > 1)
+    return values, labels
 
 
-def tables(values: Sequence[Hashable], classes: Sequence[Hashable]) -> Any:
-    row = st.tuples(st.sampled_from(values), st.sampled_from(classes))
-    rows = st.lists(row, min_size=2, max_size=5) | st.lists(row, min_size=6, max_size=20)
-    columns = rows.map(lambda drawn: case(*zip(*drawn, strict=True)))
-    return columns.filter(lambda table: len(set(table["values"])) > 1)
+def unsplit_table(draw: Draw) -> tuple[Column, Column]:
+    n = draw.size(1, MOST_ROWS)
+    return draw.labels(1) * n, draw.labels(n)
 
 
 task = Task(
@@ -37,9 +42,12 @@ task = Task(
     same arguments as `information_gain`, which you may call. If all rows have the same value, the
     feature splits nothing: return 0. (C4.5 itself compares the ratios only of features with at
     least average gain. That is not part of this task.)
+
+    There are 1 to 200 rows, with any number of values and of classes. Each list holds only integers
+    (zero and negative ones too) or only strings.
     """,
-    cases=tables([0, 1], [0, 1]),
-    count=110,
+    cases=lambda draw: table(draw, among=[0, 1]),
+    count=80,
     examples=[(["sun", "rain", "fog", "snow"], [1, 0, 0, 1])],
 )
 
@@ -73,39 +81,46 @@ task.worked(
 )
 
 
-def expect_ratio(gain_ratio: Submitted, values: Column, labels: Column) -> None:
-    wanted = categorical.gain_ratio(values, labels)
-    why = f"the gain ratio is {round(abs(wanted), 10):.10g}."
-    expect(near(gain_ratio(values, labels), wanted), why)
+@task.reference
+def without_noise(values: Column, labels: Column) -> float:
+    """A message then says 0, and not -1e-16."""
+    return round(abs(categorical.gain_ratio(values, labels)), 13)
 
 
-@task.check(points=1, always=[case([0, 1], [0, 1]), case([0, 0, 1], [0, 1, 1])])
-def two_values(gain_ratio: Submitted, values: Column, labels: Column) -> None:
-    """The ratio is right for two values and two classes."""
-    expect_ratio(gain_ratio, values, labels)
+@task.require
+def gain_is_zero_or_clear(values: Column, labels: Column) -> bool:
+    gain = categorical.information_gain(values, labels)
+    return gain < 1e-14 or apart(gain, 0)
 
 
-@task.check(
-    points=1.5,
-    cases=tables(["red", "green", "синий", "grey"], [0, 1, -1])
-    | tables([0, 1, 2, -3, 8], ["yes", "no", "maybe"]),
-    count=190,
-    always=[case([0, 1, 2], [0, 1, 0])],
+two_values = task.compare(
+    "two_values",
+    "The ratio is right for two values and two classes.",
+    points=1,
+    always=[
+        ([0, 1], [0, 1]),
+        ([0, 0, 1], [0, 1, 1]),
+        ([0] * 199 + [1], [0, 1] * 100),
+        NEARLY_USELESS,
+    ],
 )
-def many_values(gain_ratio: Submitted, values: Column, labels: Column) -> None:
-    """It is right for any number of values and classes."""
-    expect_ratio(gain_ratio, values, labels)
-
-
-@task.check(
+many_values = task.compare(
+    "many_values",
+    "It is right for any number of values and classes.",
+    points=1.5,
+    cases=table,
+    count=160,
+    always=[([0, 1, 2], [0, 1, 0]), ([1, 11], [11, 1]), SERIAL],
+)
+one_value = task.compare(
+    "one_value",
+    "A feature with a single value gives 0.",
     points=0.5,
-    count=0,
-    always=[case([0, 0], [0, 1]), case("aaaa", [0, 1, 2, 2]), case([3] * 4, [1] * 4)],
+    cases=unsplit_table,
+    count=20,
+    always=[([0], [1]), ([0, 0], [0, 1]), ([3] * 4, [1] * 4)],
     law=True,
 )
-def one_value(gain_ratio: Submitted, values: Column, labels: Column) -> None:
-    """A feature with a single value gives 0."""
-    expect_ratio(gain_ratio, values, labels)
 
 
 @task.self_check
@@ -114,56 +129,34 @@ def a_copy_of_the_labels_scores_one(gain_ratio: Submitted, rng: random.Random) -
     assert abs(gain_ratio(labels, labels) - 1) < 1e-9, "a copy of the labels has ratio 1."
 
 
-@task.right
-def ratio_from_joint_entropy(values: Column, labels: Column) -> float:
-    split, joint = bits_of(values), bits_of(list(zip(values, labels, strict=True)))
-    return 1 - (joint - bits_of(labels)) / split if split else 0
+DIVISION = " / bits_of(values)"
 
-
-@task.right
-def ratio_in_nats(values: Column, labels: Column) -> float:
-    n, pairs = len(labels), Counter(zip(values, labels, strict=True)).items()
-    gain = sum(c * math.log(c * n / values.count(v) / labels.count(y)) for (v, y), c in pairs)
-    try:
-        return gain / sum(math.log(n / values.count(v)) for v in values)
-    except ZeroDivisionError:
-        return 0
-
-
-@task.right
-def ratio_in_numpy(values: list[Any], labels: list[Any]) -> Any:
-    import numpy as np
-
-    shares = np.unique(values, return_counts=True)[1] / len(values)
-    split = -shares @ np.log2(shares)
-    return 0.0 if np.isclose(split, 0) else gain_in_bits(values, labels) / split
-
-
-@task.wrong(fails=[two_values, many_values])
-def over_label_entropy(values: Column, labels: Column) -> float:
-    """The gain is divided by the entropy of the labels. Divide by that of the feature's values."""
-    return gain_in_bits(values, labels) / (bits_of(labels) or 1)
-
-
-@task.wrong(fails=[two_values, many_values])
-def over_branch_count(values: Column, labels: Column) -> float:
-    """The logarithm of the number of branches ignores their sizes. Use their shares of the rows."""
-    return gain_in_bits(values, labels) / (math.log2(len(set(values))) or 1)
-
-
-@task.wrong(fails=[two_values, many_values])
-def gain_undivided(values: Column, labels: Column) -> float:
-    """That is the information gain. Divide it by the split information."""
-    return gain_in_bits(values, labels)
-
-
-@task.wrong(fails=[two_values, many_values])
-def units_mixed(values: Column, labels: Column) -> float:
-    """The gain is in bits, but the split information in nats. Use base 2 for both."""
-    return ratio_in_nats(values, labels) / math.log(2)
-
-
-@task.wrong(fails=[one_value])
-def split_information_zero(values: Column, labels: Column) -> float:
-    """With a single value the split information is 0. Return before you divide."""
-    return gain_in_bits(values, labels) / bits_of(values)
+two_values.catches(
+    "over_label_entropy",
+    "The gain is divided by the entropy of the labels. Divide by that of the feature's values.",
+    {DIVISION: " / (bits_of(labels) or 1)"},
+    also=[many_values],
+)
+two_values.catches(
+    "over_branch_count",
+    "The logarithm of the number of branches ignores their sizes. Use their shares of the rows.",
+    {DIVISION: " / math.log2(len(set(values)))"},
+    also=[many_values],
+)
+two_values.catches(
+    "gain_undivided",
+    "That is the information gain. Divide it by the split information.",
+    {DIVISION: ""},
+    also=[many_values],
+)
+two_values.catches(
+    "units_mixed",
+    "The gain is in bits, but the split information in nats. Use base 2 for both.",
+    {DIVISION: " / (bits_of(values) * math.log(2))"},
+    also=[many_values],
+)
+one_value.catches(
+    "split_information_zero",
+    "With a single value the split information is 0. Return before you divide.",
+    lambda values, labels: gain_in_bits(values, labels) / bits_of(values),
+)

@@ -4,24 +4,24 @@ import math
 import random
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near
+from grader.authoring import Draw, Submitted, Task, apart
 from grader.reference import categorical
 
 Column = list[Hashable]
+MOST_ROWS = 200
+# A gain of only 3e-7 bits, and a column of serial numbers.
+NEARLY_USELESS = [0] * 39 + [1] * 41, [0] * 20 + [1] * 19 + [0] * 21 + [1] * 20
+SERIAL = [*range(60)], [0, 1, 2, 2] * 15
 
 
-def case(values: Sequence[Hashable], labels: Sequence[Hashable]) -> dict[str, Column]:
-    return {"values": list(values), "labels": list(labels)}
-
-
-def tables(values: Sequence[Hashable], classes: Sequence[Hashable]) -> Any:
-    row = st.tuples(st.sampled_from(values), st.sampled_from(classes))
-    rows = st.lists(row, min_size=2, max_size=5) | st.lists(row, min_size=6, max_size=20)
-    return rows.map(lambda drawn: case(*zip(*drawn, strict=True)))
+def table(draw: Draw, among: Sequence[int] = ()) -> tuple[Column, Column]:
+    n = draw.size(2, MOST_ROWS)
+    values, labels = draw.labels(n, among=among), draw.labels(n, among=among)
+    if draw.random() < 0.3:  # a feature that tells much about the class
+        usual = dict(zip(values, labels, strict=True))
+        labels = [draw.choice([usual[v], usual[v], y]) for v, y in zip(values, labels, strict=True)]
+    return values, labels
 
 
 task = Task(
@@ -34,11 +34,14 @@ task = Task(
 
     where $H$ is the entropy in bits of the node's labels, and $H_v$ that of the labels in branch
     $v$. Write `information_gain(values, labels)`: row `i` has the feature value `values[i]` and the
-    class `labels[i]`. Each list holds integers or strings, and there is at least one row. You may
-    call your `entropy`.
+    class `labels[i]`. You may call your `entropy`.
+
+    There are 1 to 200 rows, with any number of values and of classes. Each list holds only integers
+    (zero and negative ones too) or only strings. An integer is a name like any other: its size
+    means nothing.
     """,
-    cases=tables([0, 1], [0, 1]),
-    count=120,
+    cases=lambda draw: table(draw, among=[0, 1]),
+    count=80,
     examples=[(["sun", "sun", "rain", "fog"], [1, 0, 0, 1])],
 )
 
@@ -70,28 +73,32 @@ task.worked(
 )
 
 
-def expect_information(information_gain: Submitted, values: Column, labels: Column) -> None:
-    wanted = categorical.information_gain(values, labels)
-    why = f"the gain in bits is {round(abs(wanted), 10):.10g}."
-    expect(near(information_gain(values, labels), wanted), why)
+@task.reference
+def without_noise(values: Column, labels: Column) -> float:
+    """A message then says 0, and not -1e-16."""
+    return round(abs(categorical.information_gain(values, labels)), 13)
 
 
-@task.check(points=1.5, always=[case([0, 1], [0, 1]), case([0, 0, 1], [0, 1, 1])])
-def two_branches(information_gain: Submitted, values: Column, labels: Column) -> None:
-    """The gain is right for two values and two classes."""
-    expect_information(information_gain, values, labels)
+@task.require
+def gain_is_zero_or_clear(values: Column, labels: Column) -> bool:
+    gain = categorical.information_gain(values, labels)
+    return gain < 1e-14 or apart(gain, 0)
 
 
-@task.check(
+two_branches = task.compare(
+    "two_branches",
+    "The gain is right for two values and two classes.",
     points=1.5,
-    cases=tables(["red", "green", "синий", "grey"], [0, 1, -1])
-    | tables([0, 1, 2, -3, 8], ["yes", "no", "maybe"]),
-    count=190,
-    always=[case([0, 1, 2], [0, 1, 0]), case([5], [1]), case("abcdefgh", [0, 1, 2, 2] * 2)],
+    always=[([0, 1], [0, 1]), ([0, 0, 1], [0, 1, 1]), NEARLY_USELESS],
 )
-def many_branches(information_gain: Submitted, values: Column, labels: Column) -> None:
-    """It is right for any number of values and classes."""
-    expect_information(information_gain, values, labels)
+many_branches = task.compare(
+    "many_branches",
+    "It is right for any number of values and classes.",
+    points=1.5,
+    cases=table,
+    count=180,
+    always=[([0, 1, 2], [0, 1, 0]), ([5], [1]), ([1, 11], [11, 1]), SERIAL],
+)
 
 
 @task.self_check
@@ -101,53 +108,34 @@ def gain_is_symmetric(information_gain: Submitted, rng: random.Random) -> None:
     assert abs(gap) < 1e-9, "two columns tell equally much about each other, so swapping is free."
 
 
-@task.right
-def mutual_information(values: Column, labels: Column) -> float:
-    n, pairs = len(labels), Counter(zip(values, labels, strict=True)).items()
-    return sum(c / n * math.log2(c * n / values.count(v) / labels.count(y)) for (v, y), c in pairs)
+WEIGHT, LEFT = "len(branch) * ", "left / len(labels)"
 
-
-@task.right
-def gain_from_joint_entropy(values: Column, labels: Column) -> float:
-    joint = node_entropy(list(zip(values, labels, strict=True)))
-    return max(0, node_entropy(values) + node_entropy(labels) - joint)
-
-
-@task.right
-def gain_with_masks(values: list[Any], labels: list[Any]) -> Any:
-    import numpy as np
-
-    masks = [np.array(values) == value for value in np.unique(values)]
-    left = sum(mask.mean() * node_entropy(list(np.array(labels)[mask])) for mask in masks)
-    return node_entropy(labels) - left
-
-
-@task.wrong(fails=[two_branches, many_branches])
-def branches_unweighted(values: Column, labels: Column) -> float:
-    """All branches count the same here. Weight each by its share of the rows."""
-    branches = split_by(values, labels)
-    return node_entropy(labels) - sum(map(node_entropy, branches)) / len(branches)
-
-
-@task.wrong(fails=[two_branches, many_branches])
-def branches_added_up(values: Column, labels: Column) -> float:
-    """The branches' entropies are simply added here. Weight each by its share of the rows."""
-    return node_entropy(labels) - sum(map(node_entropy, split_by(values, labels)))
-
-
-@task.wrong(fails=[two_branches, many_branches])
-def entropy_left(values: Column, labels: Column) -> float:
-    """That is the entropy left after the split. Subtract it from the node's entropy."""
-    return node_entropy(labels) - mutual_information(values, labels)
-
-
-@task.wrong(fails=[two_branches, many_branches])
-def gain_in_nats(values: Column, labels: Column) -> float:
-    """The natural logarithm gives nats. Bits need the logarithm to base 2."""
-    return mutual_information(values, labels) * math.log(2)
-
-
-@task.wrong(fails=[many_branches])
-def one_value_against_the_rest(values: Column, labels: Column) -> float:
-    """There are only two branches here. ID3 gives every value its own."""
-    return mutual_information([value == values[0] for value in values], labels)
+two_branches.catches(
+    "branches_unweighted",
+    "All branches count the same here. Weight each by its share of the rows.",
+    {WEIGHT: "", LEFT: "left / len(set(values))"},
+    also=[many_branches],
+)
+two_branches.catches(
+    "branches_added_up",
+    "The branches' entropies are simply added here. Weight each by its share of the rows.",
+    {WEIGHT: "", LEFT: "left"},
+    also=[many_branches],
+)
+two_branches.catches(
+    "entropy_left",
+    "That is the entropy left after the split. Subtract it from the node's entropy.",
+    {"node_entropy(labels) - ": ""},
+    also=[many_branches],
+)
+two_branches.catches(
+    "gain_in_nats",
+    "The natural logarithm gives nats. Bits need the logarithm to base 2.",
+    {"log2": "log"},
+    also=[many_branches],
+)
+many_branches.catches(
+    "one_value_against_the_rest",
+    "There are only two branches here. ID3 gives every value its own.",
+    lambda values, labels: information_gain([value == values[0] for value in values], labels),
+)

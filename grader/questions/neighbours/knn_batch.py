@@ -1,35 +1,63 @@
 """The nearest-neighbour vote for many points at once, in NumPy."""
 
-import math
 import random
-from collections import Counter
-from typing import Any
+from collections.abc import Sequence
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect
+from grader.authoring import Draw, Submitted, Task, expect
+from grader.questions.distances import (
+    FINE_CASES,
+    Point,
+    any_width,
+    crowded,
+    is_clear,
+    nearest_first,
+    one_k,
+    scattered,
+)
 from grader.reference import neighbourhoods
 
-Case = dict[str, Any]
-Points = list[tuple[float, ...]]
+Points = list[Point]
+Case = tuple[Points, list[int], Points, int]
+MOST_POINTS = 150
+CLASSES = [[0, 1, 2], [8, 1, 16, 0], [9, 10, 2], [300, 44, 256, 0], range(30)]
 
 
-def case(train: Any, labels: Any, test: Any, k: int) -> Case:
-    return {"data": (list(train), list(labels), list(test), k)}
+def queries(draw: Draw, train: Points, x: Point, k: int) -> Points:
+    """`x` and a few others, each made of coordinates that occur, and none with a near tie."""
+    columns = list(zip(x, *train, strict=True))
+    found = [x]
+    for _ in range(draw.randint(0, 2 if draw.plain else 4)):
+        query = tuple(map(draw.choice, columns))
+        ranked = nearest_first(train, query)
+        # The expanded square may put a point at a negative distance from itself.
+        if is_clear(query, query, ranked[0]) and (
+            k == len(train) or is_clear(query, ranked[k - 1], ranked[k])
+        ):
+            found.append(query)
+    return draw.sample(found, len(found))
 
 
-@st.composite
-def batches(draw: st.DrawFn, classes: list[int], ks: list[int], dims: list[int]) -> Case:
-    k, size = draw(st.sampled_from(ks)), draw(st.sampled_from(dims))
-    point = st.tuples(*[st.sampled_from([*range(10), -1, -4, -7, 0.5, 2.75])] * size)
-    rows = draw(st.lists(st.tuples(point, st.sampled_from(classes)), min_size=k + 1, max_size=10))
-    train, labels = zip(*rows, strict=True)
-    return case(train, labels, draw(st.lists(point, min_size=1, max_size=5)), k)
+def batch(draw: Draw, classes: Sequence[int], width: int, *, odd: bool) -> Case:
+    train, x = scattered(draw, draw.size(3, MOST_POINTS), width)
+    draw.require(len(train) > 1)
+    k = one_k(draw, range(1, len(train), 2 if odd else 1), train, x)
+    draw.shuffle(train)
+    return train, draw.choices(classes, k=len(train)), queries(draw, train, x, k), k
 
 
-def cut_to_k(drawn: Case) -> Case:
-    train, labels, test, k = drawn["data"]
-    return case(train[:k], labels[:k], test, k)
+def mixed_batch(draw: Draw) -> Case:
+    classes = draw.choice(CLASSES[:2] if draw.plain else CLASSES)
+    if draw.random() < 0.75:
+        return batch(draw, classes, draw.choice([2, any_width(draw)]), odd=False)
+    n = draw.size(3, 12)
+    points, x = crowded(draw, n + draw.randint(0, 3), draw.width())
+    return points[:n], draw.choices(classes, k=n), [x, *points[n:]], draw.randrange(1, n)
+
+
+def full_vote(draw: Draw) -> Case:
+    train, labels, test, _ = batch(draw, [0, 1], 2, odd=True)
+    draw.require(2 * sum(labels) != len(labels))
+    return train, labels, test, len(train)
 
 
 task = Task(
@@ -44,14 +72,15 @@ task = Task(
     distance.
 
     - The arguments are plain lists, of tuples and of classes, and not arrays.
-    - Classes are integers from 0 up. A tied vote goes to the **smallest** of the tied classes.
-    - Points at the same distance may be taken in any order.
-    - `1 <= k <= len(train_X)`, and there is at least one test point.
+    - Classes are integers from 0 to 300. A tied vote goes to the **smallest** of the tied classes.
+    - Points at the same distance may be taken in any order. Any two points may coincide.
+    - There are 1 to 150 training points, 1 to 300 test points, and `1 <= k <= len(train_X)`.
+    - Points have 1 to 20 coordinates: ints or floats of any sign, up to a million in size.
 
     Only the results are marked, so loops earn the same marks as NumPy does.
     """,
-    cases=batches([0, 1], [1, 3, 5], [2]),
-    count=110,
+    cases=lambda draw: batch(draw, [0, 1], 2, odd=True),
+    count=100,
     examples=[([(0, 0), (1, 0), (5, 5), (6, 5)], [0, 0, 1, 1], [(1, 1), (5, 3), (9, 9)], 3)],
 )
 
@@ -76,42 +105,55 @@ task.worked(
 )
 
 
-def expect_votes(knn_batch: Submitted, data: tuple[Any, Any, Any, int]) -> None:
-    train, labels, test, k = data
-    result = knn_batch(*data)
+def is_voted(result: list[int], train: Points, labels: list[int], test: Points, k: int) -> None:
     expect(len(result) == len(test), f"it must have one class for each test point: {len(test)}.")
     for x, got in zip(test, result, strict=True):
         allowed = sorted(neighbourhoods.majorities(train, labels, x, k))
-        expect(got in allowed, f"the vote at {x} goes to {' or '.join(map(str, allowed))}.")
+        wanted = " or ".join(map(str, allowed))
+        expect(got in allowed, f"the vote at {x} goes to {wanted}, not {got}.")
 
 
-@task.check(
+two_class_batch = task.holds(
+    "two_class_batch",
+    "Each test point gets its own vote, for two classes in the plane.",
+    is_voted,
     points=2,
     always=[
-        case([(2, 2), (3, 0)], [0, 1], [(0, 0)], 1),
-        case([(1, 0), (4, 0)], [0, 1], [(2, 0)], 1),
+        ([(2, 2), (3, 0)], [0, 1], [(0, 0)], 1),
+        ([(1, 0), (4, 0)], [0, 1], [(2, 0)], 1),
+        ([(1, 0), (4, 0)], [0, 1], [(4, 0), (1, 0), (4, 0)], 1),
+        ([(1, 0), (4, 0)], [0, 1], [(n * n % 7, n) for n in range(299)], 1),
+        *((points, [0, 1], [x], 1) for points, x in FINE_CASES),
     ],
 )
-def two_class_batch(knn_batch: Submitted, data: Any) -> None:
-    """Each test point gets its own vote, for two classes in the plane."""
-    expect_votes(knn_batch, data)
-
-
-@task.check(
+any_batch = task.holds(
+    "any_batch",
+    "There may be any number of classes and coordinates, and votes may tie.",
+    is_voted,
     points=1.5,
-    cases=batches([0, 1, 2, 5], [2, 3, 4, 1, 6], [1, 2, 3, 4]),
-    count=170,
-    always=[case([(1,), (2,), (3,)], labels, [(0,)], 2) for labels in ([2, 0, 0], [0, 2, 0])],
+    cases=mixed_batch,
+    count=160,
+    always=[
+        *(([(1,), (2,), (3,)], labels, [(0,)], 2) for labels in ([2, 0, 0], [0, 2, 0], [8, 1, 0])),
+        ([(1,), (-1,), (1,), (2,)], [0, 1, 1, 0], [(0,)], 3),
+        ([(0,), (0,), (1,), (1,), (-1,)], [1, 1, 0, 0, 0], [(0,)], 3),
+        ([(0,) * 19 + (2,), (1,) + (0,) * 19], [0, 1], [(0,) * 20], 1),
+    ],
 )
-def any_batch(knn_batch: Submitted, data: Any) -> None:
-    """There may be any number of classes and coordinates, and votes may tie."""
-    expect_votes(knn_batch, data)
-
-
-@task.check(points=0.5, cases=batches([0, 1], [1, 3, 5], [2]).map(cut_to_k), count=30, law=True)
-def whole_training_set(knn_batch: Submitted, data: Any) -> None:
-    """`k` may be the number of training points."""
-    expect_votes(knn_batch, data)
+whole_training_set = task.holds(
+    "whole_training_set",
+    "`k` may be the number of training points.",
+    is_voted,
+    points=0.5,
+    cases=full_vote,
+    count=20,
+    always=[
+        ([(1, 0)], [1], [(0, 0)], 1),
+        ([(n, 0) for n in range(149)], [0] * 74 + [1] * 75, [(0, 0)], 149),
+        ([(n, 0) for n in range(149)], [0] * 19 + [1] * 130, [(0, 0)], 149),
+    ],
+    law=True,
+)
 
 
 @task.self_check
@@ -121,78 +163,40 @@ def points_find_themselves(knn_batch: Submitted, rng: random.Random) -> None:
     assert found == labels[:3], "with k = 1, a training point must get its own class."
 
 
-def ballots(X: Points, y: list[int], test: Points, k: int, by: Any = math.dist) -> list[list[int]]:
-    orders = [sorted(range(len(X)), key=[by(p, x) for p in X].__getitem__) for x in test]
-    return [[y[i] for i in order[:k]] for order in orders]
+SQUARES, VOTE = "(differences**2)", "np.bincount(votes).argmax()"
 
-
-def winners(all_votes: list[list[int]]) -> list[int]:
-    return [max(sorted(votes), key=votes.count) for votes in all_votes]
-
-
-@task.right
-def batch_in_loops(X: Points, y: list[int], test: Points, k: int) -> list[int]:
-    return winners(ballots(X[::-1], y[::-1], test, k))
-
-
-@task.right
-def batch_by_products(X: Points, y: list[int], test: Points, k: int) -> Any:
-    import numpy as np
-
-    A, B = np.array(test, float), np.array(X, float)
-    squares = (A**2).sum(1)[:, None] - 2 * A @ B.T + (B**2).sum(1)
-    return np.eye(max(y) + 1)[y][np.argpartition(squares, k - 1)[:, :k]].sum(1).argmax(1)
-
-
-@task.right
-def batch_by_norms(X: Points, y: list[int], test: Points, k: int) -> Any:
-    import numpy as np
-
-    found = np.zeros(len(test))
-    for row, x in enumerate(test):
-        order = np.lexsort((y, np.linalg.norm(np.subtract(X, x), axis=1)))
-        classes, counts = np.unique(np.take(y, order[:k]), return_counts=True)
-        found[row] = classes[counts.argmax()]
-    return found
-
-
-@task.wrong(fails=[two_class_batch])
-def farthest_points(X: Points, y: list[int], test: Points, k: int) -> list[int]:
-    """The farthest points vote here. Sorting puts the smallest distances first."""
-    return winners(ballots(X, y, test, k, lambda p, x: -math.dist(p, x)))
-
-
-@task.wrong(fails=[two_class_batch])
-def nearest_skipped(X: Points, y: list[int], test: Points, k: int) -> list[int]:
-    """The nearest point is skipped. That is for leaving a training point out of its own vote."""
-    return winners([votes[1:] for votes in ballots(X, y, test, k + 1)])
-
-
-@task.wrong(fails=[two_class_batch])
-def absolute_differences(X: Points, y: list[int], test: Points, k: int) -> list[int]:
-    """Adding absolute differences gives the Manhattan distance. Add their squares."""
-
-    def manhattan(p: Any, x: Any) -> Any:
-        return sum(abs(a - b) for a, b in zip(p, x, strict=True))
-
-    return winners(ballots(X, y, test, k, manhattan))
-
-
-@task.wrong(fails=[any_batch])
-def mean_class(X: Points, y: list[int], test: Points, k: int) -> list[int]:
-    """A rounded mean is a vote only for classes 0 and 1. Count the votes for each class."""
-    return [round(sum(votes) / k) for votes in ballots(X, y, test, k)]
-
-
-@task.wrong(fails=[any_batch])
-def tie_to_nearer_class(X: Points, y: list[int], test: Points, k: int) -> list[int]:
-    """A tied vote goes to the class met first here. In this task the smallest class wins it."""
-    return [Counter(votes).most_common(1)[0][0] for votes in ballots(X, y, test, k)]
-
-
-@task.wrong(fails=[whole_training_set])
-def partition_past_the_end(X: Points, y: list[int], test: Points, k: int) -> list[int]:
-    """When all points vote, there is no position k. np.argpartition, for one, needs k - 1."""
-    if k == len(X):
-        raise ValueError(f"position {k} is out of bounds")
-    return winners(ballots(X, y, test, k))
+two_class_batch.catches(
+    "farthest_points",
+    "The farthest points vote here. Sorting puts the smallest distances first.",
+    {SQUARES: "(-(differences**2))"},
+)
+two_class_batch.catches(
+    "nearest_skipped",
+    "The nearest point is skipped. That is for leaving a training point out of its own vote.",
+    {"[:, :k]": "[:, 1 : k + 1]"},
+)
+two_class_batch.catches(
+    "absolute_differences",
+    "Adding absolute differences gives the Manhattan distance. Add their squares.",
+    {SQUARES: "abs(differences)"},
+)
+any_batch.catches(
+    "mean_class",
+    "A rounded mean is a vote only for classes 0 and 1. Count the votes for each class.",
+    {VOTE: "round(votes.mean())"},
+)
+any_batch.catches(
+    "tie_to_nearer_class",
+    "A tied vote goes to the class met first here. In this task the smallest class wins it.",
+    {VOTE: "max(votes, key=list(votes).count)"},
+)
+whole_training_set.catches(
+    "partition_past_the_end",
+    "When all points vote, there is no position k. np.argpartition, for one, needs k - 1.",
+    {"np.argsort(": "np.argpartition(", "axis=1": "k, axis=1"},
+)
+any_batch.catches(
+    "tie_in_set_order",
+    "A set is not sorted, so a tied vote may go to any class. Sort the classes first.",
+    {VOTE: "max(set(votes.tolist()), key=list(votes).count)"},
+)

@@ -1,37 +1,28 @@
 """Regression by the mean of the k nearest neighbours."""
 
-import heapq
 import math
 import random
 import statistics
-from fractions import Fraction
-from operator import sub
-from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near, show
+from grader.authoring import AnyOf, Draw, Submitted, Task
+from grader.questions.distances import FINE_CASES, Point, any_width, crowded, one_k, scattered
 from grader.reference import neighbourhoods
 
-Case = dict[str, Any]
-Point = tuple[float, ...]
-
-TARGET = st.sampled_from([*range(16), -1, -4, 0.5, 2.25, 40])
+Case = tuple[list[Point], list[float], Point, int]
+MOST_POINTS = 200
 
 
-def case(points: Any, ys: Any, k: int, x: Point = (0, 0)) -> Case:
-    return {"data": (list(points), list(ys), x, k)}
+def distinct_distances(draw: Draw, width: int = 2) -> Case:
+    points, x = scattered(draw, draw.size(3, MOST_POINTS), width)
+    draw.require(n := len(points))
+    k = one_k(draw, range(1, n + 1), points, x)
+    return draw.sample(points, n), draw.numbers(n, summed=True), x, k
 
 
-@st.composite
-def around(draw: st.DrawFn, dims: list[int], *, apart: bool) -> Case:
-    size, reach = draw(st.sampled_from(dims)), 9 if apart else 2
-    row = st.tuples(st.tuples(*[st.integers(-reach, reach)] * size), TARGET)
-    key: Any = (lambda row: sum(a * a for a in row[0])) if apart else None
-    steps, ys = zip(*draw(st.lists(row, min_size=3, max_size=10, unique_by=key)), strict=True)
-    x = draw(st.tuples(*[st.sampled_from([0, 1, -3, 0.5])] * size))
-    points = [tuple(map(sub, x, step)) for step in steps]
-    return case(points, ys, draw(st.integers(1, len(ys))), x)
+def equal_distances(draw: Draw) -> Case:
+    n = draw.size(3, 20)
+    points, x = crowded(draw, n, 2)
+    return points, draw.numbers(n, summed=True), x, draw.randint(1, n)
 
 
 task = Task(
@@ -42,11 +33,14 @@ task = Task(
     the `k` points nearest to `x` by Euclidean distance, $\sqrt{\sum_j (a_j - b_j)^2}$, and return
     the plain mean of their targets, unrounded.
 
-    Points have one or more coordinates, and `1 <= k <= len(train_X)`. Points at the same distance
-    from `x` may be taken in any order, but exactly `k` points are used.
+    - Points at the same distance from `x` may be taken in any order, but exactly `k` points are
+      used. Points may coincide with each other or with `x`.
+    - There are up to 200 points, in any order, and `1 <= k <= len(train_X)`.
+    - Points have 1 to 20 coordinates. These and the targets are ints or floats of any sign, up to
+      a million in size.
     """,
-    cases=around([2], apart=True),
-    count=120,
+    cases=distinct_distances,
+    count=100,
     examples=[([(1,), (2,), (4,), (9,)], [10, 11, 15, 40], (2,), 3)],
 )
 
@@ -67,40 +61,55 @@ task.worked(
 )
 
 
-def expect_mean(knn_regress: Submitted, data: tuple[Any, Any, Any, int]) -> None:
-    allowed, result = sorted(neighbourhoods.means(*data)), knn_regress(*data)
-    wanted = " or ".join(map(show, allowed[:4])) + " or the like" * (len(allowed) > 4)
-    expect(any(near(result, mean) for mean in allowed), f"the neighbours' mean is {wanted}.")
+@task.reference
+def possible_means(train_X: list[Point], train_y: list[float], x: Point, k: int) -> AnyOf:
+    return AnyOf(*sorted(neighbourhoods.means(train_X, train_y, x, k)))
 
 
-@task.check(
+@task.require
+def no_cancellation(train_X: list[Point], train_y: list[float], x: Point, k: int) -> bool:
+    """Where large targets add up to almost nothing, the mean shows their rounding."""
+    largest = max(map(abs, train_y))
+    if largest <= 1000:
+        return True
+    return all(abs(mean) > largest / 1000 for mean in neighbourhoods.means(train_X, train_y, x, k))
+
+
+mean_in_the_plane = task.compare(
+    "mean_in_the_plane",
+    "The result is the mean target of the `k` nearest points in the plane.",
     points=2,
     always=[
-        case([(2, 2), (3, 0)], [1, 5], 1),
-        case([(1, 0), (2, 0)], [1, 2], 2),
-        case([(1, 0), (2, 0), (3, 0)], [0, 1, 5], 3),
+        ([(2, 2), (3, 0)], [1, 5], (0, 0), 1),
+        ([(1, 0)], [3], (0, 0), 1),
+        ([(1, 0), (2, 0)], [1, 2], (0, 0), 2),
+        ([(1, 0), (2, 0), (3, 0)], [0, 1, 5], (0, 0), 3),
+        ([(1, 0), (2, 0)], [1, 2.5], (0, 0), 2),
+        *((points, [0, 1], x, 1) for points, x in FINE_CASES),
     ],
 )
-def mean_in_the_plane(knn_regress: Submitted, data: Any) -> None:
-    """The result is the mean target of the `k` nearest points in the plane."""
-    expect_mean(knn_regress, data)
-
-
-@task.check(points=1, cases=around([1, 3, 4], apart=True), count=100)
-def mean_in_any_dimension(knn_regress: Submitted, data: Any) -> None:
-    """Points may have any number of coordinates."""
-    expect_mean(knn_regress, data)
-
-
-@task.check(
+mean_in_any_dimension = task.compare(
+    "mean_in_any_dimension",
+    "Points may have any number of coordinates.",
     points=1,
-    cases=around([2], apart=False),
-    count=100,
-    always=[case([(1, 0), (0, 1)], [0, 4], k) for k in (1, 2)],
+    cases=lambda draw: distinct_distances(draw, any_width(draw)),
+    always=[
+        ([(2,), (1,)], [0, 1], (0,), 1),
+        ([(0, 0, 2), (1, 0, 0)], [0, 1], (0, 0, 0), 1),
+        ([(0,) * 19 + (2,), (1,) + (0,) * 19], [0, 1], (0,) * 20, 1),
+    ],
 )
-def exactly_k_points(knn_regress: Submitted, data: Any) -> None:
-    """Exactly `k` points count, even when several are equally far from `x`."""
-    expect_mean(knn_regress, data)
+exactly_k_points = task.compare(
+    "exactly_k_points",
+    "Exactly `k` points count, even when several are equally far from `x`.",
+    points=1,
+    cases=equal_distances,
+    always=[
+        *(([(1, 0), (0, 1)], [0, 4], (0, 0), k) for k in (1, 2)),
+        ([(0, 0), (1, 0)], [0, 4], (0, 0), 2),
+        ([(1, 0), (1, 0), (2, 0)], [1, 1, 4], (0, 0), 2),
+    ],
+)
 
 
 @task.self_check
@@ -111,57 +120,35 @@ def targets_can_shift(knn_regress: Submitted, rng: random.Random) -> None:
     assert abs(after - before - 0.5) < 1e-9, "adding 0.5 to all targets must add 0.5 to the result."
 
 
-def nearest_targets(X: list[Point], y: list[Any], x: Point, k: int, by: Any = math.dist) -> Any:
-    return [target for _, target in sorted(zip([by(p, x) for p in X], y, strict=True))[:k]]
+DISTANCE = "math.dist(train_X[i], x)"
 
-
-@task.right
-def mean_of_sorted_pairs(X: list[Point], y: list[float], x: Point, k: int) -> float:
-    return statistics.fmean(nearest_targets(X, y, x, k))
-
-
-@task.right
-def mean_in_numpy(X: list[Point], y: list[float], x: Point, k: int) -> Any:
-    import numpy as np
-
-    return np.array(y)[np.argpartition(np.linalg.norm(np.array(X) - x, axis=1), k - 1)[:k]].mean()
-
-
-@task.right
-def mean_in_fractions(X: list[Point], y: list[float], x: Point, k: int) -> Fraction:
-    squares = [sum(Fraction(d) ** 2 for d in map(sub, p, x)) for p in X]
-    rows = heapq.nsmallest(k, reversed(range(len(X))), key=squares.__getitem__)
-    return statistics.mean(Fraction(y[row]) for row in rows)
+mean_in_the_plane.catches(
+    "divided_by_all_rows",
+    "The sum has k terms, so divide it by k, not by the number of training points.",
+    {"/ k": "/ len(train_X)"},
+)
+mean_in_the_plane.catches(
+    "mean_rounded_down",
+    "The mean is rounded down. Divide with /, not with //.",
+    {"/ k": "// k"},
+)
+mean_in_the_plane.catches(
+    "manhattan_neighbours",
+    "Adding absolute differences gives the Manhattan distance. Add their squares.",
+    {DISTANCE: "sum(abs(a - b) for a, b in zip(train_X[i], x))"},
+)
+mean_in_any_dimension.catches(
+    "two_coordinates",
+    "Only two coordinates are used. Add up the squared differences of all of them.",
+    {DISTANCE: "math.hypot(train_X[i][0] - x[0], train_X[i][1] - x[1])"},
+)
 
 
 @task.wrong(fails=[mean_in_the_plane])
-def median_target(X: list[Point], y: list[float], x: Point, k: int) -> Any:
+def median_target(X: list[Point], y: list[float], x: Point, k: int) -> float:
     """That is the median of the neighbours' targets. Their mean is wanted."""
-    return statistics.median(nearest_targets(X, y, x, k))
-
-
-@task.wrong(fails=[mean_in_the_plane])
-def divided_by_all_rows(X: list[Point], y: list[float], x: Point, k: int) -> Any:
-    """The sum has k terms, so divide it by k, not by the number of training points."""
-    return sum(nearest_targets(X, y, x, k)) / len(X)
-
-
-@task.wrong(fails=[mean_in_the_plane])
-def mean_rounded_down(X: list[Point], y: list[float], x: Point, k: int) -> Any:
-    """The mean is rounded down. Divide with /, not with //."""
-    return sum(nearest_targets(X, y, x, k)) // k
-
-
-@task.wrong(fails=[mean_in_the_plane])
-def manhattan_neighbours(X: list[Point], y: list[float], x: Point, k: int) -> Any:
-    """Adding absolute differences gives the Manhattan distance. Add their squares."""
-    return sum(nearest_targets(X, y, x, k, lambda p, q: sum(map(abs, map(sub, p, q))))) / k
-
-
-@task.wrong(fails=[mean_in_any_dimension])
-def two_coordinates(X: list[Point], y: list[float], x: Point, k: int) -> Any:
-    """Only two coordinates are used. Add up the squared differences of all of them."""
-    return sum(nearest_targets([(p[0], p[1]) for p in X], y, x[:2], k)) / k
+    order = sorted(range(len(X)), key=lambda i: math.dist(X[i], x))
+    return statistics.median(y[i] for i in order[:k])
 
 
 @task.wrong(fails=[exactly_k_points])

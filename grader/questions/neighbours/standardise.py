@@ -2,30 +2,53 @@
 
 import random
 import statistics
-from fractions import Fraction
 from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Submitted, Task, expect, near
+from grader.authoring import Draw, Submitted, Task, expect, expect_result, near
 from grader.reference import scaling
 
 Rows = list[tuple[float, ...]]
 Both = tuple[list[list[float]], list[list[float]]]
+MOST_ROWS = 130
 
-VALUE = st.sampled_from([*range(10), -1, -3, 0.5, 2.25, 40, 100])
+
+def varying(draw: Draw, n: int, extra: int, least: float = 0.02) -> list[float]:
+    """`n` training values with a deviation over `least`, and then `extra` test values."""
+    while True:
+        column = draw.numbers(n + extra, summed=True, smallest=1e-4)
+        # Under a larger mean, the one-pass variance loses too many digits.
+        if statistics.pstdev(column[:n]) > max(least, abs(statistics.fmean(column[:n])) / 30):
+            return column
 
 
-@st.composite
-def tables(draw: st.DrawFn, *, constant: bool) -> dict[str, Rows]:
-    # With 1, 2, 4 or 8 rows, every float formula gives a constant column a deviation of exactly 0.
-    n = draw(st.sampled_from([2, 4, 8, 1]) if constant else st.integers(2, 7))
-    column = st.lists(VALUE, min_size=n, max_size=n).filter(lambda c: constant or len(set(c)) > 1)
-    columns = draw(st.lists(column, min_size=1 - constant, max_size=3))
-    if constant:
-        columns.insert(draw(st.integers(0, len(columns))), [draw(VALUE)] * n)
-    test = draw(st.lists(st.tuples(*[VALUE] * len(columns)), min_size=1, max_size=4))
-    return {"train": list(zip(*columns, strict=True)), "test": test}
+def parted(columns: list[list[float]], n: int) -> tuple[Rows, Rows]:
+    rows = list(zip(*columns, strict=True))
+    return rows[:n], rows[n:]
+
+
+def varying_features(draw: Draw) -> tuple[Rows, Rows]:
+    n, extra = draw.size(2, MOST_ROWS), draw.randint(1, draw.size(1, 30))
+    return parted([varying(draw, n, extra) for _ in range(draw.width())], n)
+
+
+def constant_features(draw: Draw) -> tuple[Rows, Rows]:
+    """Rounding leaves a constant feature a deviation far below 1e-9, whatever the formula.
+
+    It is a small decimal, or else a whole number in as many rows as floats divide by exactly.
+    """
+    whole, extra = draw.plain or draw.random() < 0.5, draw.randint(1, 3)
+    n = 2 ** (draw.size(1, 40).bit_length() - 1) if whole else draw.size(2, 40)
+
+    def constant() -> list[float]:
+        value = draw.number(whole=True) if whole else draw.randint(-9, 9) / 1000
+        return [value] * n + draw.choices([value, *draw.numbers(2)], k=extra)
+
+    def column() -> list[float]:
+        # At a deviation of 1e-4, np.isclose would take the variance for 0.
+        return constant() if n == 1 or draw.random() < 0.3 else varying(draw, n, extra, 2e-4)
+
+    columns = [constant(), *(column() for _ in range(draw.width(0, 8)))]
+    return parted(draw.sample(columns, len(columns)), n)
 
 
 task = Task(
@@ -44,9 +67,13 @@ task = Task(
 
     Write `standardise(train, test)`. Both are non-empty lists of rows, each a tuple of numbers.
     Return the pair (training rows, test rows), standardised and unrounded, as lists or arrays.
+
+    Each list has up to 130 rows of 1 to 20 features. The values are ints or floats of any sign, up
+    to a million in size. A feature is constant if its training values are all equal; any other has
+    $s > 10^{-4}$. Take care: in floats, the $s$ of three equal decimals may come out just above 0.
     """,
-    cases=tables(constant=False),
-    count=120,
+    cases=varying_features,
+    count=80,
     examples=[([(1, 100), (5, 300)], [(4, 500)])],
 )
 
@@ -68,39 +95,58 @@ task.worked(
     """
     Fit once, transform twice. The means and deviations are part of the model, so they come from the
     training rows alone. A test row then gets the same values whichever rows arrive with it, and a
-    test row equal to a training row stays at distance 0 from it.
+    test row equal to a training row stays at distance 0 from it. `pstdev` works in exact fractions,
+    so it gives a constant feature exactly 0. With NumPy, compare the column's `min` and `max`.
     """
 )
 
 
-def expect_rows(got: Any, train: Rows, rows: Rows, which: str) -> None:
+def expect_rows(got: Any, train: Rows, rows: Rows, which: str, tolerance: float = 1e-9) -> None:
     wanted = scaling.standardised(train, rows)
-    shown = [[round(float(z), 4) for z in row] for row in wanted]
-    expect(near(got, wanted, 1e-4), f"the {which} rows become {shown}, here rounded to 4 decimals.")
+    expect_result(got, wanted, called=f"the {which} rows", tolerance=1e-4)
     why = f"the {which} rows are slightly off. Do not round them, and add no small number to s."
-    expect(near(got, wanted), why, mistake="slightly_off")
+    expect(near(got, wanted, tolerance), why, mistake="slightly_off")
 
 
-@task.check(points=1.5, always=[{"train": [(0,), (4,)], "test": [(3,)]}])
-def training_rows(standardise: Submitted, train: Rows, test: Rows) -> None:
-    """The training rows are standardised, feature by feature."""
-    expect_rows(standardise(train, test)[0], train, train, "training")
+def is_centred(result: Both, train: Rows, test: Rows) -> None:
+    """The other checks see to the last digits, which a guard may move where s is small."""
+    expect_rows(result[0], train, train, "training", tolerance=1e-6)
+    expect_rows(result[1], train, test, "test", tolerance=1e-6)
 
 
-@task.check(points=1.5, always=[{"train": [(0,), (4,)], "test": [(3,)]}])
-def unseen_rows(standardise: Submitted, train: Rows, test: Rows) -> None:
-    """The test rows are transformed with the training rows' statistics."""
-    expect_rows(standardise(train, test)[1], train, test, "test")
-
-
-@task.check(
-    points=1, cases=tables(constant=True), count=80, always=[{"train": [(2,)], "test": [(3,)]}]
+FIXED = [
+    ([(0,), (4,)], [(3,)]),
+    ([(0,), (4,)], [(0.5,), (1000,), (-1000,)]),
+    ([(0,), (1,), (3,)], [(1,)]),
+    ([(0,)] * 99 + [(1,)], [(n,) for n in range(130)]),
+]
+training_rows = task.holds(
+    "training_rows",
+    "The training rows are standardised, feature by feature.",
+    lambda result, train, test: expect_rows(result[0], train, train, "training"),
+    points=1.5,
+    always=FIXED,
 )
-def constant_feature(standardise: Submitted, train: Rows, test: Rows) -> None:
-    """A feature that is constant in the training rows is centred, but not scaled."""
-    new_train, new_test = standardise(train, test)
-    expect_rows(new_train, train, train, "training")
-    expect_rows(new_test, train, test, "test")
+unseen_rows = task.holds(
+    "unseen_rows",
+    "The test rows are transformed with the training rows' statistics.",
+    lambda result, train, test: expect_rows(result[1], train, test, "test"),
+    points=1.5,
+    always=FIXED,
+)
+constant_feature = task.holds(
+    "constant_feature",
+    "A feature that is constant in the training rows is centred, but not scaled.",
+    is_centred,
+    points=1,
+    cases=constant_features,
+    always=[
+        ([(2,)], [(3,)]),
+        ([(0.003,)] * 3, [(1,)]),
+        ([(0,), (0.0004,)], [(0,)]),
+        ([(999_996,), (1_000_000,)], [(999_999,)]),
+    ],
+)
 
 
 @task.self_check
@@ -111,67 +157,39 @@ def equal_rows_stay_equal(standardise: Submitted, rng: random.Random) -> None:
     assert max(gaps) < 1e-9, "the first rows of train and test are equal, and must stay equal."
 
 
-def rescaled(rows: Rows, basis: Rows, spread: Any = statistics.pstdev, flat: float = 1) -> Any:
-    fitted = [(statistics.fmean(c), spread(c) or flat) for c in zip(*basis, strict=True)]
-    return [[(v - m) / s for v, (m, s) in zip(row, fitted, strict=True)] for row in rows]
-
-
-@task.right
-def scaled_in_numpy(train: Rows, test: Rows) -> Any:
-    import numpy as np
-
-    means, scales = np.mean(train, axis=0), np.std(train, axis=0)
-    scales[scales == 0] = 1
-    return (train - means) / scales, (test - means) / scales
-
-
-@task.right
-def scaled_by_moments(train: Rows, test: Rows) -> Any:
-    def spread(column: list[float]) -> Any:
-        n = len(column)
-        return (sum(v * v / n for v in column) - sum(v / n for v in column) ** 2) ** 0.5
-
-    return [rescaled(train, train, spread), rescaled(test, train, spread)]
-
-
-@task.right
-def scaled_in_place(train: list[Any], test: list[Any]) -> Any:
-    for j, column in enumerate(list(zip(*train, strict=True))):
-        mean = statistics.mean(map(Fraction, column))
-        scale = (sum((v - mean) ** 2 for v in column) / len(column)) ** 0.5 or 1
-        for rows in (train, test):
-            rows[:] = [(*row[:j], (row[j] - mean) / scale, *row[j + 1 :]) for row in rows]
-    return train, test
-
-
-@task.wrong(fails=[unseen_rows])
-def own_statistics(train: Rows, test: Rows) -> Any:
-    """The test rows are scaled by their own statistics, so equal rows no longer end up equal."""
-    return rescaled(train, train), rescaled(test, test)
-
-
-@task.wrong(fails=[training_rows, unseen_rows])
-def pooled_statistics(train: Rows, test: Rows) -> Any:
-    """The test rows leak into the means and deviations. Compute them from the training rows."""
-    return rescaled(train, train + test), rescaled(test, train + test)
-
-
-@task.wrong(fails=[training_rows, unseen_rows])
-def sample_deviation(train: Rows, test: Rows) -> Any:
-    """The variance is divided by n - 1, as in pandas and statistics.stdev. Divide by n."""
-    return rescaled(train, train, statistics.stdev), rescaled(test, train, statistics.stdev)
-
-
-@task.wrong(fails=[training_rows, unseen_rows])
-def divided_by_variance(train: Rows, test: Rows) -> Any:
-    """The values are divided by the variance. Take its square root first."""
-    return rescaled(train, train, statistics.pvariance), rescaled(test, train, statistics.pvariance)
-
-
-@task.wrong(fails=[constant_feature])
-def divides_by_zero(train: Rows, test: Rows) -> Any:
-    """A constant feature has deviation 0. Divide by 1 instead."""
-    return rescaled(train, train, flat=0), rescaled(test, train, flat=0)
+unseen_rows.catches(
+    "own_statistics",
+    "The test rows are scaled by their own statistics, so equal rows no longer end up equal.",
+    lambda train, test: (standardise(train, train)[0], standardise(test, test)[0]),
+)
+training_rows.catches(
+    "pooled_statistics",
+    "The test rows leak into the means and deviations. Compute them from the training rows.",
+    {"zip(*train, ": "zip(*train, *test, "},
+    also=[unseen_rows],
+)
+training_rows.catches(
+    "sample_deviation",
+    "The variance is divided by n - 1, as in pandas and statistics.stdev. Divide by n.",
+    {"pstdev": "stdev"},
+    also=[unseen_rows],
+)
+training_rows.catches(
+    "divided_by_variance",
+    "The values are divided by the variance. Take its square root first.",
+    {"pstdev": "pvariance"},
+    also=[unseen_rows],
+)
+constant_feature.catches(
+    "divides_by_zero",
+    "A constant feature has deviation 0. Divide by 1 instead.",
+    {" or 1": ""},
+)
+constant_feature.catches(
+    "constant_feature_erased",
+    "A constant feature may differ in a test row. Centre it, but do not set it to 0.",
+    {" or 1": " or float('inf')"},
+)
 
 
 @task.wrong(fails=[constant_feature])
@@ -185,6 +203,10 @@ def zero_over_zero(train: Rows, test: Rows) -> Any:
 
 
 @task.wrong(fails=[constant_feature])
-def constant_feature_erased(train: Rows, test: Rows) -> Any:
-    """A constant feature may differ in a test row. Centre it, but do not set it to 0."""
-    return rescaled(train, train), rescaled(test, train, flat=float("inf"))
+def deviation_compared_with_zero(train: Rows, test: Rows) -> Any:
+    """Rounding leaves this constant feature an s just above 0. Test if its values are all equal."""
+    import numpy as np
+
+    means, scales = np.mean(train, axis=0), np.std(train, axis=0)
+    scales[scales == 0] = 1
+    return (train - means) / scales, (test - means) / scales

@@ -21,6 +21,10 @@ def gini_in_fractions(labels):
     return sum((p * (1 - p) for p in shares), Fraction(0))
 
 
+def gini_by_terms(labels):
+    return sum(c / len(labels) * (1 - c / len(labels)) for c in Counter(labels).values())
+
+
 def gini_by_pairs(labels):
     return sum(a != b for a in labels for b in labels) / max(len(labels), 1) ** 2
 
@@ -75,6 +79,7 @@ RIGHT = [
     gini_by_counting,
     gini_in_numpy,
     gini_in_fractions,
+    gini_by_terms,
     gini_by_pairs,
     gini_emptying_its_argument,
     gini_with_options,
