@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from functools import wraps
 from statistics import fmean
 from typing import Any
 
@@ -9,18 +10,24 @@ from hypothesis import strategies as st
 
 from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
 from grader.reference.audits import encoding, folds, public, search
+from grader.reference.audits.search_problem import Problem, problems
 
 Folds = list[tuple[list[int], list[int]]]
-SEEDS = st.fixed_dictionaries({"seed": st.integers(0, 10**6)})
 
 ex = Exercise(
     "Audit a search",
     """
     A team has several rows for each <<unit>>, and wants predictions for
-    <<"later dates" if timed else unit ~ "s it has never met">>. It replaces each category by its
-    mean label over all rows (*target encoding*), cross-validates <<tries>> settings on random
-    folds, and reports the best score. After each leaderboard result it retunes and submits again.
-    Here is its code. Rows are indices, counted from 0.
+    <<"later dates" if timed else unit ~ "s it has never met">>. It works in four steps.
+
+    1. It replaces each category by the mean label of all the rows in that category. This is called
+       *target encoding*, and the number that replaces the category is the row's *code*.
+    2. It cross-validates <<tries>> settings of its model, on folds of random rows.
+    3. It reports the score of the best setting.
+    4. It submits to a leaderboard. After each result it tunes again, and submits again.
+
+    Its figure is too good to be true. You will find out why, and repair its three functions. Here
+    is its code. Throughout, a row is named by its index, counted from 0.
     """,
     unit=given("customer", vary=["customer", "patient", "borrower", "driver", "shop", "machine"]),
     timed=given(False, vary=[False, True]),
@@ -64,19 +71,29 @@ def on_noise(encode: Submitted, tune: Submitted, tries: int, seed: int) -> None:
     print("Write the functions first." if scores is None else f"Accuracy: {np.mean(scores):.2f}")
 
 
-ex.setup(functions=[team_encode, team_folds, team_tune])
+def score(setting: Any, train: Any, valid: Any) -> float:
+    """A fake model for trying out your `tune`. It makes up a score between 0 and 1."""
+    for rows in list(train), list(valid):
+        if not rows or any(str(row) in ("True", "False") for row in rows):
+            raise ValueError("train and valid must list row indices, and not be empty or masks")
+    return random.Random(f"{setting} {sorted(map(int, train))} {sorted(map(int, valid))}").random()
+
+
+ex.setup(functions=[team_encode, team_folds, team_tune, score])
 
 
 @ex.demo
 def team_on_noise(tries: int, seed: int) -> None:
-    """These labels are coin flips, so no model can beat 0.5 on new rows. See what is reported."""
+    """The next cell runs the team's code on 400 rows whose labels are coin flips. No model can
+    predict those, so an honest accuracy is about 0.5. See what the team reports.
+    """
     on_noise(team_encode, team_tune, tries, seed)
 
 
 BY_GROUP, BY_TIME = "Keep each <<unit>>'s rows in one fold.", "Validate on later rows only."
 ex.match(
     "repairs",
-    'Match each practice to its own remedy, as in `{1: "a", 2: "b", ...}`.',
+    'Match each thing that the team does to its remedy, as in `{1: "a", 2: "b", ...}`.',
     pairs={
         "Category means come from all rows.": "Refit that step inside each training part.",
         "Folds are random.": f"<% if timed %>{BY_TIME}<% else %>{BY_GROUP}<% endif %>",
@@ -92,11 +109,19 @@ ex.match(
     points=3,
 )
 
-ENCODER = """**Repair the encoder.** `categories` holds strings and `labels` 0 or 1. `train` lists
-the training rows, and the others are held out. Return a flat list with one number for each row,
-higher where class 1 is likelier. Training codes may be random; held-out codes may not. Any sound
-method counts, scikit-learn's too. There are at least 60 training rows, and 20 of each class."""
-encoder = ex.task(Task("Encoder", ENCODER, cases=SEEDS, count=3))
+ENCODER = """**Repair the encoder.** Write `target_encode(categories, labels, train)`.
+
+- `categories` has a string for each row, and `labels` a 0 or a 1.
+- `train` lists the *training* rows, in any order. There are at least 60, with 20 of each class.
+- The other rows are *held out*: the model will be scored on them.
+
+Return a flat list with one number for each row, training or held out. The number should be higher
+where class 1 is likelier. Any method that keeps the rules below counts, scikit-learn's too. The
+codes of training rows may involve chance, such as shuffled folds. Those of held-out rows may not.
+
+To mark it, we change labels that should not matter, and see whether your codes move."""
+encoder = ex.task(Task("Encoder", ENCODER, cases=st.nothing(), count=0))
+ONE_SEED = [{"seed": 0}]
 
 
 @encoder.solution
@@ -113,20 +138,10 @@ def target_encode(categories: list[str], labels: list[int], train: list[int]) ->
     return codes
 
 
-@encoder.right
-def ordered(categories: list[str], labels: list[int], train: list[int]) -> list[float]:
-    codes, ones, sizes = {}, Counter[str](), Counter[str]()
-    for i in train:
-        codes[i] = (ones[categories[i]] + 0.5) / (sizes[categories[i]] + 1)
-        ones[categories[i]] += labels[i]
-        sizes[categories[i]] += 1
-    return [codes.get(i, (ones[c] + 0.5) / (sizes[c] + 1)) for i, c in enumerate(categories)]
-
-
-held_out_labels = encoder.check(points=2)(audited(encoding.held_out_labels))
-own_label = encoder.check(points=2)(audited(encoding.own_label))
-encoder.check(points=0.5, law=True)(audited(encoding.signal_survives))
-encoder.check(points=0.5, law=True)(audited(encoding.unseen_categories))
+held_out_labels = encoder.check(points=2, always=ONE_SEED)(audited(encoding.held_out_labels))
+own_label = encoder.check(points=2, always=ONE_SEED)(audited(encoding.own_label))
+encoder.check(points=0.5, always=ONE_SEED, law=True)(audited(encoding.signal_survives))
+encoder.check(points=0.5, always=ONE_SEED, law=True)(audited(encoding.unseen_categories))
 encoder.wrong(fails=[held_out_labels, own_label])(team_encode)
 
 
@@ -138,16 +153,36 @@ def all_but_itself(categories: list[str], labels: list[int], train: list[int]) -
 
 
 encoder.self_check(public.one_code_a_row)
+encoder.equivalent("Every code is overwritten.", "[0.0] -> [1.0]", "[0.0] -> [-1.0]")
+encoder.equivalent(
+    "Any folds, smoothing or rounding is sound, and so is leaving a training row unused.",
+    "place % 5 -> place % 4",
+    "sizes[category] + 1 -> sizes[category] + 2",
+    "fmean((labels[i] for i in others)) -> rounded(fmean((labels[i] for i in others)))",
+    "(ones[category] + prior) / (sizes[category] + 1) -> "
+    "rounded((ones[category] + prior) / (sizes[category] + 1))",
+    "train -> all_but_last(train)",
+    "others -> all_but_last(others)",
+    "others -> all_but_last(others) (2)",
+    "others -> all_but_last(others) (3)",
+)
 
-SPLITTER = """**Repair the splitter.** Return `k` pairs `(train, valid)` of non-empty lists or
-arrays of indices into `n` rows. `groups` gives each row's group, numbered from 0 (there are at
-least `k`), or `times` gives each row's time (all different, in any order). The other is `None`.
-If both are `None`, the rows are independent."""
-splitter = ex.task(Task("Splitter", SPLITTER, cases=SEEDS, count=15))
+SPLITTER = """**Repair the splitter.** Write `make_folds(n, k, groups, times)`, which splits the
+rows `0` to `n - 1` for cross-validation. Return a list of `k` folds. A *fold* is a pair
+`(train, valid)`: the rows to fit a model on, and the rows to *validate* (score) it on. Each is a
+list or an array of at least one row index, and no row is in both. `k` is at least 2, and `n` at
+least `4 * k`. The rows are of one of three kinds:
+
+- **Independent:** `groups` and `times` are both `None`.
+- **Grouped:** `groups[i]` is the group of row `i`, such as its <<unit>>, and `times` is `None`.
+  The groups are numbered 0, 1, 2 and so on. There are at least `k`, and their sizes may differ.
+- **Timed:** `times[i]` is the time of row `i`, and `groups` is `None`. Times are numbers of any
+  size, all different. They need not be sorted, or evenly spaced."""
+splitter = ex.task(Task("Splitter", SPLITTER, cases=st.nothing(), count=0))
 
 
 @splitter.solution
-def make_folds(n: int, k: int, groups: list[int] | None, times: list[int] | None) -> Folds:
+def make_folds(n: int, k: int, groups: list[int] | None, times: list[float] | None) -> Folds:
     """Return k pairs (train, valid) that suit the rows."""
     if times is not None:
         order = sorted(range(n), key=times.__getitem__)
@@ -159,22 +194,33 @@ def make_folds(n: int, k: int, groups: list[int] | None, times: list[int] | None
     return [([i for i in range(n) if i not in valid], valid) for valid in parts]
 
 
-@splitter.right
-def sliding_window(n: int, k: int, groups: Any, times: Any) -> Folds:
-    return [(t[-len(v) :] if times else t, v) for t, v in make_folds(n, k, groups, times)]
-
-
-splitter.check(points=1, law=True)(audited(folds.independent_rows))
-leaks = [splitter.check(points=1.5)(audited(x)) for x in (folds.grouped_rows, folds.timed_rows)]
-splitter.wrong(fails=leaks)(team_folds)
+independent, grouped, timed = folds.independent_cases(), folds.grouped_cases(), folds.timed_cases()
+splitter.check(points=1, always=independent, law=True)(audited(folds.independent_rows))
+grouped_rows = splitter.check(points=1.5, always=grouped)(audited(folds.grouped_rows))
+timed_rows = splitter.check(points=1.5, always=timed)(audited(folds.timed_rows))
+splitter.wrong(fails=[grouped_rows, timed_rows])(team_folds)
 splitter.self_check(public.k_pairs)
+splitter.equivalent("`times` is never empty.", "times is not None -> bool(times)")
+splitter.equivalent("The latest rows may go unused.", "k + 1 -> k + 2", "k + 1 -> k + 2 (2)")
+splitter.equivalent("Groups may be dealt in any order.", "sorted(set(owners)) -> list(set(owners))")
 
-TUNER = """**Repair the search.** `score(setting, train, valid)` fits a model on the rows `train`
-and returns its score on the rows `valid`; higher is better. The `n` rows, 30 or more, are
-independent. Try all the `settings`, and return the list of final scores whose mean you would
-report, just as `score` gave them: one for a hold-out, or one for each outer fold of a nested
-cross-validation. The marks come from the calls that you make."""
-tuner = ex.task(Task("Search", TUNER, cases=SEEDS, count=2))
+TUNER = """**Repair the search.** Write `tune(score, settings, n)`. There are `n` independent
+rows, 30 or more, and `settings` is a list of whole numbers. The call `score(setting, train, valid)`
+fits a model on the rows `train`, and returns its score on the rows `valid`. Each is a list or an
+array of at least one row index. Higher scores are better. They may be negative, or very close.
+
+1. Set some rows aside as *test rows*.
+2. Search with the other rows only: score every setting, on one split of them or on several folds.
+   The *winner* is the setting with the highest mean score.
+3. Fit the winner without the test rows, and score it on them once. This is a *final score*.
+
+Do this once (a *hold-out*), or once for each *outer fold* of test rows (*nested
+cross-validation*), where each outer fold has its own search and its own winner. Return the list of
+your final scores, unrounded. Their mean, the figure that you would report, is accepted too.
+
+When we mark, `score` is a fake that records your calls, and we check those calls. The cell with
+the team's code defines a simple one, so you can try `tune(score, [5, 7, 9, 11], 30)` yourself."""
+tuner = ex.task(Task("Search", TUNER, cases=st.nothing(), count=0))
 
 
 def best_setting(score: Submitted, settings: list[int], rows: list[int]) -> int:
@@ -190,42 +236,77 @@ def tune(score: Submitted, settings: list[int], n: int) -> list[float] | float:
     return [score(best_setting(score, settings, rest), rest, test)]
 
 
-@tuner.right
-def nested(score: Submitted, settings: list[int], n: int) -> list[float]:
-    outer = team_folds(n, 2, None, None)
-    return [score(best_setting(score, settings, rest), rest, test) for rest, test in outer]
-
-
 @tuner.experiment
-def run(tune: Submitted, seed: int) -> search.Search:
-    problem = search.Problem(seed)
+def run(tune: Submitted, design: dict[str, Any]) -> search.Search:
+    problem = Problem(**design)
 
     @Logged
     def score(setting: Any, train: Any, valid: Any) -> float:
         expect(not (why := problem.refusal(setting, train, valid)), f"score: {why}")
         return problem.score(setting, train, valid)
 
-    reported = tune(score, problem.settings, problem.n)
-    return search.Search(problem, score.calls, reported)
+    return search.Search(problem, tune(score, problem.settings, problem.n))
 
 
-tuner.wrong(fails=[tuner.check(points=2)(audited(search.fresh_score))])(team_tune)
+DESIGNS = [{"design": design} for design in problems()]
+fresh_score = tuner.check(points=2, always=DESIGNS)(audited(search.fresh_score))
+final_rows_unseen = tuner.check(points=1.5, always=DESIGNS)(audited(search.final_rows_unseen))
+no_retuning = tuner.check(points=1.5, always=DESIGNS)(audited(search.no_retuning))
+tuner.wrong(fails=[fresh_score])(team_tune)
 
 
-@tuner.wrong(fails=[tuner.check(points=1.5)(audited(search.final_rows_unseen))])
+@tuner.wrong(fails=[final_rows_unseen])
 def splits_too_late(score: Submitted, settings: list[int], n: int) -> list[float]:
     """The final rows are set aside only after the search."""
     return [score(best_setting(score, settings, list(range(n))), *team_folds(n, 4, None, None)[0])]
 
 
-@tuner.wrong(fails=[tuner.check(points=1.5)(audited(search.no_retuning))])
+@tuner.wrong(fails=[no_retuning])
 def retunes(score: Submitted, settings: list[int], n: int) -> list[float]:
     """Other settings are tried on the final rows."""
     rest, test = team_folds(n, 4, None, None)[0]
     return [max(score(s, rest, test) for s in (best_setting(score, settings, rest), *settings))]
 
 
-tuner.self_check(public.scores_come_back)
+tuner.equivalent(
+    "Any shuffle, any inner folds and any test set of a tenth or more is sound.",
+    "random.Random(0) -> random.Random(1)",
+    "random.Random(0) -> random.Random(-1)",
+    "rows -> all_but_last(rows)",
+    "inner -> all_but_last(inner)",
+    "range(3) -> all_but_last(range(3))",
+    "range(3) -> range(2)",
+    "range(3) -> range(4)",
+    "n // 4 -> n // 5",
+    "n // 4 -> n // 3 (2)",
+)
+
+
+@tuner.self_check
+def scores_come_back(tune: Submitted, rng: random.Random) -> None:
+    calls = []
+
+    @wraps(score)  # a failing call is shown with this name, and so can be pasted
+    def recorded(setting: Any, train: Any, valid: Any) -> float:
+        train, valid = list(train), list(valid)
+        calls.append((setting, train + valid, result := score(setting, train, valid)))
+        return result
+
+    got = tune(recorded, [5, 7, 9, 11], 30)
+    assert calls, "call the `score` that is passed to `tune`, and pass it on to any helper."
+    for setting, rows, _ in calls:
+        assert setting in (5, 7, 9, 11), f"{setting!r} is not one of `settings`."
+        for row in rows:
+            assert row in range(30), f"{row!r} is not a row index from 0 to 29."
+    for setting in 5, 7, 9, 11:
+        assert any(call[0] == setting for call in calls), f"setting {setting} is never scored."
+    scores = got if isinstance(got, list | tuple) else [got]
+    assert scores, "the list is empty. Return your final scores."
+    given = {result for _, _, result in calls}
+    on_all_rows = {result for _, rows, result in calls if len(set(rows)) == 30}
+    for x in scores:
+        is_mean = len(scores) == 1 and on_all_rows and abs(x - fmean(on_all_rows)) < 1e-12
+        assert x in given or is_mean, f"`score` never gave {x!r}. Return final scores, unrounded."
 
 
 @ex.demo
@@ -253,4 +334,6 @@ ex.worked("""
     - Folds imitate use: whole groups for new <<unit>>s, past against future for later dates.
     - Trying <<tries>> settings is sound, but the best score is partly luck. Score the winner on a
       hold-out, or nest the search in outer folds. A leaderboard is such a hold-out only once.
+    - Each outer fold needs its own winner. One fold's test rows are in every other fold's search,
+      so a winner that is pooled over the folds has seen them all.
     """)

@@ -4,6 +4,7 @@ An audit returns the first flaw that it finds, or None. Its docstring is the rul
 read, and its parameter names say which function, case or answer it needs.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -34,12 +35,27 @@ def rows_of(value: Any, n: int, *, repeats: bool = False) -> Rows | None:
     return frozenset(map(int, rows)) if len(rows) == len(listed) else None
 
 
+def misfit(name: str, value: Any, n: int, *, repeats: bool = False) -> str:
+    """Why `value`, which students know as `name`, does not list some of `n` rows, or nothing."""
+    if rows_of(value, n, repeats=repeats):
+        return ""
+    if not isinstance(value, list | tuple | frozenset):
+        return f"{name} must be a list or an array of row indices."
+    if not value:
+        return f"{name} is empty. It needs at least one row."
+    if all(x in (0, 1) for x in value) and len(value) == n:
+        return f"{name} is a mask. Give row indices: `np.flatnonzero(mask)` makes them."
+    for item in value:
+        if not rows_of([item], n):
+            return f"{name} holds {item!r:.40}, which is not a row index from 0 to {n - 1}."
+    [(row, _)] = Counter(value).most_common(1)
+    return f"{name} lists row {row} more than once."
+
+
 def unusable(train: Any, valid: Any, n: int) -> Flaw | None:
     """Why no model can be fitted on `train` and scored on `valid`."""
-    fitted, scored = rows_of(train, n), rows_of(valid, n)
-    if not fitted or not scored:
-        wanted = f"distinct row indices, 0 to {n - 1}. Neither may be empty, or a mask."
-        return Flaw(None, f"train and valid must each list {wanted}")
-    if fitted & scored:
-        return Flaw("scored_on_training_rows", "a row is in both train and valid.")
+    if why := misfit("train", train, n) or misfit("valid", valid, n):
+        return Flaw(None, why)
+    if shared := set(train) & set(valid):
+        return Flaw("scored_on_training_rows", f"row {min(shared)} is in both train and valid.")
     return None

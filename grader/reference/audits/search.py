@@ -1,21 +1,22 @@
-"""Audits of a search for the best setting, from the log of the scores that it asked for.
+"""Audits of a search for the best setting, from the scores that it asked for and reported.
 
-No two fits get the same score, so each reported score points to the fit that gave it.
+A *final* fit is one whose score is reported. The earlier fits that used none of the rows it scores
+are *blind* to it, and they alone may decide its setting.
 """
 
-import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from math import isclose
 from statistics import fmean
-from typing import Any
 
-from grader.reference.audits import Call, Flaw, Rows, rows_of
+from grader.reference.audits import Flaw, Rows
+from grader.reference.audits.search_problem import Fit, Problem
+from grader.reference.audits.search_problem import luck as luck
 
 MOST_FOLDS = 20  # in a mean that is recognised as a search's best
+SAME = 1e-13  # the relative error that adding in another order can make
 SELECTION_MAXIMUM = Flaw(
     "selection_maximum",
     "The reported figure is the score that won the search. The best of many noisy scores is partly "
@@ -31,192 +32,244 @@ RETUNED = Flaw(
     "The final rows were scored more than once, or a test went unreported. Retuning after a test, "
     "or picking among tests, turns the final rows into validation rows.",
 )
-NO_SEARCH = Flaw("no_search", "Every setting must be scored before one is chosen.")
 MEMORISED = Flaw(
     "scored_on_training_rows",
     "A score that was reported, or that chose the setting, came from rows that the model was "
     "fitted on. That rewards memorising. Keep `valid` apart from `train`.",
 )
-NOT_THE_BEST = Flaw(
-    "not_the_best", "The final score is not that of the search's winner. Higher scores are better."
-)
-
-
-@dataclass(frozen=True)
-class Fit:
-    setting: int
-    train: Rows
-    valid: Rows
-    score: float
-
-    @property
-    def overlaps(self) -> bool:
-        return not self.train.isdisjoint(self.valid)
-
-
-def luck(*fit: object) -> float:
-    """Noise below 0.05 that is the same whenever the same fit is asked for."""
-    return hash(fit) % 999_999_937 / 2e10
-
-
-class Problem:
-    """A stand-in for a model, with a winner so clear that any rule for choosing agrees.
-
-    Fits that use every row have another winner, so that tuning on final rows changes the choice.
-    """
-
-    def __init__(self, seed: int) -> None:
-        rng = random.Random(seed)
-        self.n, self.settings = rng.choice((30, 40)), rng.sample(range(5, 30), rng.randint(4, 5))
-        self._winners = rng.sample(self.settings[1:-1], 2)
-
-    def refusal(self, setting: Any, train: Any, valid: Any) -> str:
-        """Why `score` cannot take these arguments, or nothing."""
-        if setting not in self.settings:
-            return f"the setting must be one of {self.settings}."
-        # A bootstrap repeats rows, and a look at the training score does no harm.
-        if all(rows_of(rows, self.n, repeats=True) for rows in (train, valid)):
-            return ""
-        return f"train and valid must list row indices, 0 to {self.n - 1}, and not be masks."
-
-    def score(self, setting: int, train: Iterable[int], valid: Iterable[int]) -> float:
-        fitted, scored = frozenset(train), frozenset(valid)
-        winner = self._winners[len(fitted | scored) == self.n]
-        return 0.55 + 0.25 * (setting == winner) + luck(setting, fitted, scored)
 
 
 class Search:
-    """What a search did: the arguments and result of each call, and the scores it reported."""
+    """What a search did: the fits that it asked for, and the scores that it reported."""
 
-    def __init__(
-        self, problem: Problem, calls: Iterable[Call], reported: Sequence[float] | float
-    ) -> None:
-        self.n, self.settings = problem.n, set(problem.settings)
-        self.reported = set(reported) if isinstance(reported, Sequence) else {reported}
-        fits = [
-            Fit(x.args["setting"], Rows(x.args["train"]), Rows(x.args["valid"]), x.result)
-            for x in calls
-        ]
-        self.tried = {fit.setting for fit in fits}
-        counted = [fit for fit in fits if not fit.overlaps or fit.score in self.reported]
+    def __init__(self, problem: Problem, reported: Sequence[float] | float) -> None:
+        self.n, self.settings = problem.n, problem.settings
+        self.reported = list(reported) if isinstance(reported, Sequence) else [reported]
+        self.tried = {fit.setting for fit in problem.calls}
+        counted = [fit for fit in problem.calls if not fit.overlaps or fit.score in self.reported]
         self.chose_on_training_rows = not self.complete(counted)
-        self.fits = fits if self.chose_on_training_rows else counted
-        self._places = {fit.score: place for place, fit in enumerate(self.fits)}
-        if not self.reported <= self._places.keys() and self._reports_mean_of_tests():
-            self.reported = {fit.score for fit in self.tests}
-        self._quoted = [self.fits[i] for x, i in self._places.items() if x in self.reported]
+        calls = problem.calls if self.chose_on_training_rows else counted
+        self.fits = list(dict.fromkeys(calls))
+        self._first_asked = {fit: place for place, fit in reversed(list(enumerate(calls)))}
+        self._last_asked = {fit: place for place, fit in enumerate(calls)}
+        self._by_score = {fit.score: fit for fit in self.fits}
+        self._by_rows: dict[Rows, list[Fit]] = defaultdict(list)
+        for fit in self.fits:
+            self._by_rows[fit.rows].append(fit)
+        if not self._by_score.keys() >= set(self.reported) and self._reports_mean_of_tests():
+            self.reported = [fit.score for fit in self.tests]
 
-    def before(self, final: Fit) -> list[Fit]:
-        return self.fits[: self._places[final.score]]
+    def before(self, final: Fit, fits: Iterable[Fit] | None = None) -> list[Fit]:
+        end = self._last_asked[final]
+        return [x for x in (self.fits if fits is None else fits) if self._first_asked[x] < end]
 
     def blind(self, final: Fit) -> list[Fit]:
-        """The earlier fits that saw none of `final`'s scored rows."""
-        unseen = final.valid.isdisjoint
-        return [fit for fit in self.before(final) if unseen(fit.train) and unseen(fit.valid)]
+        apart = (fits for rows, fits in self._by_rows.items() if final.valid.isdisjoint(rows))
+        return self.before(final, (fit for fits in apart for fit in fits))
 
     def complete(self, fits: Iterable[Fit]) -> bool:
         return {fit.setting for fit in fits} == self.tried
 
-    def has_rival(self, final: Fit) -> bool:
-        return any(fit.valid == final.valid and fit.setting != final.setting for fit in self.fits)
+    def rival(self, final: Fit) -> Fit | None:
+        """A fit of another setting that was scored on the same rows."""
+        others = (fit for fit in self.fits if fit.setting != final.setting)
+        return next((fit for fit in others if fit.valid == final.valid), None)
 
-    def won(self, final: Fit) -> bool:
+    def better_setting(self, final: Fit) -> int | None:
+        """A setting that plainly beat `final`'s in the search, if there is one."""
         blind = self.blind(final)
-        contest = blind if self.complete(blind) else self.before(final)
-        return max(contest, key=lambda fit: fit.score).setting == final.setting
+        earlier = (fit for fit in self.before(final) if fit != final)
+        return _better_setting(final.setting, blind if self.complete(blind) else list(earlier))
+
+    def borrowed(self, final: Fit) -> bool:
+        """The setting lost among the fits blind to `final`, and won elsewhere or over them all."""
+        if self.better_setting(final) is None:
+            return False
+        earlier = [fit for fit in self.before(final) if fit not in self.finals]
+        seeing = (fit for fit in earlier if not final.valid.isdisjoint(fit.rows))
+        means = {setting: fmean(scores) for setting, scores in _scores_by_setting(earlier).items()}
+        won = any(fit.favoured and fit.setting == final.setting for fit in seeing)
+        return won or means.get(final.setting) == max(means.values())
 
     @cached_property
     def misreport(self) -> Flaw | None:
         """Why what is reported is not the scores of final tests."""
-        if len(self.tried) < 2:
-            return NO_SEARCH
-        if not self.reported or len(self._quoted) < len(self.reported):
-            if self._reports_best_mean():
-                return SELECTION_MAXIMUM
-            return Flaw(None, "Return the final scores as `score` gave them: no mean, no rounding.")
+        if not self.reported:
+            return Flaw(None, "The list is empty. Return the final scores.")
+        for score in self.reported:
+            if score not in self._by_score:
+                why = f"`score` never gave {score!r}. Return final scores just as it gave them."
+                return SELECTION_MAXIMUM if self._is_a_mean(score) else Flaw(None, why)
         for final in self._quoted:
-            competed = self.has_rival(final) or not self.complete(self.before(final))
+            competed = self.rival(final) or not self.complete(self.before(final))
             if competed and not self.complete(self.blind(final)):
                 return SELECTION_MAXIMUM
+        if len(set(Counter(self.reported).values())) > 1:
+            return Flaw(None, "One final score is listed more often than another. List each once.")
         return None
 
     @cached_property
     def tests(self) -> list[Fit]:
         """The fits that look like final tests, whether or not they are reported."""
-        met = Counter(x[1:] for x in {(fit.setting, fit.train, fit.valid) for fit in self.fits})
+        met = Counter((fit.train, fit.valid) for fit in self.fits)
         alone = (fit for fit in self.fits if met[fit.train, fit.valid] == 1)
         found = [fit for fit in alone if self.complete(self.blind(fit))]
-        return [fit for fit in found if len(fit.train | fit.valid) == self.n] or found
+        return [fit for fit in found if len(fit.rows) == self.n] or found
 
-    @property
+    @cached_property
     def finals(self) -> list[Fit]:
         """A wrong report is one flaw: the tests that were made can still be audited."""
         return self.tests if self.misreport else self._quoted
 
     @cached_property
-    def no_final_rows(self) -> Flaw | None:
-        """Why there is nothing to audit: no rows were tested, or even kept back for a test."""
+    def nothing_to_audit(self) -> Flaw | None:
+        """There was no search, or no rows were tested or even kept back for a test."""
         if len(self.tried) < 2:
-            return NO_SEARCH
+            return _untried(self)
         if self.finals:
             return None
-        spare = self.n - len(Rows().union(*(fit.train | fit.valid for fit in self.fits)))
-        return None if self.n / 10 <= spare <= self.n / 2 else self.misreport
+        spare = self.n - len(Rows().union(*self._by_rows))
+        return None if self.n // 10 <= spare <= self.n / 2 else self.misreport
+
+    @property
+    def _quoted(self) -> list[Fit]:
+        return [self._by_score[score] for score in dict.fromkeys(self.reported)]
 
     def _reports_mean_of_tests(self) -> bool:
-        """It is not the form asked for, but it is the honest figure."""
         scores = [fit.score for fit in self.tests]
-        return bool(scores) and all(isclose(x, fmean(scores)) for x in self.reported)
+        single = len(self.reported) == 1 and bool(scores)
+        return single and isclose(self.reported[0], fmean(scores), rel_tol=SAME)
 
-    def _reports_best_mean(self) -> bool:
-        best = max(self.fits, key=lambda fit: fit.score).setting
-        scores = [fit.score for fit in self.fits if fit.setting == best]
-        runs = (accumulate(scores[i : i + MOST_FOLDS]) for i in range(len(scores)))
-        means = {round(total / k, 9) for run in runs for k, total in enumerate(run, 1)}
-        return any(round(x, 9) in means for x in self.reported)
+    def _is_a_mean(self, figure: float) -> bool:
+        """Whether `figure` is the mean of one setting's scores in some folds of the search."""
+        for scores in _scores_by_setting(self.fits).values():
+            for start in range(len(scores)):
+                totals = enumerate(accumulate(scores[start : start + MOST_FOLDS]), 1)
+                if any(isclose(total / count, figure, rel_tol=SAME) for count, total in totals):
+                    return True
+        return False
 
 
 def fresh_score(run: Search) -> Flaw | None:
-    """Every setting is tried, and what is reported is a fresh score of the winner."""
-    if run.tried != run.settings:
-        return NO_SEARCH
-    if run.misreport:
-        return run.misreport
+    """Every setting is tried, and what you return are final scores of the winner, not scores from
+    the search.
+    """
+    if flaw := _untried(run) or run.misreport:
+        return flaw
     if run.chose_on_training_rows:
         return MEMORISED
-    lost = any(not run.won(final) and not run.has_rival(final) for final in run.finals)
-    return NOT_THE_BEST if lost else None
+    for final in run.finals:
+        better = run.better_setting(final)
+        # The other checks charge for a setting that the final rows helped to choose.
+        if better is not None and not run.rival(final) and not run.borrowed(final):
+            return Flaw(
+                "not_the_best",
+                f"You report a score of setting {final.setting}, but setting {better} did better "
+                "in the search. The winner has the highest mean score over all its folds. Scores "
+                "may be negative or very close, and any setting may win.",
+            )
+    return None
 
 
 def final_rows_unseen(run: Search) -> Flaw | None:
-    """The final rows, a tenth of all or more, play no part in choosing the setting they score."""
-    if run.no_final_rows or not run.finals:
-        return run.no_final_rows
-    if any(final.overlaps for final in run.finals):
-        return MEMORISED
-    if not all(run.complete(run.blind(final)) for final in run.finals):
-        return FINAL_ROWS_SEARCHED
-    first, *others = run.finals
-    earlier = (fit for fit in run.before(first) if fit.valid != first.valid)
-    touched = not others and any(first.valid & (fit.train | fit.valid) for fit in earlier)
-    if touched and len(run.tests) < 2:  # with more, it is one outer fold picked from several
-        return FINAL_ROWS_SEARCHED
-    if 10 * len(Rows().union(*(final.valid for final in run.finals))) < run.n:
-        return Flaw(None, "The final scores must rest on at least a tenth of the rows.")
+    """Test rows play no part in choosing or fitting the model that they score. There are at least
+    `n // 10` of them, counting all outer folds together.
+    """
+    if run.nothing_to_audit or not run.finals:
+        return run.nothing_to_audit
+    for final in run.finals:
+        if final.overlaps:
+            row = min(final.train & final.valid)
+            return _with(MEMORISED, f"Row {row} is in both, in the call that gave a final score.")
+        if not run.complete(run.blind(final)):
+            return _searched(run, final) or FINAL_ROWS_SEARCHED
+    # With more tests than one, the other fits belong to other outer folds.
+    if len(run.finals) == 1 and len(run.tests) < 2 and (flaw := _searched(run, run.finals[0])):
+        return flaw
+    for final in run.finals:
+        if run.borrowed(final) and not run.rival(final):
+            return Flaw(
+                "winner_from_other_folds",
+                f"One outer fold reports setting {final.setting}, though setting "
+                f"{run.better_setting(final)} did better in that fold's own search. Setting "
+                f"{final.setting} won a search that used this fold's test rows. Choose afresh in "
+                "each outer fold, and carry no winner or score from one to another.",
+            )
+    if (tested := len(Rows().union(*(final.valid for final in run.finals)))) < run.n // 10:
+        return Flaw(None, f"You test on {tested} of {run.n} rows, and need {run.n // 10} or more.")
     return None
 
 
 def no_retuning(run: Search) -> Flaw | None:
-    """A final score is final: nothing is retuned after it, and none is left out of the report."""
-    if run.no_final_rows or not run.finals:
-        return run.no_final_rows
+    """No choice depends on a final score, and every final score is returned, however bad. With a
+    single hold-out, only the winner is ever scored on the test rows.
+    """
+    if run.nothing_to_audit or not run.finals:
+        return run.nothing_to_audit
     tested = {final.valid for final in run.finals}
-    # In nested cross-validation an outer fold may well be an inner fold of another run.
-    if any(run.has_rival(x) and (len(tested) == 1 or not run.won(x)) for x in run.finals):
-        return RETUNED
-    if len(Rows().union(*tested)) == run.n:
+    for final in run.finals:
+        # In nested cross-validation an outer fold may well be an inner fold of another search.
+        rival = run.rival(final)
+        if rival and (len(tested) == 1 or run.better_setting(final) is not None):
+            both = f"Settings {final.setting} and {rival.setting}"
+            return _with(RETUNED, f"{both} were scored on the same test rows.")
+    if not all(run.complete(run.blind(final)) for final in run.finals):
+        return None  # `final_rows_unseen` charges for it
+    # A test of another outer fold or repeat is about as large as the reported ones.
+    rows, valid = min(len(x.rows) for x in run.finals), min(len(x.valid) for x in run.finals)
+    alike = (fit for fit in run.tests if len(fit.rows) >= rows and len(fit.valid) >= valid - 1)
+    dropped = [fit for fit in alike if run.better_setting(fit) is None]
+    if len(tested) == 1:
+        dropped += [fit for fit in run.fits if len(fit.rows) == run.n]
+    for fit in dropped:
+        if fit not in run.finals:
+            return _with(RETUNED, f"Setting {fit.setting} got {fit.score:.6g}, which you left out.")
+    return None
+
+
+def _untried(run: Search) -> Flaw | None:
+    if missed := [setting for setting in run.settings if setting not in run.tried]:
+        return Flaw(
+            "no_search",
+            f"You scored {len(run.tried)} of the {len(run.settings)} settings, and never setting "
+            f"{missed[0]}. Any of them may be the best, so try them all.",
+        )
+    return None
+
+
+def _searched(run: Search, final: Fit) -> Flaw | None:
+    """Name a test row that an earlier fit used. Rivals on the same rows are another flaw."""
+    for fit in run.before(final):
+        if fit.valid != final.valid and (seen := final.valid & fit.rows):
+            return _with(FINAL_ROWS_SEARCHED, f"Row {min(seen)} is one of them.")
+    return None
+
+
+def _better_setting(chosen: int, search: Sequence[Fit]) -> int | None:
+    """A setting that any fair way of summing up the folds would prefer to `chosen`."""
+    scores = _scores_by_setting(search)
+    own = scores.get(chosen)
+    if not own:
         return None
-    others = (fit for fit in run.fits if fit not in run.finals)
-    unreported = any(len(fit.train | fit.valid) == run.n for fit in others)
-    blind = all(run.complete(run.blind(final)) for final in run.finals)
-    return RETUNED if unreported and blind else None
+    # Otherwise settings were dropped on the way, or the fits may be those of several searches.
+    same_folds = len({fit.rows for fit in search}) == len(set(map(len, scores.values()))) == 1
+
+    def beats(theirs: list[float]) -> bool:
+        if not same_folds:
+            return min(theirs) > max(own)
+        won = sum(a > b for a, b in zip(theirs, own, strict=True))
+        return fmean(theirs) > fmean(own) and 2 * won > len(own)
+
+    better = [setting for setting in scores if beats(scores[setting])]
+    return max(better, key=lambda setting: fmean(scores[setting]), default=None)
+
+
+def _scores_by_setting(fits: Iterable[Fit]) -> dict[int, list[float]]:
+    scores = defaultdict(list)
+    for fit in fits:
+        scores[fit.setting].append(fit.score)
+    return scores
+
+
+def _with(flaw: Flaw, detail: str) -> Flaw:
+    return Flaw(flaw.name, f"{flaw.message} {detail}")
