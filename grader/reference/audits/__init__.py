@@ -5,8 +5,7 @@ read, and its parameter names say which function, case or answer it needs.
 """
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 Rows = frozenset[int]
 
@@ -14,16 +13,6 @@ Rows = frozenset[int]
 class Flaw(NamedTuple):
     name: str | None  # None for a slip in the format, which is no misconception
     message: str
-
-
-class Call(Protocol):
-    """An entry in the log of a function that student code called."""
-
-    @property
-    def args(self) -> Mapping[str, Any]: ...
-
-    @property
-    def result(self) -> Any: ...
 
 
 def rows_of(value: Any, n: int, *, repeats: bool = False) -> Rows | None:
@@ -50,12 +39,3 @@ def misfit(name: str, value: Any, n: int, *, repeats: bool = False) -> str:
             return f"{name} holds {item!r:.40}, which is not a row index from 0 to {n - 1}."
     [(row, _)] = Counter(value).most_common(1)
     return f"{name} lists row {row} more than once."
-
-
-def unusable(train: Any, valid: Any, n: int) -> Flaw | None:
-    """Why no model can be fitted on `train` and scored on `valid`."""
-    if why := misfit("train", train, n) or misfit("valid", valid, n):
-        return Flaw(None, why)
-    if shared := set(train) & set(valid):
-        return Flaw("scored_on_training_rows", f"row {min(shared)} is in both train and valid.")
-    return None

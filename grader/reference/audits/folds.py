@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
-from grader.reference.audits import Flaw, unusable
+from grader.reference.audits import Flaw, misfit
 
 Fold = tuple[Collection[int], Collection[int]]
 Splitter = Callable[[int, int, list[int] | None, list[float] | None], Sequence[Fold]]
@@ -28,7 +28,7 @@ def grouped_rows(make_folds: Splitter, k: int, groups: list[int]) -> Flaw | None
     """
     n = len(groups)
     folds = make_folds(n, k, groups, None)
-    return _malformed(folds, n, k) or mixed_groups(folds, groups) or _no_partition(folds, n)
+    return _malformed(folds, n, k) or _mixed_groups(folds, groups) or _no_partition(folds, n)
 
 
 def timed_rows(make_folds: Splitter, k: int, times: list[float]) -> Flaw | None:
@@ -37,14 +37,14 @@ def timed_rows(make_folds: Splitter, k: int, times: list[float]) -> Flaw | None:
     """
     n = len(times)
     folds = make_folds(n, k, None, times)
-    if flaw := _malformed(folds, n, k) or future_in_training(folds, times) or _repeated(folds):
+    if flaw := _malformed(folds, n, k) or _future_in_training(folds, times) or _repeated(folds):
         return flaw
     if (validated := sum(len(valid) for _, valid in folds)) < n // 4:
         return Flaw(None, f"the folds validate {validated} of {n} rows, and need {n // 4} or more.")
     return None
 
 
-def mixed_groups(folds: Iterable[Fold], groups: Sequence[int]) -> Flaw | None:
+def _mixed_groups(folds: Iterable[Fold], groups: Sequence[int]) -> Flaw | None:
     for train, valid in folds:
         if shared := {groups[i] for i in train} & {groups[i] for i in valid}:
             return Flaw(
@@ -55,7 +55,7 @@ def mixed_groups(folds: Iterable[Fold], groups: Sequence[int]) -> Flaw | None:
     return None
 
 
-def future_in_training(folds: Iterable[Fold], times: Sequence[float]) -> Flaw | None:
+def _future_in_training(folds: Iterable[Fold], times: Sequence[float]) -> Flaw | None:
     for train, valid in folds:
         latest, first = max(train, key=times.__getitem__), min(valid, key=times.__getitem__)
         if times[latest] > times[first]:
@@ -103,8 +103,12 @@ def _malformed(folds: Sequence[Fold], n: int, k: int) -> Flaw | None:
     if len(folds) != k:
         return Flaw(None, f"there must be {k} folds, not {len(folds)}.")
     for place, (train, valid) in enumerate(folds):
-        if flaw := unusable(train, valid, n):
-            return Flaw(flaw.name, f"in fold {place} (counted from 0), {flaw.message}")
+        where = f"in fold {place} (counted from 0),"
+        if why := misfit("train", train, n) or misfit("valid", valid, n):
+            return Flaw(None, f"{where} {why}")
+        if shared := set(train) & set(valid):
+            why = f"row {min(shared)} is in both train and valid."
+            return Flaw("scored_on_training_rows", f"{where} {why}")
     return None
 
 

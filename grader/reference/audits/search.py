@@ -13,7 +13,6 @@ from statistics import fmean
 
 from grader.reference.audits import Flaw, Rows
 from grader.reference.audits.search_problem import Fit, Problem
-from grader.reference.audits.search_problem import luck as luck
 
 MOST_FOLDS = 20  # in a mean that is recognised as a search's best
 SAME = 1e-13  # the relative error that adding in another order can make

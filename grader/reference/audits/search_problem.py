@@ -28,7 +28,7 @@ class Fit:
         return len(self.rows) < len(self.train) + len(self.valid)
 
 
-def luck(*fit: object) -> float:
+def _luck(*fit: object) -> float:
     """Noise below 0.05 that is the same whenever the same fit is asked for."""
     return hash(fit) % 999_999_937 / 2e10
 
@@ -88,7 +88,7 @@ class Problem:
         else:
             favoured = False
             merit = 5 if setting == self._losers[-1] else 2  # that one memorises best
-        score = self.level + self.scale * (merit + luck(setting, train, valid))
+        score = self.level + self.scale * (merit + _luck(setting, train, valid))
         return Fit(setting, train, valid, rows, score, favoured)
 
     def _turn(self, rows: Rows) -> int:
