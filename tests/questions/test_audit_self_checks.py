@@ -52,7 +52,7 @@ def test_a_slip_in_the_form_is_named(function, code, said):
     assert said in objection(function, code)
 
 
-def test_the_score_that_the_self_check_names_is_in_the_notebook_and_gives_the_same():
+def test_the_notebook_has_a_score_that_gives_what_the_self_checks_does():
     notebook = {}
     [setup] = [cell for cell in question_cells(sheet("ex7"), 7) if role_of(cell) == "setup"]
     exec(setup["source"], notebook)

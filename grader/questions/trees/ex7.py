@@ -6,9 +6,7 @@ from functools import wraps
 from statistics import fmean
 from typing import Any
 
-from hypothesis import strategies as st
-
-from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
+from grader.authoring import Draw, Exercise, Logged, Submitted, Task, audited, expect, given
 from grader.reference.audits import encoding, folds, public, search
 from grader.reference.audits.search_problem import Problem, problems
 
@@ -109,6 +107,12 @@ ex.match(
     points=3,
 )
 
+
+def none_drawn(draw: Draw) -> dict[str, Any]:
+    """Every case is fixed, and listed with its check."""
+    return {}
+
+
 ENCODER = """**Repair the encoder.** Write `target_encode(categories, labels, train)`.
 
 - `categories` has a string for each row, and `labels` a 0 or a 1.
@@ -120,7 +124,7 @@ where class 1 is likelier. Any method that keeps the rules below counts, scikit-
 codes of training rows may involve chance, such as shuffled folds. Those of held-out rows may not.
 
 To mark it, we change labels that should not matter, and see whether your codes move."""
-encoder = ex.task(Task("Encoder", ENCODER, cases=st.nothing(), count=0))
+encoder = ex.task(Task("Encoder", ENCODER, cases=none_drawn, count=0))
 ONE_SEED = [{"seed": 0}]
 
 
@@ -178,7 +182,7 @@ least `4 * k`. The rows are of one of three kinds:
   The groups are numbered 0, 1, 2 and so on. There are at least `k`, and their sizes may differ.
 - **Timed:** `times[i]` is the time of row `i`, and `groups` is `None`. Times are numbers of any
   size, all different. They need not be sorted, or evenly spaced."""
-splitter = ex.task(Task("Splitter", SPLITTER, cases=st.nothing(), count=0))
+splitter = ex.task(Task("Splitter", SPLITTER, cases=none_drawn, count=0))
 
 
 @splitter.solution
@@ -220,7 +224,7 @@ your final scores, unrounded. Their mean, the figure that you would report, is a
 
 When we mark, `score` is a fake that records your calls, and we check those calls. The cell with
 the team's code defines a simple one, so you can try `tune(score, [5, 7, 9, 11], 30)` yourself."""
-tuner = ex.task(Task("Search", TUNER, cases=st.nothing(), count=0))
+tuner = ex.task(Task("Search", TUNER, cases=none_drawn, count=0))
 
 
 def best_setting(score: Submitted, settings: list[int], rows: list[int]) -> int:
@@ -286,7 +290,7 @@ tuner.equivalent(
 def scores_come_back(tune: Submitted, rng: random.Random) -> None:
     calls = []
 
-    @wraps(score)  # a failing call is shown with this name, and so can be pasted
+    @wraps(score)  # a failing call is shown with this name
     def recorded(setting: Any, train: Any, valid: Any) -> float:
         train, valid = list(train), list(valid)
         calls.append((setting, train + valid, result := score(setting, train, valid)))
