@@ -111,7 +111,7 @@ class Work:
             self._carried.add(part)  # it came from real work, whatever it looks like
         elif _largest(answer) > LARGEST_FACTOR * _largest(right):
             return
-        elif (part.possible and not part.possible(answer)) or _wipes_out_the_work(answer, right):
+        elif not _is_possible(part, answer) or _wipes_out_the_work(answer, right):
             self._refused.add(part)
         else:
             self._carried.add(part)
@@ -166,6 +166,13 @@ class Work:
                 values.setdefault(mistake.target, self._sheet(basis).miscomputed(mistake))
             self._sheets[basis, mistake] = self.sheet.having(values)
         return self._sheets[basis, mistake]
+
+
+def _is_possible(part: Part, answer: Any) -> bool:
+    try:
+        return part.possible is None or part.possible(answer)
+    except Exception:  # the author did not foresee such a value
+        return False
 
 
 def _largest(answer: Any) -> Fraction | int:

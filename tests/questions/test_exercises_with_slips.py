@@ -34,6 +34,8 @@ RANGES = {
     "ex3_costs_high": (0, inf),
     "ex5_oob_rows": (1, 6),
     "ex5_members": (1, 4),
+    "ex5_threshold": (1, 6),
+    "ex6_threshold": (1, 6),
     "bias_variance_terms_a": (0, inf),
     "bias_variance_terms_b": (0, inf),
     "choose_k_missed": (1, 8),
@@ -43,6 +45,7 @@ RANGES = {
     "forest_split_extra_scores": (0, 1),
     "goss_kept": (1, 10),
     "goss_weight": (0, inf),
+    "newton_step_threshold": (1, 6),
     "newton_step_probabilities": (0, 1),
     "omission_omitted": (0, 1),
     "scales_deviations": (0, inf),
@@ -179,9 +182,9 @@ def test_two_slips_lose_at_most_their_two_parts(name, variants):
             assert lost(marks_of(worked, answers)) <= own.keys(), (seed, own)
 
 
-LAZY = [0, 1, 0.5, frozenset(), *((x,) * size for x in (0, 1) for size in (2, 3, 6))]
+LAZY = [0, 1, frozenset(), *((x,) * size for x in (0, 1) for size in (2, 3, 6))]
 OTHERS = [
-    *(-1, 2, 3, 10, 1000, 0.001, 0.25, 2.5, (0.5, 0.5), (2, 2, 2, 2), (0, 1), (1, 2, 3)),
+    *(-1, 2, 3, 10, 1000, 0.001, 0.25, 0.5, 2.5, (0.5, 0.5), (2, 2, 2, 2), (0, 1), (1, 2, 3)),
     *("a", "b", "c", "d", "left", frozenset("ab"), frozenset({1, 2})),
     *(dict.fromkeys(range(1, 6), x) for x in ("a", 1)),
 ]
@@ -195,7 +198,7 @@ def share_for_constant(worked, constant):
 
 
 @pytest.mark.parametrize("name", WITH_PARTS)
-def test_a_lazy_constant_in_every_blank_earns_at_most_a_quarter(name, variants):
+def test_zeros_or_ones_in_every_blank_earn_at_most_a_quarter_in_every_variant(name, variants):
     for seed, constant in product(variants, LAZY):
         assert share_for_constant(variant(name, seed), constant) <= 1 / 4, (seed, constant)
 
