@@ -8,7 +8,7 @@ from grader.authoring.exercise import Exercise
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
 from grader.batch.moments import Moments
-from grader.batch.paper import Graded
+from grader.batch.paper import Graded, Reason
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
 from grader.judge.results import Mark, failed, marked, score_of, score_outputs, summed
@@ -107,7 +107,7 @@ class Sitting:
             self._run(min(ahead))
             self._run(n)
         elif slot.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
-            self.graded.faults.append(f"Our cell {slot.name} failed: {errors[0].message}")
+            self.graded.reasons.append(Reason(f"Our cell {slot.name} failed: {errors[0].message}"))
 
     def _try_function(self, exercise: Exercise, task: Task, cell: int) -> None:
         """Mark the function that `cell` defined, in place of any that an earlier cell did."""

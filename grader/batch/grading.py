@@ -5,24 +5,22 @@ import re
 import threading
 from contextlib import AbstractContextManager
 from functools import lru_cache
-from pathlib import PurePosixPath
 
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
 from grader.batch.generated import Sitting
-from grader.batch.ordinary import Folder, folder_for, run_tests
-from grader.batch.paper import Graded, Job, Paper, Variant
+from grader.batch.ordinary import run_tests
+from grader.batch.paper import Graded, Job, Paper, Reason, Variant
+from grader.batch.workplace import Folder, folder_for
+from grader.batch.written import written_answers
 from grader.errors import GraderError
 from grader.judge.examiner import Examiner
-from grader.judge.results import Written
-from grader.notebooks.cells import OURS, Cell, dumps, loads, outline
+from grader.notebooks.cells import Cell, dumps, loads, outline
 from grader.notebooks.compose import compose
 from grader.notebooks.graded import graded_notebook
 from grader.notebooks.recovery import Slot, recover
 from grader.questions import blaming
 from grader.sandbox.host import Sandbox
-from grader.sandbox.limits import MB
-from grader.sandbox.scratch import ENTRY_BYTES
 from grader.sandbox.session import Session
 
 IMPORTED = r"(?:import|from|%(?=matplotlib|pylab)) *(\w+)"
@@ -57,13 +55,13 @@ class _Desk:
     def grade(self, job: Job, variants: dict[str, Variant]) -> Graded:
         graded = Graded()
         syllabus = self.paper.syllabus
-        folder = folder_for(self.paper, job, _beside(job.files, self.paper) | self.paper.files)
+        folder = folder_for(self.paper, job)
         for name in self.paper.issued:
             try:
                 with blaming(*(syllabus.notebooks[name] if syllabus else ())):
                     self._notebook(name, job, variants[name], folder, graded)
             except GraderError as error:
-                graded.faults.append(f"A fault of ours, not the student's: {error}")
+                graded.reasons.append(Reason(f"A fault of ours, not the student's: {error}"))
         return graded
 
     def _notebook(
@@ -80,11 +78,7 @@ class _Desk:
             else:
                 handed_in = running if name in job.notebooks else None
                 run_tests(name, slots, handed_in, folder, self.paper, graded)
-        graded.written += [_written(name, slots, n) for n, s in enumerate(slots) if _is_manual(s)]
-        if name not in job.notebooks:
-            graded.written = [
-                w | {"text": None} if w["notebook"] == name else w for w in graded.written
-            ]
+        graded.written += written_answers(name, slots, handed_in=name in job.notebooks)
         graded.notebooks[name] = dumps(graded_notebook(slots), indent=None)
 
     def _issued(
@@ -121,42 +115,6 @@ class _Desk:
         return self.examiners[task]
 
 
-def _beside(own: dict[str, bytes], paper: Paper) -> dict[str, bytes]:
-    """The student's files that fit beside the instructor's, in half of the sandbox's disk."""
-    kept, room = {}, paper.limits.disk_mb * MB // 2
-    theirs = {*map(PurePosixPath, paper.files)} if own else set()
-    folders = {folder for path in theirs for folder in path.parents}
-    for name in sorted(own, key=lambda name: (not name.endswith(".py"), len(own[name]))):
-        path, size = PurePosixPath(name), max(len(own[name]), ENTRY_BYTES)
-        if size <= room and path not in folders and theirs.isdisjoint(path.parents):
-            kept[name], room = own[name], room - size
-    return kept
-
-
 @lru_cache(maxsize=64)
 def _imports(code: str, top_level_only: bool) -> frozenset[str]:
     return frozenset(re.findall(f"(?m)^{'' if top_level_only else ' *'}{IMPORTED}", code))
-
-
-def _is_manual(slot: Slot) -> bool:
-    task = slot.issued and slot.issued["metadata"].get("nbgrader", {}).get("task")
-    return bool(task) or slot.role == "written"
-
-
-def _written(notebook: str, slots: list[Slot], index: int) -> Written:
-    slot = slots[index]
-    assert slot.issued
-    metadata = slot.issued["metadata"]
-    prompt = metadata.get(OURS, {}).get("prompt", "")
-    text = None if slot.untouched or not slot.source.strip() else slot.source
-    if slot.role != "written":  # nbgrader's task cell asks for work anywhere in the notebook
-        own = [x.source for x in slots if not x.untouched]
-        prompt, text = slot.source, "\n\n".join(own)
-    return {
-        "notebook": notebook,
-        "cell": slot.name,
-        "question": metadata.get(OURS, {}).get("question", slot.name),
-        "prompt": prompt,
-        "max_score": float(metadata["nbgrader"]["points"]),
-        "text": text,
-    }

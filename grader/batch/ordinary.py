@@ -2,43 +2,14 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from grader.batch.hidden import Censor, concealed, is_secret, whole
 from grader.batch.obstacles import Obstacles
-from grader.batch.paper import Graded, Job, Paper
+from grader.batch.paper import Graded, Paper, Reason
+from grader.batch.workplace import Folder
 from grader.judge.results import Mark, failed, marked, score_outputs, summed
-from grader.notebooks.cells import bare, dumps, notebook
 from grader.notebooks.recovery import Slot
-from grader.sandbox.session import Failure, Ran, Session
-
-
-@dataclass
-class Folder:
-    """A submission's working folder. As in nbgrader, each notebook finds what the last one left."""
-
-    files: dict[str, bytes]
-    obstacles: list[str] = field(default_factory=list)
-
-    def keep(self, name: str, session: Session) -> None:
-        left = session.files(self.files)
-        if isinstance(left, Failure):
-            self.obstacles.append(f"the files of {name}.ipynb were not passed on ({left.message})")
-        else:
-            self.files = left
-
-
-def folder_for(paper: Paper, job: Job, files: dict[str, bytes]) -> Folder:
-    """The notebooks are there too if any code speaks of one, as `%run other.ipynb` does."""
-    if paper.syllabus:
-        return Folder(files)
-    code = (x.source for cells in job.notebooks.values() for x in cells if x.kind == "code")
-    tests = (x.get("whole", "") for cells in paper.issued.values() for x in cells)
-    if any("ipynb" in text for text in (*code, *tests)):
-        for name, cells in job.notebooks.items():
-            copies = [bare(x.kind, x.source, f"cell-{n}") for n, x in enumerate(cells)]
-            files[f"{name}.ipynb"] = dumps(notebook(copies)).encode()
-    return Folder(files, [f"there was no room for {x}" for x in job.files if x not in files])
+from grader.sandbox.session import Ran, Session
 
 
 def run_tests(
@@ -65,9 +36,11 @@ def run_tests(
             _record(name, slot, mark, paper, graded)
             blamed = blamed or obstacles.behind(mark)
     if blamed:
-        graded.faults.append(
-            f"{name}.ipynb may have lost marks to the sandbox: {blamed}. Provide that, grade "
-            "with `nbgrader autograde`, or let the marks stand with `grader settle --accept`."
+        graded.reasons.append(
+            Reason(
+                f"{name}.ipynb may have lost marks to the sandbox: {blamed}. Provide that, grade "
+                "with `nbgrader autograde`, or let the marks stand with `grader settle --accept`."
+            )
         )
     if session and name != list(paper.issued)[-1]:
         folder.keep(name, session)
@@ -109,9 +82,11 @@ def _mark(ran: Ran | None, slot: Slot, paper: Paper, graded: Graded) -> Mark:
         return {**marked("wrong", points, said_so), "score": float(value)}
     if value <= points + 1e-9:  # shares may not add up exactly
         return marked("correct", points)
-    graded.faults.append(
-        f"The test {slot.name} ends in a number that is not from 0 to its {points:g} points. "
-        "Mend the test, or let a 0 stand with `grader settle --accept`."
+    graded.reasons.append(
+        Reason(
+            f"The test {slot.name} ends in a number that is not from 0 to its {points:g} points. "
+            "Mend the test, or let a 0 stand with `grader settle --accept`."
+        )
     )
     return marked("error", points, "The test's score is out of range.")
 

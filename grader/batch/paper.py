@@ -74,13 +74,21 @@ class Job:
     released: dict[tuple[str, str], bytes] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Reason:
+    """Why marks cannot be trusted. The summary counts submissions by `cause`, with its remedy."""
+
+    text: str
+    cause: str = ""
+
+
 @dataclass
 class Graded:
     questions: dict[str, Marks] = field(default_factory=dict)
     written: list[Written] = field(default_factory=list)
     notebooks: dict[str, str] = field(default_factory=dict)  # the text of each graded file
     notices: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)  # why these marks cannot be trusted
+    reasons: list[Reason] = field(default_factory=list)
 
     @property
     def score(self) -> float:

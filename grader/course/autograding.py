@@ -35,6 +35,7 @@ class Outcome:
     fresh: bool = False
     before: tuple[str, float] | None = None
     notices: Sequence[str] = ()
+    causes: Sequence[str] = ()
     penalties: tuple[float, float] | None = None  # the late penalty before and after, if it moved
 
 
@@ -109,9 +110,10 @@ class _Run:
             last, basis = shelf.ledger.get(student), shelf.intake.basis(student, bundle)
             same = last and last["fingerprint"] == fingerprint(self.paper, basis)
             if last and same and not force and (stored := shelf.stored(student)):
-                notices = [] if last["status"] == "graded" else json.loads(stored)["notices"]
+                held = {} if last["status"] == "graded" else json.loads(stored)
+                why = held.get("notices", ()), held.get("causes", ())
                 self.outcomes.append(
-                    Outcome(student, last["status"], last["score"], notices=notices)
+                    Outcome(student, last["status"], last["score"], False, None, *why)
                 )
                 self.advance()
             else:
@@ -149,7 +151,8 @@ class _Run:
         self.unsaved[student] = pending, note
         before = (last["status"], last["score"]) if last else None
         notices = [] if status == "graded" else result["notices"]
-        self.outcomes.append(Outcome(student, status, score, True, before, notices))
+        causes = result.get("causes", ())
+        self.outcomes.append(Outcome(student, status, score, True, before, notices, causes))
         self.advance()
         if len(self.unsaved) >= BATCH or time.monotonic() - self.saved_at > SAVE_EVERY:
             self.save()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from grader.batch.paper import Graded, Job, Paper, Variant
+from grader.batch.paper import Graded, Job, Paper, Reason, Variant
 from grader.course.deadlines import parse_time
 from grader.course.folder import Course, read_store, write_store
 from grader.course.late import Lateness
@@ -47,10 +47,12 @@ class Pending:
                 f"It earns {graded.score:g} automatic points under the student's own version, "
                 f"and {attempts[1].score:g} under the one it carries."
             )
-        reasons = self.blocks + ([] if self.accepted else self.doubts + graded.faults)
+        found = [] if self.accepted else [*map(Reason, self.doubts), *graded.reasons]
+        reasons = self.blocks + [reason.text for reason in found]
+        result["causes"] = list(dict.fromkeys(reason.cause for reason in found if reason.cause))
         result["status"] = "held" if reasons else "graded"
         result["notices"] = reasons + result["notices"] + graded.notices
-        if graded.faults:
+        if graded.reasons:
             result["fingerprint"] = ""  # the fault may pass, so the next run tries again
 
 

@@ -77,8 +77,8 @@ def _sit(paper: Paper, syllabus: Syllabus) -> None:
     def marks(notebook: Notebook) -> Graded:
         cells = read_cells(dumps(notebook).encode())
         [graded] = grade(paper, Job({"notebook": cells}, {}, ({"notebook": Variant()},)))
-        if graded.faults:
-            raise GraderError(graded.faults[0])
+        if graded.reasons:
+            raise GraderError(graded.reasons[0].text)
         return graded
 
     if score := marks(forms.release).score:

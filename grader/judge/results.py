@@ -102,6 +102,7 @@ class Result(TypedDict):
     assignment: str
     status: Status
     notices: list[str]
+    causes: NotRequired[list[str]]  # of a hold, each with its remedy, alike for all that share it
     questions: dict[str, Marks]
     written: list[Written]
     variant: str  # the code of the version it was marked against

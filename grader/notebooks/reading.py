@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from grader.notebooks.history import History, history_of
+
 MAX_CELLS = 5_000
 MAX_CODE = 2_000_000  # characters in all code cells
 MAX_TEXT = 20_000_000  # in all text cells, where Colab keeps pasted pictures
@@ -23,6 +25,7 @@ class Typed:
     source: str
     ids: tuple[str, ...] = ()
     attachments: dict[str, Any] = field(default_factory=dict, compare=False)
+    history: History = field(default=History(), compare=False)
 
 
 def read_cells(data: bytes) -> list[Typed]:
@@ -39,14 +42,14 @@ def read_cells(data: bytes) -> list[Typed]:
         raise NotANotebook("is JSON, but not a notebook of format 4")
     if len(cells) > MAX_CELLS:
         raise NotANotebook(f"has more than {MAX_CELLS:,} cells")
-    typed = [_typed(cell) for cell in cells]
+    typed = [_typed(cell, document) for cell in cells]
     for kind, limit, what in ("code", MAX_CODE, "code"), ("markdown", MAX_TEXT, "text"):
         if sum(len(cell.source) for cell in typed if cell.kind == kind) > limit:
             raise NotANotebook(f"has more than {limit:,} characters of {what}")
     return typed
 
 
-def _typed(cell: dict[str, Any]) -> Typed:
+def _typed(cell: dict[str, Any], notebook: dict[str, Any]) -> Typed:
     source = cell.get("source") or ""
     lines = source if isinstance(source, list) else [source]
     if not all(isinstance(line, str) for line in lines):
@@ -59,6 +62,7 @@ def _typed(cell: dict[str, Any]) -> Typed:
         _encodable(text),
         tuple(name for name in ids if isinstance(name, str)),
         _attachments(cell.get("attachments")),
+        history_of(cell, notebook),
     )
 
 

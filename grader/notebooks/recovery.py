@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.notebooks.cells import OURS, Cell, Role, grade_id, role_of
+from grader.notebooks.history import History
 from grader.notebooks.reading import Typed
 
 IMPORT = re.compile(r"(?m)^(?:import \w.*|from \w[\w.]* import [^(\n]+)$")
@@ -23,6 +24,8 @@ class Slot:
     issued: Cell | None = None
     attachments: dict[str, Any] = field(default_factory=dict)
     outputs: list[dict[str, Any]] = field(default_factory=list)
+    history: History = field(default_factory=History)
+    beside: list["Slot"] = field(default_factory=list)  # own cells that may be part of this answer
 
     @property
     def role(self) -> Role | None:
@@ -51,12 +54,15 @@ def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[st
     slots = [_restored(cell) for cell in after[-1]]
     for place, cell in enumerate(typed):
         slots += map(_restored, before[place])
+        start = len(slots)
         if place in owner:
             n = owner[place]
             asks = any(role_of(below) == "written" for below in issued[n + 1 : n + 2])
             slots += _merged(cell, issued[n], asks, notices)
         elif place not in copies or not same_text(cell.source, issued[copies[place]]["source"]):
             slots += _own(cell, issued[copies[place]] if place in copies else None)
+        for slot in slots[start:]:
+            slot.history = cell.history
         slots += map(_restored, after[place])
     slots += map(_restored, before[len(typed)])
 

@@ -45,7 +45,7 @@ class Desk:
             files.write(Path(folder, name), saved(notebook, name, **options))
             found = find_notebooks(gather(Path(folder)), self.paper.issued)
         (graded,) = grade(self.paper, Job(found.notebooks, found.files, (self.variants,)))
-        assert found.notebooks and found.doubts + graded.faults == []
+        assert found.notebooks and found.doubts + graded.reasons == []
         for name in found.notebooks:
             validate(graded.notebooks[name])
         return vars(graded) | {"notices": found.notices + graded.notices}

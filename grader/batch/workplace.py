@@ -1,0 +1,51 @@
+"""The files that a submission's notebooks find beside them."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from grader.batch.paper import Job, Paper
+from grader.notebooks.cells import bare, dumps, notebook
+from grader.sandbox.limits import MB
+from grader.sandbox.scratch import ENTRY_BYTES
+from grader.sandbox.session import Failure, Session
+
+
+@dataclass
+class Folder:
+    """A submission's working folder. As in nbgrader, each notebook finds what the last one left."""
+
+    files: dict[str, bytes]
+    obstacles: list[str] = field(default_factory=list)
+
+    def keep(self, name: str, session: Session) -> None:
+        left = session.files(self.files)
+        if isinstance(left, Failure):
+            self.obstacles.append(f"the files of {name}.ipynb were not passed on ({left.message})")
+        else:
+            self.files = left
+
+
+def folder_for(paper: Paper, job: Job) -> Folder:
+    """The notebooks are there too if any code speaks of one, as `%run other.ipynb` does."""
+    files = _beside(job.files, paper) | paper.files
+    if paper.syllabus:
+        return Folder(files)
+    code = (x.source for cells in job.notebooks.values() for x in cells if x.kind == "code")
+    tests = (x.get("whole", "") for cells in paper.issued.values() for x in cells)
+    if any("ipynb" in text for text in (*code, *tests)):
+        for name, cells in job.notebooks.items():
+            copies = [bare(x.kind, x.source, f"cell-{n}") for n, x in enumerate(cells)]
+            files[f"{name}.ipynb"] = dumps(notebook(copies)).encode()
+    return Folder(files, [f"there was no room for {x}" for x in job.files if x not in files])
+
+
+def _beside(own: dict[str, bytes], paper: Paper) -> dict[str, bytes]:
+    """The student's files that fit beside the instructor's, in half of the sandbox's disk."""
+    kept, room = {}, paper.limits.disk_mb * MB // 2
+    theirs = {*map(PurePosixPath, paper.files)} if own else set()
+    folders = {folder for path in theirs for folder in path.parents}
+    for name in sorted(own, key=lambda name: (not name.endswith(".py"), len(own[name]))):
+        path, size = PurePosixPath(name), max(len(own[name]), ENTRY_BYTES)
+        if size <= room and path not in folders and theirs.isdisjoint(path.parents):
+            kept[name], room = own[name], room - size
+    return kept
