@@ -73,7 +73,7 @@ def edited(notebook, **sources):
 
 
 def seeded(root):
-    """Give a course-to-be a secret, so that every run of the tests draws the same cases."""
+    """Give a course-to-be a secret, so that every run of the tests draws the same variants."""
     files.write(root / ".grader" / "secret", "the same in every run")
     return root
 

@@ -25,7 +25,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def secrets(request):
-    return ["secret", *(f"secret {n}" for n in range(19 * request.config.getoption("thorough")))]
+    return [f"secret {n}" for n in range(20 if request.config.getoption("thorough") else 2)]
 
 
 @pytest.fixture(scope="session")

@@ -37,9 +37,14 @@ def expect_result(
     if place and len(texts[0]) > SHORT:
         theirs_text, ours_text = brief(theirs, SHORT), brief(_like(theirs, ours), SHORT)
         message = f"at {place}, {called} should have {ours_text}, not {theirs_text}."
-    if is_finite(theirs) and is_finite(ours) and near(got, allowed[0], tolerance, SLIGHT):
+    numbers = is_finite(theirs) and is_finite(ours)
+    if numbers and (near(got, allowed[0], tolerance, SLIGHT) or _is_rounded(theirs, ours)):
         message += " Yours is slightly off: do not round, and add no small number."
     raise Unmet(message)
+
+
+def _is_rounded(got: float, wanted: float) -> bool:
+    return got % 1 != 0 and any(near(got, round(wanted, places)) for places in range(2, 9))
 
 
 def decimals(value: Any) -> Any:

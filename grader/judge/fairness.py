@@ -32,6 +32,8 @@ class Fairness:
         self._verdicts: dict[tuple[Check, str], bool] = {}
         self._failures: dict[str, list[tuple[str, Check]]] = {}
         self._tried = Counter[str]()
+        # Solutions that stray on a simple case add a small number. They say nothing of rounding.
+        self._with_margin: set[str] = set()
 
     def allows(self, check: Check, case: str) -> bool:
         if (check, case) not in self._verdicts:
@@ -64,11 +66,19 @@ class Fairness:
                     return True  # not rounding but a fault, at which `grader verify` must stop
                 self._failures.setdefault(name, []).append((case, check))
                 return False
-        model, *others = (attempt.exchanges for attempt in self._attempts.values())
-        return not any(
-            same_reply(one.reply, other.reply) and not same_reply(one.reply, other.reply, HEADROOM)
-            for exchanges in others
-            for one, other in zip(model, exchanges, strict=False)
+        strayed = {name for name in self._attempts if self._strays(name)} - self._with_margin
+        if _is_simple(case):
+            self._with_margin |= strayed
+            return True
+        return not strayed
+
+    def _strays(self, solution: str) -> bool:
+        """Whether its latest results were the model's, but only just."""
+        model, other = self._attempts[self.task.model.__name__], self._attempts[solution]
+        return any(
+            same_reply(ours.reply, theirs.reply)
+            and not same_reply(ours.reply, theirs.reply, HEADROOM)
+            for ours, theirs in zip(model.exchanges, other.exchanges, strict=False)
         )
 
 

@@ -54,7 +54,8 @@ class Attempt:
             mark = failed(stopped.failure, check.points)
             mark["message"] = f"{self._quoted(self.exchanges[-1])}: {mark['message']}"
         except Unmet as unmet:
-            said = [self._said(x) for x in self.exchanges[-2:] if x.call]
+            # Of a longer series of calls, the last two need not be those that the message means.
+            said = [self._said(x) for x in self.exchanges if x.call and len(self.exchanges) <= 2]
             message = f"{' and '.join(said)}: {unmet.message}" if said else unmet.message
             mark = marked("mistake" if unmet.mistake else "wrong", check.points, message)
             if unmet.mistake:

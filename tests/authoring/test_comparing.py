@@ -32,6 +32,8 @@ def test_a_long_result_is_told_by_its_first_difference():
 
 def test_rounding_is_named():
     assert "do not round" in said((2, 0.33333), (2, Fraction(1, 3)))
+    assert "do not round" in said(0.0033, Fraction(1, 300))
+    assert "do not round" not in said(0, Fraction(1, 300))
     assert "do not round" not in said((2, 0.5), (2, Fraction(1, 3)))
 
 

@@ -95,7 +95,8 @@ def test_undated_work_waits_only_once_there_is_a_late_policy(term):
 
 @pytest.mark.parametrize(
     ("ruling", "leaf"),
-    [(["--variant", "own"], 0), (["--variant", "carried"], 3), (["--accept"], 0)],
+    # Under the student's own numbers the first part is wrong, and the second follows through.
+    [(["--variant", "own"], 2), (["--variant", "carried"], 3), (["--accept"], 2)],
 )
 def test_a_ruling_on_a_version_lasts_until_other_work_comes_in(term, ruling, leaf):
     term.issue("s1")

@@ -139,8 +139,9 @@ def test_an_unreadable_resubmission_is_not_given_the_earlier_mark(term):
 
 def test_a_bug_in_a_check_holds_only_those_it_hits_until_it_is_fixed(term):
     term.submit("s2", leaf_value="def leaf_value(values):\n    return 12345")
-    line = "    total = sum"
-    bug = f"    if leaf_value(values) == 12345:\n        misspelt\n{line}"
+    line = "least_error.catches("
+    rule = "lambda result, values: misspelt if result == 12345 else None"
+    bug = f'task.holds("sane", "It is sane.", {rule}, points=1, law=True)\n{line}'
     said = rebuild(term, "questions/leaf_value.py", line, bug)
     assert "1 graded, 1 held" in said
     assert "fault of ours" in said and "leaf_value.py, line" in said
@@ -148,6 +149,6 @@ def test_a_bug_in_a_check_holds_only_those_it_hits_until_it_is_fixed(term):
     assert "misspelt" not in term.page("s2")
     term.grader("settle", "trees", "s2", "--accept")
     term.mark("s2", 4)
-    assert term.totals() == {"s1": 8, "s2": None}  # the question is still nobody's zero
+    assert term.totals() == {"s1": 9, "s2": None}  # the question is still nobody's zero
     rebuild(term, "questions/leaf_value.py", bug, line)
     assert term.totals() == {"s1": 8, "s2": 7}

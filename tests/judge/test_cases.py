@@ -93,23 +93,28 @@ def test_a_case_that_a_right_solution_fails_by_rounding_is_left_out_and_reported
     assert remark.startswith("`g` fails") and "left out" in remark
 
 
+def test_a_right_solution_that_adds_a_tiny_number_costs_no_cases():
+    with_margin = "@task.right\ndef g(xs):\n    return 1 / (len(xs) + 1) + 1e-10"
+    parts = "draw.numbers(draw.size(3))", "return 1 / (len(xs) + 1)"
+    assert chosen(*parts, with_margin)[1].cases == chosen(*parts)[1].cases
+
+
 def test_a_requirement_leaves_cases_out():
     more = "@task.require\ndef is_even(xs):\n    return xs % 2 == 0"
     _, selection, _ = chosen("draw.randrange(1000)", "return xs", more)
     assert {decode(case)["xs"] % 2 for case in selection.cases["agrees"]} == {0}
 
 
-def test_every_secret_gives_the_same_cases(tmp_path):
+def test_every_secret_gives_the_same_cases(tmp_path, secrets):
     files = (question_file("draw.labels(kind=str)", "return sorted(set(xs))"), find("gini"))
     stored = set()
-    for n in range(3):
-        (root := tmp_path / str(n)).mkdir()
+    for secret in secrets:
+        root = tmp_path / secret
+        (root / ".grader").mkdir(parents=True)
+        (root / ".grader" / "secret").write_text(secret)
         (root / "course.toml").write_text("")
         (root / "nbgrader_config.py").write_text("")
-        course = Course(root)
-        course.seed("make a secret")
-        stored.add(json.dumps(stored_cases(course, Syllabus("", "", {"all": files}))))
-    assert len({x.read_text() for x in tmp_path.glob("*/.grader/secret")}) == 3
+        stored.add(json.dumps(stored_cases(Course(root), Syllabus("", "", {"all": files}))))
     assert len(stored) == 1
 
 

@@ -31,7 +31,7 @@ for folder in sorted(Path(sys.argv[2]).iterdir()):
     found = find_notebooks(gather(folder), issued)
     for name, cells in found.notebooks.items():
         slots, _ = recover(cells, issued[name])
-        stubs = [cell["source"] for cell in issued[name]]
+        stubs = [generated._stub_pattern(cell["source"]) for cell in issued[name]]
         [grading._imports(generated._to_run(slot, stubs), False) for slot in slots]
         graded_notebook(slots)
     print(json.dumps([folder.name, list(found.notebooks), found.notices]), flush=True)
