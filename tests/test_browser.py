@@ -74,6 +74,22 @@ ATTACHMENTS = {
 }
 
 
+ILLUSTRATED = f"""As $a<b$, H<sub>2</sub>O ![image (1).png](attachment:image (1).png)
+
+<img src="data:image/png;base64,{DOT}"> ![](linked.png) ![](https://example.invalid/far.png)"""
+FAR = "https://example.invalid/a"
+DRAWING = f'<svg xmlns="http://www.w3.org/2000/svg" width="9"><image href="{FAR}"/></svg>'
+
+
+def illustrated(notebook):
+    notebook = edited(notebook, ex7_text=ILLUSTRATED)
+    answer = next(x for x in notebook["cells"] if x["id"] == "ex7_text")
+    answer["attachments"] = {"image (1).png": {"image/png": DOT}}
+    table = f'<table background="{FAR}"><td style="background: url({FAR})">in a table</table>'
+    code = f"from IPython.display import *\ndisplay(SVG({DRAWING!r}), HTML({table!r}))"
+    return notebook | {"cells": [bare("code", code, "figures"), *notebook["cells"]]}
+
+
 def with_script_everywhere(notebook):
     notebook = edited(notebook, ex1=f"ex1_leaves = {tag('value')!r}", ex7_text=tag("written"))
     cells = [("code", x) for x in OUTPUTS] + [("markdown", x) for x in TEXTS]
@@ -92,6 +108,9 @@ def course(built_course, tmp_path_factory):
     course.hand_in("writer", edited(blank, ex7_text=ESSAY), "exercises.ipynb")
     course.hand_in(ID, with_script_everywhere(blank), "exercises.ipynb")
     course.hand_in("named", blank, "exercises.ipynb")
+    course.hand_in("artist", illustrated(blank), "exercises.ipynb")
+    course.hand_in("artist", base64.b64decode(DOT), "linked.png")
+    course.hand_in("artist", DRAWING, "unlinked.svg")
     course.grade()
     with gradebook(course) as book:
         book.update_or_create_student("named", first_name=tag("first"), last_name=tag("last"))
@@ -180,6 +199,25 @@ def test_a_mark_and_comment_from_formgrader_reach_the_feedback(course, formgrade
     assert "Say what yours shows." in text
 
 
+def test_staff_and_the_student_see_pictures_and_mathematics(course, formgrader, page):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+
+    def drawn(inside):
+        assert page.locator(f"{inside} math").all_text_contents() == ["a<b"]
+        assert page.locator(f"{inside} sub").all_text_contents() == ["2"]
+        assert page.locator("mark", has_text="example.invalid/far.png").is_visible()
+        return page.locator(f"{inside} img").evaluate_all("all => all.map(x => x.naturalWidth)")
+
+    formgrader("artist")
+    assert drawn(":is(.tex2jax_ignore, .output_svg)") == [9, 1, 1, 1, 9]
+    assert page.get_by_role("cell", name="in a table").is_visible()
+    page.goto("about:blank")
+    page.set_content(course.page("artist", "exercises"))
+    assert drawn(".work") == [1, 1, 1, 9]
+    assert [url for url in asked if "example.invalid" in url] == []
+
+
 @pytest.mark.parametrize(
     ("student", "places"),
     [(ID, ["id", "value", "written", "printed", "raised", "text", "raw"]), ("named", ["last"])],
@@ -192,7 +230,7 @@ def test_script_from_a_student_is_only_text_in_formgrader(student, places, formg
     assert ran == []
     armed = "[onerror], [onload], [href^=javascript], #notebook :is(script, svg, iframe, object)"
     assert page.locator(armed).evaluate_all("all => all.map(x => x.outerHTML)") == []
-    # MathJax, which is not loaded here, makes a link of \href anywhere but in preformatted text.
-    assert page.locator("#notebook p", has_text=r"\href").count() == 0
+    # MathJax, which is not loaded here, reads all text but what is preformatted or so marked.
+    assert page.locator("#notebook p:not(.tex2jax_ignore *)", has_text=r"\href").count() == 0
     for place in places:
         assert tag(place) in page.text_content("body")

@@ -18,6 +18,7 @@ from grader.judge.examiner import Examiner
 from grader.notebooks.cells import Cell, dumps, loads, outline
 from grader.notebooks.compose import compose
 from grader.notebooks.graded import graded_notebook
+from grader.notebooks.loose import with_loose_pictures
 from grader.notebooks.recovery import Slot, recover
 from grader.questions import blaming
 from grader.sandbox.host import Sandbox
@@ -78,8 +79,12 @@ class _Desk:
             else:
                 handed_in = running if name in job.notebooks else None
                 run_tests(name, slots, handed_in, folder, self.paper, graded)
+        if name in job.notebooks:
+            slots = with_loose_pictures(slots, job.notebooks, job.files, self.paper.files)
         graded.written += written_answers(name, slots, handed_in=name in job.notebooks)
-        graded.notebooks[name] = dumps(graded_notebook(slots), indent=None)
+        graded.notebooks[name] = dumps(
+            graded_notebook(slots, self.paper.files | job.files), indent=None
+        )
 
     def _issued(
         self, name: str, variant: Variant, released: bytes | None

@@ -55,7 +55,7 @@ class Censor:
 
 
 def _text(output: dict[str, Any]) -> str:
-    text: str = output.get("text") or output.get("data", {}).get("text/plain", "")
+    text: str = output.get("text") or "\n".join(output.get("data", {}).values())
     return text or "\n".join(output.get("traceback", ()))
 
 

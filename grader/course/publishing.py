@@ -16,7 +16,8 @@ from grader.course.intake import Intake
 from grader.course.register import Register
 from grader.course.tables import Row, Tables
 from grader.errors import GraderError
-from grader.judge.results import Standing, unread
+from grader.judge.results import Result, Standing, unread
+from grader.notebooks.cells import Cell, loads
 from grader.notebooks.gathering import RECEIPTS, gather
 from grader.notebooks.key import Key, key_of
 from grader.questions import blaming
@@ -80,9 +81,17 @@ class Shelf:
     def page(self, standing: Standing, notebook: str) -> str:
         shown = self._syllabus and standing.result["status"] == "graded" and self.released.exists()
         keys = self._keys(notebook, standing.result["variant"]) if shown else None
-        return feedback_page(
-            standing, notebook, title=self.course.title(self.assignment), keys=keys
-        )
+        title, cells = self.course.title(self.assignment), self._cells(standing.result, notebook)
+        return feedback_page(standing, notebook, title=title, keys=keys, cells=cells)
+
+    def _cells(self, result: Result, notebook: str) -> list[Cell]:
+        """The graded notebook, if it has a written answer: the page shows it as staff saw it."""
+        path = self.path(result["student"]).with_name(f"{notebook}.ipynb")
+        answered = any(x["notebook"] == notebook and x["text"] for x in result["written"])
+        try:
+            return loads(path.read_bytes())["cells"] if answered else []
+        except (OSError, ValueError):  # staff may have moved or damaged it; the result has the text
+            return []
 
     def publish(self, standing: Standing) -> None:
         """Write a student's pages, beside the receipts by which nbgrader delivers them."""

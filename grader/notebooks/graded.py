@@ -1,69 +1,90 @@
-"""The graded notebook. Formgrader shows it unsanitised, so what students wrote is made inert."""
+"""The graded notebook. Formgrader shows it unsanitised, so what students wrote is made safe.
 
-import html
+A student's text is stored as finished HTML, on lines that any Markdown renderer passes on as they
+are. Only its pictures are Markdown, which is how a notebook links its attachments.
+"""
+
 import re
-from typing import Any
+from collections.abc import Mapping
 
-from grader.notebooks.cells import Cell, Notebook, bare, notebook
+from grader.notebooks.cells import OURS, Cell, Notebook, bare, notebook
+from grader.notebooks.loose import is_task
+from grader.notebooks.outputs import CLOSING, OPENING, safe_output
+from grader.notebooks.pictures import Picture, Pictures
+from grader.notebooks.prose import Prose
 from grader.notebooks.recovery import Slot
+from grader.notebooks.sanitising import PLACE, Sanitised, clean, embedded
 
-PICTURES = ("image/png", "image/jpeg", "image/gif")
-BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*")
-EMBEDDED = re.compile(
-    r"!\[[\w .-]*\]\((?:attachment:[\w .%-]+|data:image/(?:png|jpeg);base64,[\w+/=]+)\)"
-)
-ATTACHED = re.compile(r"\(attachment:([^()\n]+)\)")
-ACTIVE = re.compile(
-    r"<[A-Za-z/!?]|\]\s*[(:]|```|~~~|[\x00-\x08\x0b-\x1f]"  # tags, links, diagrams, escapes
-    r"|\\(?:href|require|unicode|style|class|cssId|mmlToken|bbox|def|let|(?:re)?new)"  # MathJax
-)
+PART_OF = f"{OURS}_part_of"
+RAW = "<!---->"  # a line that starts with a comment is HTML up to its end
+# A line break would end that line, and nbconvert looks for links even in finished HTML.
+ENTITIES = str.maketrans({character: f"&#{ord(character)};" for character in "\n\r["})
+PICTURE_LINE = re.compile(r"(?m)^!\[A picture\]\(attachment:(\d+)\)$")
 
 
-def graded_notebook(slots: list[Slot]) -> Notebook:
-    return notebook([_cell(slot, n) for n, slot in enumerate(slots) if slot.role != "tool"])
+def graded_notebook(slots: list[Slot], files: Mapping[str, bytes] | None = None) -> Notebook:
+    """`files` are those beside the notebook, which its text may link as pictures."""
+    prose, answers = Prose(Pictures(files or {})), _answers(slots)
+    cells = []
+    for number, slot in enumerate(slots):
+        if slot.role != "tool":
+            cells.append(cell := _cell(slot, number, prose))
+            if names := answers.get(id(slot)):
+                cell["metadata"][PART_OF] = names
+    return notebook(cells)
 
 
-def _cell(slot: Slot, number: int) -> Cell:
+def part_of(cell: Cell) -> list[str]:
+    """The written answers that a graded cell belongs to."""
+    names: list[str] = cell.get("metadata", {}).get(PART_OF, [])
+    return names
+
+
+def stored_html(cell: Cell) -> str:
+    """A student's text cell in a graded notebook, as HTML that holds its pictures."""
+    pictures = {
+        number: Picture(kind, encoded)
+        for number, forms in cell.get("attachments", {}).items()
+        for kind, encoded in forms.items()
+    }
+    markup = PICTURE_LINE.sub(r'<img src="attachment:\1">', cell["source"])
+    return embedded(clean(markup), pictures)
+
+
+def _answers(slots: list[Slot]) -> dict[int, list[str]]:
+    """By the identity of each slot, the written answers of which it is a part."""
+    found: dict[int, list[str]] = {}
+    for answer in slots:
+        if answer.role == "written" or is_task(answer):
+            for slot in (answer, *answer.beside) if answer.role == "written" else slots:
+                if not slot.untouched:
+                    found.setdefault(id(slot), []).append(answer.name)
+    return found
+
+
+def _cell(slot: Slot, number: int, prose: Prose) -> Cell:
     cell = bare(slot.kind, slot.source, f"cell-{number}")
     if slot.issued:
         cell["metadata"] = dict(slot.issued["metadata"])
         cell["id"] = slot.issued.get("id", cell["id"])
     if slot.kind == "code":
-        cell["outputs"] = [_inert_output(output) for output in slot.outputs]
-        return cell
-    if not slot.untouched:
-        cell["source"] = _inert_text(slot.source)
-    if slot.attachments:
-        cell["attachments"] = {name: _pictures(data) for name, data in slot.attachments.items()}
-        cell["attachments"] = {name: data for name, data in cell["attachments"].items() if data}
-    shown = cell.get("attachments", {})
-    # nbconvert refuses the whole notebook over one missing picture.
-    cell["source"] = ATTACHED.sub(
-        lambda link: link[0] if link[1] in shown else " (picture missing)", cell["source"]
+        return cell | {"outputs": [safe_output(output, prose) for output in slot.outputs]}
+    # nbconvert refuses a whole notebook over one attachment that it cannot find, even in a prompt.
+    if slot.issued and slot.untouched and not (slot.attachments or "attachment:" in slot.source):
+        return cell | {"source": slot.issued["source"]}
+    return cell | _stored(prose.typeset(slot.source, slot.attachments))
+
+
+def _stored(parts: list[Sanitised]) -> Cell:
+    attachments: dict[str, dict[str, str]] = {}
+    source = OPENING
+    for part in parts:
+        text, *rest = PLACE.split(part.html.translate(ENTITIES))
+        source += text
+        for number, text in zip(rest[::2], rest[1::2], strict=True):
+            picture, name = part.pictures[number], str(len(attachments))
+            attachments[name] = {picture.kind: picture.encoded}
+            source += f"\n\n![A picture](attachment:{name})\n\n{RAW}{text}"
+    return {"source": f"{RAW}{source}{CLOSING}"} | (
+        {"attachments": attachments} if attachments else {}
     )
-    return cell
-
-
-def _inert_text(text: str) -> str:
-    """Plain prose, mathematics and embedded pictures stay. Anything else is shown as typed."""
-    rest = EMBEDDED.sub("", text)
-    if not ACTIVE.search(rest):
-        return text
-    escaped = re.sub(r"[\n$\\`(]", lambda match: f"&#{ord(match[0])};", html.escape(rest))
-    return "\n\n".join(
-        [f'<pre style="white-space: pre-wrap">{escaped}</pre>', *EMBEDDED.findall(text)]
-    )
-
-
-def _inert_output(output: dict[str, Any]) -> dict[str, Any]:
-    if "data" not in output:
-        return output
-    text = output["data"].get("text/plain", "(output not shown)")
-    return output | {"data": {"text/plain": text, **_pictures(output["data"])}}
-
-
-def _pictures(bundle: Any) -> dict[str, str]:
-    found = {kind: bundle.get(kind) for kind in PICTURES} if isinstance(bundle, dict) else {}
-    return {
-        k: data for k, data in found.items() if isinstance(data, str) and BASE64.fullmatch(data)
-    }

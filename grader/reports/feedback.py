@@ -1,11 +1,13 @@
 """A student's feedback on one notebook, as one page that needs no script and no network."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from grader.judge.results import Entry, Mark, Standing, Written
+from grader.notebooks.cells import Cell
+from grader.reports.answers import work_by_answer
 from grader.reports.pages import page
 from grader.reports.points import earned, pending, total_so_far
 
@@ -50,9 +52,17 @@ class Section:
 
 
 def feedback_page(
-    standing: Standing, notebook: str, *, title: str, keys: "Mapping[str, Key] | None" = None
+    standing: Standing,
+    notebook: str,
+    *,
+    title: str,
+    keys: "Mapping[str, Key] | None" = None,
+    cells: Sequence[Cell] = (),
 ) -> str:
-    """`keys`, by question, are given only once the solutions are released."""
+    """`keys`, by question, are given only once the solutions are released.
+
+    `cells` are the graded notebook's. Without them a written answer is shown as plain text.
+    """
     result = standing.result
     heading = {"title": title, "notebook": notebook, "name": standing.name or result["student"]}
     if result["status"] == "held":
@@ -66,6 +76,7 @@ def feedback_page(
         **heading,
         notices=result["notices"],
         sections=sections,
+        work=work_by_answer(cells),
         score=max(0.0, sum(section.score for section in sections) - penalty),
         max_score=sum(section.max_score for section in sections),
         penalty=penalty,

@@ -13,6 +13,7 @@ from types import FrameType
 from typing import Any
 
 from grader.sandbox.blame import failure_record
+from grader.sandbox.forms import LEFT_OUT, output_size
 from grader.sandbox.journal import Journal
 from grader.sandbox.protocol import ASIDE, CUT, FLUSH, MAX_ASIDES, MAX_FAILURES, OUTPUT
 from grader.sandbox.wire import MAX_BYTES
@@ -85,20 +86,27 @@ class Capture:
             self.journal.write(CUT)
 
     def rich(self, kind: str, data: dict[str, Any]) -> None:
+        """Leave out the largest forms of an output until it fits, and name what is left out."""
         if self._cut:
             return
-        bundle = {
+        forms = {
             mime: base64.b64encode(body).decode() if isinstance(body, bytes) else body
             for mime, body in data.items()
             if isinstance(body, str | bytes)
         }
-        room = min(self._room, MAX_BYTES)
-        fits = sum(map(len, bundle.values())) <= room
-        if fits and len(record := OUTPUT + json.dumps([kind, bundle])) <= room:
-            self._room -= len(record)
-            self.journal.write(record)
-        else:
-            self.journal.write(CUT)
+        while True:
+            left_out = ", ".join(str(mime) for mime in data if mime not in forms)
+            bundle = forms | {LEFT_OUT: left_out} if left_out else forms
+            if sum(map(len, bundle.values())) <= MAX_BYTES:
+                record = OUTPUT + json.dumps([kind, bundle])
+                if len(record) <= MAX_BYTES and (size := output_size(bundle)) <= self._room:
+                    self._room -= size
+                    self.journal.write(record)
+                    return
+            if len(forms) <= 1:
+                self.journal.write(CUT)
+                return
+            del forms[max(forms, key=lambda mime: output_size({mime: forms[mime]}))]
 
     def failure(self, error: BaseException) -> None:
         record = failure_record(error)

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from grader.sandbox.forms import output_size
 from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Names, Ran
 from grader.sandbox.protocol import (
     ASIDE,
@@ -140,7 +141,7 @@ class Transcript:
                 rich: dict[str, Any] = {"output_type": kind, "data": data, "metadata": {}}
                 if kind == "execute_result":
                     rich["execution_count"] = None
-                if self._take(len(json.dumps(rich))):
+                if self._take(output_size(data)):
                     self._outputs.append(rich)
             case ["clear", _]:
                 self._outputs = [o for o in self._outputs if o["output_type"] == "error"]

@@ -313,9 +313,11 @@ def test_markup_is_shown_as_text_in_feedback(room, name):
 
 def test_markup_is_inert_in_the_graded_notebook(room):
     (code,) = (x for x in json.loads(graded(room, "markup"))["cells"] if x["id"] == "gini")
-    assert [list(x["data"]) for x in code["outputs"] if "data" in x] == [["text/plain"]]
+    (shown,) = (x["data"] for x in code["outputs"] if "data" in x)
+    assert list(shown) == ["text/html"] and "Not shown" in shown["text/html"]
     text = "".join(having(json.loads(graded(room, "markup", "exercises")), "written")[0]["source"])
-    assert text.startswith("<pre") and text.count("<") == 2
+    assert "&lt;script&gt;alert(1)" in text
+    assert not re.search("<script|<img", text + shown["text/html"])
 
 
 def test_every_graded_notebook_is_valid(room):

@@ -98,16 +98,11 @@ def written(issued, source, **more):
 
 def test_a_deeply_nested_attachment_can_still_be_sent_to_a_worker(issued):
     nested = json.loads("[" * 700 + "]" * 700)
-    assert written(issued, "a", attachments={"a": {"image/png": nested}})["attachments"] == {}
-
-
-def test_a_pasted_picture_is_kept_and_a_lost_one_is_named(issued):
-    source = "![a](attachment:a.png) ![b](attachment:b.png)"
-    cell = written(issued, source, attachments={"a.png": {"image/png": ["iVBO", "Rw=="]}})
-    assert cell["source"] == "![a](attachment:a.png) ![b] (picture missing)"
-    assert cell["attachments"] == {"a.png": {"image/png": "iVBORw=="}}
+    cell = written(issued, "a", attachments={"a": {"image/png": nested}})
+    assert "Not shown: a is damaged" in cell["source"]
 
 
 def test_half_a_surrogate_pair_is_replaced(issued):
     cell = written(issued, "a\ud800", attachments={"\ud800": PICTURE})
-    assert (cell["source"], list(cell["attachments"])) == ("a?", ["?"])
+    assert "<p>a?</p>" in cell["source"]
+    assert "Not shown: ? is damaged" in cell["source"]

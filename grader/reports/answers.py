@@ -1,0 +1,50 @@
+"""A student's written answers as staff saw them, with their formulas, pictures and figures."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from markupsafe import Markup
+
+from grader.notebooks.cells import Cell
+from grader.notebooks.graded import part_of, stored_html
+from grader.notebooks.outputs import FIGURES, Output
+from grader.notebooks.pictures import NotShown, Pictures
+from grader.notebooks.sanitising import embedded, sanitised
+from grader.reports.pages import visible
+
+
+def work_by_answer(cells: Sequence[Cell]) -> dict[str, list[Markup]]:
+    """The graded notebook is a file that anyone may have changed, so it is sanitised again."""
+    work: dict[str, list[Markup]] = {}
+    for cell in cells:
+        pieces = [Markup(visible(piece)) for piece in _pieces(cell)] if part_of(cell) else []
+        for answer in part_of(cell):
+            work.setdefault(answer, []).extend(pieces)
+            if any("<img" in piece for piece in pieces):  # photos are too large to repeat
+                pieces = [Markup('<p class="quiet">Also the pictures under an earlier answer.</p>')]
+    return work
+
+
+def _pieces(cell: Cell) -> Iterator[str]:
+    if cell["cell_type"] != "code":
+        yield stored_html(cell)
+        return
+    yield _preformatted(cell["source"])
+    yield from (_output(output) for output in cell["outputs"] if "data" in output)
+
+
+def _output(output: Output) -> str:
+    forms = {kind: "".join(body) for kind, body in output["data"].items()}
+    pictures = Pictures({})
+    if "text/html" in forms:
+        part = sanitised(forms["text/html"], lambda link: pictures.find(link, {}))
+        return embedded(part.html, part.pictures)
+    for kind in FIGURES:
+        if kind in forms:
+            with suppress(NotShown):
+                return pictures.read(forms[kind]).tag
+    return _preformatted(forms.get("text/plain", ""))
+
+
+def _preformatted(text: str) -> str:
+    return Markup("<pre>{}</pre>").format(text)
