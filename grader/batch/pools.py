@@ -1,31 +1,24 @@
 """Spread calls of one function over local processes or a Dask cluster."""
 
-import multiprocessing
+import itertools
 import os
 import pickle
-import signal
-import tempfile
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
+from grader.batch.workers import WorkerDied, Workers, attempt, local_workers
 from grader.errors import GraderError
+from grader.sandbox.limits import MB
 
 Shared = TypeVar("Shared")
 Tag = TypeVar("Tag")
 Item = TypeVar("Item")
 Out = TypeVar("Out")
-Submit = Callable[[Any], "Future[Any]"]
 
-AHEAD = (
-    4  # items handed out for each worker: enough to keep it busy, few enough to keep memory flat
-)
-
-_bound: tuple[Callable[[Any, Any], Any], Any]
+AHEAD = 4  # items handed out for each worker, to keep it busy
+MAX_BYTES = 128 * MB  # while this much is handed out, no further item is read
 
 
 def cores() -> int:
@@ -38,79 +31,86 @@ def spread(
     items: Iterable[tuple[Tag, Item]],
     *,
     jobs: int | None = None,
-    scheduler: str | None = None,
 ) -> Iterator[tuple[Tag, Out]]:
-    """Yield `function(shared, item)` with the item's tag, in the order in which they finish.
+    """As `try_each`, but the first failure is raised."""
+    with closing(try_each(function, shared, items, jobs=jobs)) as results:
+        for tag, result in results:
+            if isinstance(result, Exception):
+                raise result
+            yield tag, result
+
+
+def try_each(
+    function: Callable[[Shared, Item], Out],
+    shared: Shared,
+    items: Iterable[tuple[Tag, Item]],
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Generator[tuple[Tag, Out | Exception], None, None]:
+    """Yield `function(shared, item)`, or why it failed, with the item's tag, as they finish.
 
     `shared` is sent once to each worker, and tags stay here. With 0 jobs, so does the work.
     """
     if jobs == 0:
-        yield from ((tag, function(shared, item)) for tag, item in items)
-        return
-    pool = _cluster(function, shared, scheduler) if scheduler else _local(function, shared, jobs)
-    pending: dict[Future[Out], Tag] = {}
-
-    def finished() -> Iterator[tuple[Tag, Out]]:
-        for future in wait(pending, return_when=FIRST_COMPLETED).done:
-            yield pending.pop(future), future.result()
-
-    with pool as (submit, width):
         for tag, item in items:
-            pending[submit(item)] = tag
-            if len(pending) >= AHEAD * width:
-                yield from finished()
-        while pending:
-            yield from finished()
+            yield tag, attempt(function, shared, item)
+            del item
+        return
+    tags: dict[int, Tag] = {}
+    sizes: dict[int, int] = {}
+    numbers = itertools.count()
+
+    def finished(pool: Workers | _Cluster) -> Iterator[tuple[Tag, Out | Exception]]:
+        for number, result in pool.finished():
+            del sizes[number]
+            yield tags.pop(number), result
+
+    with (
+        _cluster(function, shared, scheduler)
+        if scheduler
+        else local_workers(function, shared, jobs or cores())
+    ) as pool:
+        for tag, item in items:
+            size = attempt(pool.submit, number := next(numbers), item)
+            del item  # or it would stay in memory while the next is read
+            if isinstance(size, Exception):
+                yield tag, size
+                continue
+            tags[number], sizes[number] = tag, size
+            while len(tags) >= AHEAD * pool.width or sum(sizes.values()) >= MAX_BYTES:
+                yield from finished(pool)
+        while tags:
+            yield from finished(pool)
+
+
+class _Cluster:
+    def __init__(self, client: Any, function: Callable[..., Any], shared: Any) -> None:
+        self.width: int = sum(client.nthreads().values())
+        self._function = function
+        # Unlike scattered data, a task's result is made again if its worker is lost.
+        self._shared = client.submit(_same, shared)
+        self._executor = client.get_executor(pure=False)
+        self._waiting: dict[Future[Any], int] = {}
+
+    def submit(self, number: int, item: Any) -> int:
+        """Return the item's size in bytes."""
+        packed = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+        self._waiting[self._executor.submit(_call, self._function, self._shared, packed)] = number
+        return len(packed)
+
+    def finished(self) -> Iterator[tuple[int, Any]]:
+        from distributed import KilledWorker
+
+        for future in wait(self._waiting, return_when=FIRST_COMPLETED).done:
+            killed = isinstance(future.exception(), KilledWorker)
+            yield self._waiting.pop(future), WorkerDied() if killed else future.result()
 
 
 @contextmanager
-def _local(
-    function: Callable[..., Any], shared: Any, jobs: int | None
-) -> Iterator[tuple[Submit, int]]:
-    width = jobs or cores()
-    os.environ["PYTHONHASHSEED"] = "0"  # known wrong solutions must order sets as the sandbox does
-    # Sent down a worker's pipe instead, it would block for ever if that worker died as it started.
-    parcel = tempfile.NamedTemporaryFile(prefix="grader-")  # noqa: SIM115
-    pickle.dump((function, shared), parcel)
-    parcel.flush()
-    pool = ProcessPoolExecutor(width, multiprocessing.get_context("spawn"), _start, (parcel.name,))
+def _cluster(function: Callable[..., Any], shared: Any, address: str) -> Iterator[_Cluster]:
     try:
-        yield (lambda item: pool.submit(_call, item)), width
-    except BrokenProcessPool:
-        raise GraderError("A worker was killed, perhaps for memory. Run this again.") from None
-    except BaseException:
-        for worker in multiprocessing.active_children():
-            worker.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-        parcel.close()
-
-
-def _start(parcel: str) -> None:
-    global _bound
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _bound = pickle.loads(Path(parcel).read_bytes())
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call(item: Any) -> Any:
-    function, shared = _bound
-    return function(shared, item)
-
-
-@contextmanager
-def _cluster(
-    function: Callable[..., Any], shared: Any, address: str
-) -> Iterator[tuple[Submit, int]]:
-    try:
-        from distributed import Client, KilledWorker
+        from distributed import Client
     except ImportError:
         raise GraderError("--scheduler needs Dask: install the extra `cluster`.") from None
     try:
@@ -120,13 +120,13 @@ def _cluster(
     with client:
         try:
             client.wait_for_workers(1, timeout=60)
-            # Unlike scattered data, a task's result is made again if its worker is lost.
-            held = client.submit(_same, shared)
-            executor = client.get_executor(pure=False)
-            width = sum(client.nthreads().values())
-            yield (lambda item: executor.submit(function, held, item)), width
-        except (TimeoutError, KilledWorker) as error:
+            yield _Cluster(client, function, shared)
+        except TimeoutError as error:
             raise GraderError(f"The cluster at {address} failed: {error}") from None
+
+
+def _call(function: Callable[..., Any], shared: Any, packed: bytes) -> Any:
+    return attempt(lambda: function(shared, pickle.loads(packed)))
 
 
 def _same(value: Any) -> Any:

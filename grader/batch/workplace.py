@@ -5,8 +5,6 @@ from pathlib import PurePosixPath
 
 from grader.batch.paper import Job, Paper
 from grader.notebooks.cells import bare, dumps, notebook
-from grader.sandbox.limits import MB
-from grader.sandbox.scratch import ENTRY_BYTES
 from grader.sandbox.session import Failure, Session
 
 
@@ -40,12 +38,11 @@ def folder_for(paper: Paper, job: Job) -> Folder:
 
 
 def _beside(own: dict[str, bytes], paper: Paper) -> dict[str, bytes]:
-    """The student's files that fit beside the instructor's, in half of the sandbox's disk."""
-    kept, room = {}, paper.limits.disk_mb * MB // 2
+    """The student's files, less any that would be both a file and a folder beside the course's."""
     theirs = {*map(PurePosixPath, paper.files)} if own else set()
     folders = {folder for path in theirs for folder in path.parents}
-    for name in sorted(own, key=lambda name: (not name.endswith(".py"), len(own[name]))):
-        path, size = PurePosixPath(name), max(len(own[name]), ENTRY_BYTES)
-        if size <= room and path not in folders and theirs.isdisjoint(path.parents):
-            kept[name], room = own[name], room - size
-    return kept
+    return {
+        name: data
+        for name, data in own.items()
+        if (path := PurePosixPath(name)) not in folders and theirs.isdisjoint(path.parents)
+    }

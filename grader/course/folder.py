@@ -30,6 +30,8 @@ CONFIG = "nbgrader_config.py"
 FORMAT = 1
 NOT_COPIED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
+_ESCAPE = re.compile(r"\\x([89a-f][0-9a-f])")
+
 
 class Course:
     """Reads nbgrader's configuration without importing nbgrader, which alone takes seconds."""
@@ -59,13 +61,21 @@ class Course:
         place: str = structure.format(
             nbgrader_step=folder, student_id=student, assignment_id=assignment
         )
-        return self.root / place
+        path = self.root / place
+        if step == "submitted" and _ESCAPE.search(student) and not os.path.lexists(path):
+            return self.path(step, assignment, _unescaped(student))
+        return path
 
     def students(self, step: str, assignment: str) -> list[str]:
-        """Those who have a folder for `assignment` at `step`."""
+        """Those who have a folder for `assignment` at `step`.
+
+        No gradebook or sheet can hold an id that is not UTF-8, so its odd bytes are escaped.
+        """
         head, _, tail = str(self.path(step, assignment, "\0")).partition("\0")
-        found = glob.glob(f"{glob.escape(head)}*{glob.escape(tail)}")  # noqa: PTH207
-        names = {path.removeprefix(head).removesuffix(tail) for path in found}
+        suffix = tail.partition("/")[0]
+        found = glob.glob(f"{glob.escape(head)}*{glob.escape(suffix)}")  # noqa: PTH207
+        names = {path.removeprefix(head).removesuffix(suffix) for path in found}
+        names = {_escaped(name) for name in names if _may_exist(Path(head + name + tail))}
         excluded = self._directories.get("student_id_exclude", "").split(",")
         return sorted(names.difference(excluded))
 
@@ -158,6 +168,23 @@ def default_db_url(root: Path) -> str:
             "Rename the folder."
         )
     return f"sqlite:///{root}/gradebook.db"
+
+
+def _escaped(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _unescaped(student: str) -> str:
+    return _ESCAPE.sub(lambda byte: os.fsdecode(bytes.fromhex(byte[1])), student)
+
+
+def _may_exist(path: Path) -> bool:
+    """A folder that is closed to us may hold work, so its student must not vanish."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    return True
 
 
 def _load_config(folder: Path) -> Config:

@@ -1,8 +1,9 @@
 """Prepare one submission for a worker, and turn what comes back into its result."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from grader.batch.paper import Graded, Job, Paper, Reason, Variant
@@ -15,11 +16,15 @@ from grader.course.tables import Row
 from grader.course.variants import folder_of
 from grader.errors import GraderError
 from grader.judge.results import Result, unread
+from grader.notebooks.copies import Restored, restore_names
 from grader.notebooks.finding import Submission, carried_version, find_notebooks
 from grader.notebooks.gathering import RECEIPTS, Bundle, gather
 from grader.questions import blaming
 
 Ruling = dict[str, Any]
+
+MAX_QUOTED = 16 * 2**20  # bytes of files that a digest may quote whole
+MAX_RECEIPT = 4096  # bytes; receipts stay in memory until their batch is saved
 
 _GIVE_TIME = "Settle it with --handed-in TIME or --on-time."
 
@@ -35,6 +40,7 @@ class Pending:
     accepted: bool = False
     undated: bool = False
     blocks: list[str] = field(default_factory=list)  # what accepting the marks cannot answer
+    ambiguous: list[str] = field(default_factory=list)  # doubts that matter if marks are lost
 
     def finish(self, attempts: list[Graded]) -> None:
         """`attempts` holds the marks under the student's own version, then under a carried one."""
@@ -47,6 +53,8 @@ class Pending:
                 f"It earns {graded.score:g} automatic points under the student's own version, "
                 f"and {attempts[1].score:g} under the one it carries."
             )
+        if any(x["score"] < x["max_score"] for x in graded.questions.values()):
+            self.doubts += self.ambiguous
         found = [] if self.accepted else [*map(Reason, self.doubts), *graded.reasons]
         reasons = self.blocks + [reason.text for reason in found]
         result["causes"] = list(dict.fromkeys(reason.cause for reason in found if reason.cause))
@@ -54,6 +62,11 @@ class Pending:
         result["notices"] = reasons + result["notices"] + graded.notices
         if graded.reasons:
             result["fingerprint"] = ""  # the fault may pass, so the next run tries again
+
+    def fail(self, reason: str) -> None:
+        """Hold the submission with no marks. The next run tries again."""
+        self.result |= {"status": "held", "notices": [reason], "fingerprint": ""}
+        self.result |= {"questions": {}, "written": [], "causes": []}
 
 
 class Intake:
@@ -83,21 +96,27 @@ class Intake:
         variants = (
             self._variants(paper, student, found, ruling.get("variant")) if found.notebooks else ()
         )
+        restored = _restored(paper, found, ruling)
+        found.notices += restored.notices
         result: Result = {
             **unread(student, self.assignment),
             "notices": found.notices + ["Staff reviewed this submission."] * bool(ruling),
             "variant": codes_of(variants[0]) if variants else "",
-            "content": found.content,
+            "content": _content(found),
             "fingerprint": fingerprint(paper, basis),
         }
-        receipts = {name: bundle.files[name] for name in RECEIPTS if name in bundle.files}
+        receipts = {x: bundle.files[x][:MAX_RECEIPT] for x in RECEIPTS if x in bundle.files}
         accepted = ruling.get("accept") == self._questions
-        pending = Pending(result, basis, receipts, found.doubts, accepted)
+        pending = Pending(
+            result, basis, receipts, found.doubts, accepted, ambiguous=restored.ambiguous
+        )
         if "handed_in" in ruling:
             result["timestamp"] = ruling["handed_in"]
         else:
             self._date(pending, last if last and last["content"] == result["content"] else None)
-        return pending, Job(found.notebooks, found.files, variants, self._released(paper, student))
+        own = {name: data for name, data in found.files.items() if name not in paper.files}
+        files = own | restored.files if found.notebooks else {}
+        return pending, Job(found.notebooks, files, variants, self._released(paper, student))
 
     def settle(self, student: str, ruling: Ruling) -> None:
         """Keep a decision on the work as it is now. It lapses if the student hands in other."""
@@ -185,6 +204,21 @@ class Intake:
 def fingerprint(paper: Paper, basis: str) -> str:
     """Changes with anything that marks depend on, our own code and the limits included."""
     return _digest(paper.digest, basis)
+
+
+def _restored(paper: Paper, found: Submission, ruling: Ruling) -> Restored:
+    own = (x.source for cells in found.notebooks.values() for x in cells if x.kind == "code")
+    issued = (x for cells in paper.issued.values() for x in cells if x["cell_type"] == "code")
+    code = chain(own, (x.get("whole") or x["source"] for x in issued))
+    return restore_names(found.files, paper.files, code, ruling.get("files", ()))
+
+
+def _content(found: Submission) -> str:
+    """Quoting a file takes eight times its size, so large ones stand by their digests."""
+    if sum(map(len, found.files.values())) <= MAX_QUOTED:
+        return found.content
+    digests = {name: hashlib.sha256(data).digest() for name, data in found.files.items()}
+    return replace(found, files=digests).content
 
 
 def _work(bundle: Bundle) -> str:

@@ -3,14 +3,15 @@
 import hashlib
 import io
 import os
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import IO
 
-MB = 2**20
+from grader.notebooks.walking import MB, BadFile, BadZip, File, Subfolder, entries, members
+
 MAX_FILE = 128 * MB
 MAX_TOTAL = 256 * MB
 MAX_FILES = 5_000
@@ -18,7 +19,6 @@ MAX_DEPTH = 20  # folders
 MAX_ZIPS = 2  # a zip inside a zip
 MAX_NAME = 255  # bytes, as on disk
 MAX_PATH = 2_000
-IGNORED = {"__MACOSX", "__pycache__", "node_modules", "site-packages"}
 TOO_DEEP = f"lies more than {MAX_DEPTH} folders deep"
 RECEIPTS = ("timestamp.txt", "submission_secret.txt", "undated.txt")  # from exchange or import
 
@@ -36,18 +36,24 @@ class Bundle:
         sums = [(name, hashlib.sha256(data).hexdigest()) for name, data in self.files.items()]
         return hashlib.sha256(ascii((sums, self.left_out)).encode()).hexdigest()
 
-    def admits(self, name: str, size: int) -> bool:
+    def excess(self, name: str, size: int) -> str | None:
+        """The limit that this file would pass, if any."""
         if name.count("/") > MAX_DEPTH:
-            self.left_out[name] = TOO_DEEP
-        elif len(path := name.encode()) > MAX_PATH or max(map(len, path.split(b"/"))) > MAX_NAME:
-            self.left_out[name] = "has too long a name"
-        elif size > MAX_FILE:
-            self.left_out[name] = f"is larger than {MAX_FILE // MB} MB"
-        elif self.size + size > MAX_TOTAL:
-            self.left_out[name] = f"takes the submission past {MAX_TOTAL // MB} MB"
+            return TOO_DEEP
+        if len(path := name.encode()) > MAX_PATH or max(map(len, path.split(b"/"))) > MAX_NAME:
+            return "has too long a name"
+        if size > MAX_FILE:
+            return f"is larger than {MAX_FILE // MB} MB"
+        if self.size + size > MAX_TOTAL:
+            return f"takes the submission past {MAX_TOTAL // MB} MB"
+        return None
+
+    def admits(self, name: str, size: int) -> bool:
+        if excess := self.excess(name, size):
+            self.left_out[name] = excess
         else:
             self.size += size
-        return name not in self.left_out
+        return not excess
 
     def has_room(self, container: str, entries: int) -> bool:
         if len(self.files) + len(self.left_out) + entries > MAX_FILES:
@@ -55,13 +61,22 @@ class Bundle:
         return container not in self.left_out
 
 
-def gather(folder: Path, *, unzip: int = MAX_ZIPS) -> Bundle:
+def gather(folder: Path) -> Bundle:
     bundle = Bundle()
-    if folder.is_symlink() or folder.parent.is_symlink():
+    if any(map(os.path.islink, (folder, folder.parent))):  # `Path.is_symlink` can raise
         bundle.left_out[f"{folder.name}/"] = "is a link, and links are not followed"
-    else:
-        with _opening(bundle, "./"):
-            _walk(bundle, folder, "", unzip)
+        return bundle
+    zips: dict[str, File] = {}
+    for name, file in _files(bundle, folder, ""):
+        with _opening(bundle, name):
+            if _is_zip(name, file):
+                bundle.files[name], zips[name] = b"", file  # keeps its place in the digest
+                with file.open() as stream:
+                    _unpack(bundle, name, stream, MAX_ZIPS - 1)
+            elif bundle.admits(name, file.size):
+                bundle.files[name] = file.read()
+    for name, file in zips.items():
+        _keep_packed(bundle, name, file)
     return bundle
 
 
@@ -71,64 +86,64 @@ def _opening(bundle: Bundle, name: str) -> Iterator[None]:
         yield
     except OSError as error:
         bundle.left_out[name] = f"cannot be opened ({error.strerror})"
+    except BadFile as error:
+        bundle.left_out[name] = error.cause
+    except BadZip as cause:
+        bundle.left_out[name] = str(cause)
 
 
-def _walk(bundle: Bundle, folder: Path, prefix: str, unzip: int) -> None:
-    with os.scandir(folder) as listing:
-        entries = list(islice((x for x in listing if not _ignored(x.name)), MAX_FILES + 1))
-    if not bundle.has_room(prefix or "./", len(entries)):
+def _files(bundle: Bundle, folder: Path, prefix: str) -> Iterator[tuple[str, File]]:
+    listed: list[File | Subfolder] = []
+    with _opening(bundle, prefix or "./"):
+        listed = list(islice(entries(folder), MAX_FILES + 1))
+    if not bundle.has_room(prefix or "./", len(listed)):
         return
-    for entry in sorted(entries, key=lambda x: (x.is_dir(follow_symlinks=False), *_first(x.name))):
+    for entry in sorted(listed, key=lambda x: (isinstance(x, Subfolder), *_first(x.parts[0]))):
         # A name from another system's encoding could be neither shown nor stored.
-        name = prefix + os.fsencode(entry.name).decode(errors="backslashreplace")
-        with _opening(bundle, name):
-            if not (entry.is_dir(follow_symlinks=False) or entry.is_file(follow_symlinks=False)):
-                bundle.left_out[name] = "is a link or a device, and those are not followed"
-            elif entry.is_file():
-                if bundle.admits(name, entry.stat().st_size):
-                    _keep(bundle, name, Path(entry).read_bytes(), unzip)
-            elif name.count("/") < MAX_DEPTH:
-                _walk(bundle, Path(entry), f"{name}/", unzip)
-            else:
-                bundle.left_out[f"{name}/"] = TOO_DEEP
+        name = prefix + os.fsencode(entry.parts[0]).decode(errors="backslashreplace")
+        if isinstance(entry, File):
+            yield name, entry
+        elif name.count("/") < MAX_DEPTH:
+            yield from _files(bundle, entry.path, f"{name}/")
+        else:
+            bundle.left_out[f"{name}/"] = TOO_DEEP
 
 
-def _keep(bundle: Bundle, name: str, data: bytes, unzip: int) -> None:
-    bundle.files[name] = data
-    if not (name.lower().endswith((".zip", ".ipynb")) and data.startswith(b"PK")):
+def _is_zip(name: str, file: File) -> bool:
+    if not name.lower().endswith((".zip", ".ipynb")):
+        return False
+    with file.open() as stream:
+        return stream.read(2) == b"PK"
+
+
+def _unpack(bundle: Bundle, name: str, stream: IO[bytes], inner_zips: int) -> None:
+    listed = list(islice(members(stream), MAX_FILES + 1))
+    if not bundle.has_room(name, len(listed)):
         return
-    if not unzip:
-        bundle.left_out[name] = "is a zip inside too many other zips"
-    elif bundle.has_room(name, data.count(b"PK\x01\x02")):
-        try:
-            _unpack(bundle, name, zipfile.ZipFile(io.BytesIO(data)), unzip - 1)
-        except Exception as error:  # zipfile raises a dozen kinds on damaged input
-            bundle.left_out[name] = f"is a zip that cannot be opened ({error})"
-
-
-def _unpack(bundle: Bundle, name: str, archive: zipfile.ZipFile, unzip: int) -> None:
-    members = {PurePosixPath(x.filename.replace("\\", "/")): x for x in archive.infolist()}
-    if any(path.is_absolute() or ".." in path.parts for path in members):
-        bundle.left_out[name] = "is a zip with a path that leaves its folder"
-        return
-    for path in sorted(members, key=lambda x: _first(str(x))):
-        member, inner = members[path], f"{name}/{path}"
-        if (
-            not path.parts
-            or member.filename.endswith(("/", "\\"))
-            or any(map(_ignored, path.parts))
-        ):
+    files = {"/".join(file.parts): file for file in listed}
+    for path in sorted(files, key=_first):
+        file, inner = files[path], f"{name}/{path}"
+        if not bundle.admits(inner, file.size):
             continue
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile cannot unpack the other methods within a bound.
-            bundle.left_out[inner] = "is packed with an unusual method"
-        elif bundle.admits(inner, member.file_size):
-            with archive.open(member) as stream:
-                _keep(bundle, inner, stream.read(member.file_size), unzip)
+        with _opening(bundle, inner):
+            bundle.files[inner] = file.read()
+            if not _is_zip(inner, file):
+                continue
+            if not inner_zips:
+                raise BadZip("is a zip inside too many other zips")
+            _unpack(bundle, inner, io.BytesIO(bundle.files[inner]), inner_zips - 1)
 
 
-def _ignored(name: str) -> bool:
-    return name.startswith(".") or name in IGNORED or name.endswith("Zone.Identifier")
+def _keep_packed(bundle: Bundle, name: str, file: File) -> None:
+    """Code may open a zip itself. It gets only the room that is left, as it holds ignored files."""
+    if not (excess := bundle.excess(name, file.size)):
+        bundle.size += file.size
+        with _opening(bundle, name):
+            bundle.files[name] = file.read()
+        return
+    del bundle.files[name]
+    if not any(x.startswith(f"{name}/") and ".ipynb" in x.lower() for x in bundle.files):
+        bundle.left_out.setdefault(name, excess)
 
 
 def _first(name: str) -> tuple[bool, str]:

@@ -1,5 +1,6 @@
 """Marks do not depend on where, or under what load, they are computed."""
 
+import multiprocessing
 import operator
 import os
 import re
@@ -7,12 +8,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from grader.batch.pools import spread
+from grader.batch.pools import MAX_BYTES, spread, try_each
+from grader.batch.workers import WorkerDied
 from grader.course.autograding import Options, autograde
 from grader.course.folder import Course
 from grader.course.simulation import simulate_class
@@ -103,3 +107,41 @@ def grade_and_kill(root, address, victim):
 def test_a_worker_that_dies_stops_the_run_with_a_message():
     with pytest.raises(GraderError, match="worker was killed"):
         list(spread(operator.call, os._exit, [("tag", 1)], jobs=1))
+
+
+def test_a_death_or_an_error_costs_only_its_own_item():
+    calls = {n: partial(abs, -n) for n in range(20)}
+    calls |= {3: partial(os._exit, 1), 4: partial(int, "x"), 5: lambda: "cannot be sent"}
+    results = dict(try_each(operator.call, operator.call, calls.items(), jobs=2))
+    failed = {n: results.pop(n) for n in (3, 4, 5)}
+    assert results == {n: n for n in calls if n not in failed}
+    assert [type(failed[3]), type(failed[4])] == [WorkerDied, ValueError]
+    assert isinstance(failed[5], Exception)
+
+
+class Fatal:
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_workers_that_cannot_start_stop_the_run():
+    with pytest.raises(GraderError, match="worker was killed"):
+        list(try_each(operator.add, Fatal(), [("tag", 1)], jobs=1))
+
+
+def test_a_failure_spares_the_other_children_of_this_process():
+    other = multiprocessing.get_context("spawn").Process(target=time.sleep, args=(60,))
+    other.start()
+    try:
+        with pytest.raises(ValueError, match="invalid literal"):
+            list(spread(operator.call, int, [("tag", "x")], jobs=1))
+        other.join(0.1)
+        assert other.is_alive()
+    finally:
+        other.kill()
+
+
+def test_no_item_is_read_while_a_large_one_is_out():
+    read = []
+    items = ((read.append(n), bytes(MAX_BYTES)) for n in range(2))
+    assert [len(read) for _ in spread(operator.call, len, items, jobs=4)] == [1, 2]

@@ -2,20 +2,28 @@
 
 import hashlib
 import shutil
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from grader import files
-from grader.course.lms.archives import Unreadable, is_litter, walk
+from grader.notebooks.copies import first_name
 from grader.notebooks.gathering import RECEIPTS
+from grader.notebooks.walking import Unreadable, walk
 
 TIMESTAMP = "timestamp.txt"
 UNDATED = "undated.txt"  # says why nobody knows yet whether, or by how much, the work is late
 
 Outcome = Literal["new", "updated", "reverted", "unchanged"]
 
-_NOT_WORK = {(name,) for name in RECEIPTS}
+
+@dataclass(frozen=True, order=True)
+class _File:
+    """Equal to its own copy, since Canvas renames a second upload of `x.py` to `x-1.py`."""
+
+    first_name: str
+    digest: bytes
+    name: str = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -30,12 +38,13 @@ class Attempts:
         present = self.current.is_symlink() or self.current.exists()
         kept = sorted(int(path.name) for path in self.earlier.glob("*") if path.name.isdecimal())
         work = _work(draft) if present or kept else None
-        if present and _work(self.current) == work:
+        last = _work(self.current) if present else None
+        if work is not None and last == work and not _is_renamed(last, work):
             if (self.current / UNDATED).exists() and not (draft / UNDATED).exists():
                 _take_time(self.current, draft)
             return "unchanged"
-        folders = (self.earlier / str(number) for number in kept)
-        same = next((folder for folder in folders if _work(folder) == work), None)
+        folders = [self.current] * present + [self.earlier / str(number) for number in kept]
+        same = next((x for x in folders if work is not None and _work(x) == work), None)
         if same and not (same / UNDATED).exists():
             _take_time(draft, same)
         if present:
@@ -43,7 +52,9 @@ class Attempts:
             shutil.move(self.current, self.earlier / str(max(kept, default=0) + 1))
         self.current.parent.mkdir(exist_ok=True)
         draft.rename(self.current)
-        return "reverted" if same else "updated" if present or kept else "new"
+        if same and same != self.current:
+            return "reverted"
+        return "updated" if present or kept else "new"
 
 
 def _take_time(folder: Path, original: Path) -> None:
@@ -54,19 +65,25 @@ def _take_time(folder: Path, original: Path) -> None:
     (folder / UNDATED).unlink(missing_ok=True)
 
 
-def _work(folder: Path) -> list[tuple[str, bytes]] | None:
-    """Each file's type and digest. Names are left out: Canvas renames a second upload to x-1."""
+def _work(folder: Path) -> list[_File] | None:
+    """None if the folder cannot be read whole."""
     if folder.is_symlink() or not folder.is_dir():
         return None
     found = []
-    for file in walk(folder):
-        if file.parts in _NOT_WORK or is_litter(file):
-            continue
-        digest = hashlib.sha256()
-        try:
-            for chunk in file.chunks():
-                digest.update(chunk)
-        except Unreadable:
-            return None
-        found.append((PurePosixPath(file.parts[-1]).suffix.lower(), digest.digest()))
+    try:
+        for file in walk(folder):
+            if (name := "/".join(file.parts)) not in RECEIPTS:
+                with file.open() as stream:
+                    digest = hashlib.file_digest(stream, "sha256").digest()  # type: ignore[arg-type]
+                found.append(_File(first_name(name), digest, name))
+    except (Unreadable, OSError):
+        return None
     return sorted(found)
+
+
+def _is_renamed(old: list[_File], new: list[_File]) -> bool:
+    """Whether a name differs that can move a mark. A notebook is found under a copy's name."""
+    return any(
+        now.name != before.name and (now.name == now.first_name or not now.name.endswith(".ipynb"))
+        for before, now in zip(old, new, strict=True)
+    )

@@ -6,6 +6,7 @@ import pytest
 
 from grader.course.lms import archives
 from grader.errors import GraderError
+from grader.notebooks import walking
 
 
 @pytest.mark.parametrize("path", ["../x.ipynb", "b/../../x", "/x/y", "b\\..\\..\\x", "C:\\x"])
@@ -27,7 +28,7 @@ def test_a_download_past_a_limit_is_refused_before_anything_is_written(
 
 
 def test_a_huge_index_is_refused_without_being_read(course, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_INDEX_MB", 1)
+    monkeypatch.setattr(walking, "MAX_INDEX_MB", 1)
     with pytest.raises(GraderError, match="list of files"):
         course.take({f"{number}/{'x' * 60_000}": "" for number in range(20)})
 
