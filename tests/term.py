@@ -60,7 +60,7 @@ class Term(Classroom):
             contextlib.chdir(self.root),
             contextlib.redirect_stdout(said),
             mock.patch.object(sys, "argv", ["grader", *map(str, args)]),
-            mock.patch("grader.course.autograding.spread", _here),
+            mock.patch("grader.course.autograding.try_each", _here),
         ):
             try:
                 cli.main()

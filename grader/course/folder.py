@@ -24,6 +24,7 @@ from grader.batch.paper import Syllabus
 from grader.course.deadlines import Deadline
 from grader.course.settings import load_settings
 from grader.errors import GraderError
+from grader.notebooks.walking import escaped
 from grader.questions import find
 
 CONFIG = "nbgrader_config.py"
@@ -75,7 +76,7 @@ class Course:
         suffix = tail.partition("/")[0]
         found = glob.glob(f"{glob.escape(head)}*{glob.escape(suffix)}")  # noqa: PTH207
         names = {path.removeprefix(head).removesuffix(suffix) for path in found}
-        names = {_escaped(name) for name in names if _may_exist(Path(head + name + tail))}
+        names = {escaped(name) for name in names if _may_exist(Path(head + name + tail))}
         excluded = self._directories.get("student_id_exclude", "").split(",")
         return sorted(names.difference(excluded))
 
@@ -168,10 +169,6 @@ def default_db_url(root: Path) -> str:
             "Rename the folder."
         )
     return f"sqlite:///{root}/gradebook.db"
-
-
-def _escaped(name: str) -> str:
-    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _unescaped(student: str) -> str:

@@ -99,8 +99,7 @@ def _files(bundle: Bundle, folder: Path, prefix: str) -> Iterator[tuple[str, Fil
     if not bundle.has_room(prefix or "./", len(listed)):
         return
     for entry in sorted(listed, key=lambda x: (isinstance(x, Subfolder), *_first(x.parts[0]))):
-        # A name from another system's encoding could be neither shown nor stored.
-        name = prefix + os.fsencode(entry.parts[0]).decode(errors="backslashreplace")
+        name = prefix + entry.parts[0]
         if isinstance(entry, File):
             yield name, entry
         elif name.count("/") < MAX_DEPTH:

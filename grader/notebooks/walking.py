@@ -97,7 +97,7 @@ def entries(folder: Path, above: tuple[str, ...] = ()) -> Iterator[File | Subfol
         for entry in listing:
             if _IGNORED.fullmatch(entry.name):
                 continue
-            path, parts = Path(entry.path), (*above, _composed(entry.name))
+            path, parts = Path(entry.path), (*above, _composed(escaped(entry.name)))
             if entry.is_dir(follow_symlinks=False):
                 yield Subfolder(parts, path)
             elif entry.is_file(follow_symlinks=False):
@@ -138,6 +138,11 @@ def members(stream: IO[bytes]) -> Iterator[File]:
             ordinary = stat.S_IFMT(member.external_attr >> 16) != stat.S_IFLNK
             opener = partial(_open_member, archive, member) if ordinary else None
             yield File(parts, member.file_size, opener)
+
+
+def escaped(name: str) -> str:
+    """A name from another system's encoding could be neither shown nor stored."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 class _SmallIndex:

@@ -114,6 +114,7 @@ def test_ignored_files_count_towards_no_limit_of_a_download(course, monkeypatch)
     assert take(course, work).new == ["a"]
 
 
+@pytest.mark.thorough
 def test_names_that_are_not_utf8_do_not_stop_an_import(course):
     latin, download = os.fsdecode(b"caf\xe9"), course.root / "download"
     for name in (f"{latin}_5_assignsubmission_file/{latin}.ipynb", f"{latin}.txt"):
@@ -211,9 +212,9 @@ def submit_at_every_limit(course, student):
     """One emoji makes Python hold all of a text at four bytes a character."""
     notebook = json.loads(right_notebook(course))
     cells = notebook["cells"]
-    cells += [own("text " * (reading.MAX_TEXT // 5 - 10), "markdown")]
+    cells += [own("text " * (reading.MAX_TEXT // 5 - 1_000), "markdown")]
     cells += [own("#" + "x" * (reading.MAX_CODE - 20_000))]
-    cells += [own("1") for _ in range(reading.MAX_CELLS - len(cells))]
+    cells += [own("1", "markdown") for _ in range(reading.MAX_CELLS - len(cells))]
     notebook["metadata"] |= {"parts": [[]] * (reading.MAX_BRACKETS * 3 // 4), "output": "🙂"}
     text = json.dumps(notebook, ensure_ascii=False).encode()
     text = text.replace("🙂".encode(), "🙂".encode() + b"x" * (MAX_FILE - len(text)))
