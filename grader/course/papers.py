@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -42,6 +43,31 @@ def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool)
     return replace(paper, digest=digest.hexdigest())
 
 
+def can_grade(course: Course, tables: Tables, assignment: str) -> bool:
+    """False for what only nbgrader can run: another kernel, or the course's own preprocessors."""
+    if course.is_generated(assignment):
+        return True
+    with tables.transaction():
+        notebooks = read_cells(tables, assignment).notebooks
+    for name, row in notebooks.items():
+        metadata = {}
+        with suppress(OSError, ValueError, LookupError, TypeError):  # `_issued` reports that
+            path = course.path("release", assignment) / f"{name}.ipynb"
+            metadata = json.loads(path.read_bytes())["metadata"]
+        if not _is_python(json.loads(row["kernelspec"] or "{}"), metadata):
+            return False
+    return not _has_other_steps(course.config)
+
+
+def _has_other_steps(config: Config) -> bool:
+    return any(
+        "grader.course.plugins" not in str(step)
+        for key, value in config.Autograde.items()
+        if key.endswith("_preprocessors")
+        for step in (value if isinstance(value, list) else [value])
+    )
+
+
 def _generated(course: Course, tables: Tables, assignment: str, paper: Paper) -> Paper:
     syllabus, register = course.syllabus(assignment), Register(course, assignment)
     refuse_renamed_givens(course, syllabus, register)
@@ -54,13 +80,7 @@ def _generated(course: Course, tables: Tables, assignment: str, paper: Paper) ->
 
 def _ordinary(course: Course, tables: Tables, assignment: str, paper: Paper) -> Paper:
     config = course.config
-    steps = [
-        str(x)
-        for key, value in config.Autograde.items()
-        if key.endswith("_preprocessors")
-        for x in (value if isinstance(value, list) else [value])
-    ]
-    if any("grader.course.plugins" not in step for step in steps):
+    if _has_other_steps(config):
         raise GraderError(
             "nbgrader_config.py changes Autograde's preprocessors, which `grader autograde` cannot "
             f"run. Grade {assignment} with `nbgrader autograde`."

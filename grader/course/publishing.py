@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -60,14 +60,15 @@ class Shelf:
                 standings = self.gradebook.standings(results)
             yield from standings
 
-    def everybody(self) -> Iterator[Standing]:
+    def everybody(self, among: Collection[str] | None = None) -> Iterator[Standing]:
         """The whole class. Work counts as held if it or a question changed since grading."""
         handed_in = self.course.students("submitted", self.assignment)
         if not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
-        stale = {student for student in handed_in if not self._is_current(student)}
-        stale |= {x for x in self.ledger.keys() - handed_in if not self.stored(x)}
-        yield from self.standings(sorted(self.ledger.keys() - stale))
+        wanted = {x for x in (*handed_in, *self.ledger) if among is None or x in among}
+        stale = {x for x in wanted.intersection(handed_in) if not self._is_current(x)}
+        stale |= {x for x in wanted.difference(handed_in) if not self.stored(x)}
+        yield from self.standings(sorted(wanted - stale))
         for student in sorted(stale):
             result = unread(student, self.assignment)
             yield Standing(result | {"status": "held", "notices": [self.ungraded]}, "", {}, {})
