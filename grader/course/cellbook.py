@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from grader.course.tables import LEDGER, REMOVED, Key, Row, Tables
+from grader.course.duedates import copy_due
+from grader.course.tables import REMOVED, Key, Row, Tables
 from grader.errors import GraderError
 from grader.notebooks.cells import KERNEL, Cell, grade_id
 
@@ -59,7 +60,7 @@ def register_cells(
     [row] = tables.merge(
         "assignment", ["name"], {(assignment,): {}}, {"course_id": course}
     ).values()
-    _register_due(tables, row, due and due.replace(tzinfo=None))
+    copy_due(tables, row, due)
     wanted = {(row["id"], name): {"kernelspec": json.dumps(KERNEL)} for name in released}
     notebooks = tables.merge("notebook", ["assignment_id", "name"], wanted)
     for notebook in tables.select("notebook", assignment_id=row["id"]):
@@ -67,14 +68,6 @@ def register_cells(
         if (row["id"], notebook["name"]) not in notebooks:
             tables.delete("submitted_notebook", notebook_id=notebook["id"])
             tables.delete("notebook", id=notebook["id"])
-
-
-def _register_due(tables: Tables, assignment: Row, due: datetime | None) -> None:
-    """A date taken out of course.toml goes from the gradebook too. One from Formgrader stays."""
-    ours = [x["timestamp"] for x in tables.select(LEDGER, id=assignment["id"])]
-    if due or str(assignment["duedate"]) in ours:
-        tables.merge("assignment", ["id"], {(assignment["id"],): {"duedate": due}})
-        tables.merge(LEDGER, ["id"], {(assignment["id"],): {"timestamp": str(due)}})
 
 
 def _register_notebook(tables: Tables, notebook: str, cells: list[Cell]) -> None:

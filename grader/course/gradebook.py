@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
 
 from grader.course.cellbook import BY_STAFF, read_cells
+from grader.course.duedates import copy_due
 from grader.course.folder import Course
+from grader.course.holds import begin_hold, end_hold, is_marked
 from grader.course.late import Lateness
 from grader.course.tables import LEDGER, REMOVED, Key, Row, Tables
 from grader.judge.results import Entry, Result, Standing
@@ -20,6 +22,8 @@ class Gradebook:
 
     def __init__(self, course: Course, tables: Tables, assignment: str) -> None:
         self.tables = tables
+        for row in tables.select("assignment", name=assignment):
+            copy_due(tables, row, course.deadline(assignment).due)
         self.cells = read_cells(tables, assignment)
         self.lateness = Lateness(course, self.cells.assignment)
 
@@ -38,6 +42,7 @@ class Gradebook:
             self._restore(aside, submissions, notebooks)
         before = {x["id"]: json.loads(x["written"]) for x in self.tables.select(LEDGER, id=ids)}
         known = self._rows("grade", self.cells.graded, notebooks)
+        reopened = self._follow_holds(results, submissions, known)
         grades: dict[Key, Row] = {}
         comments: dict[Key, Row] = {}
         ledger: dict[Key, Row] = {}
@@ -59,11 +64,13 @@ class Gradebook:
                 rewritten = graded and _rewritten(earlier.get(path), now.get(path))
                 # A mark of staff's stands until the answer under it changes.
                 waiting = rewritten or row["needs_manual_grade"]
-                if row["manual_score"] is None:
+                if not is_marked(row):
                     waiting = auto is None
+                elif row["manual_score"] is None:  # extra credit alone
+                    waiting = graded and (auto is None or row["needs_manual_grade"])
                 grades[row["notebook_id"], cell["id"]] = {
                     "auto_score": auto,
-                    "needs_manual_grade": waiting,
+                    "needs_manual_grade": waiting or row["id"] in reopened,
                 }
             for cell in self.cells.commented:
                 said = "No response." if (cell["notebook"], cell["name"]) in blank else None
@@ -125,6 +132,21 @@ class Gradebook:
         """The students whose work is late, or was penalised as late."""
         late = {x["student_id"] for x in self._everybody() if self.lateness.seconds(x) > 0}
         return late | self.penalties().keys()
+
+    def _follow_holds(
+        self,
+        results: Sequence[Result],
+        submissions: Mapping[str, Row],
+        grades: Mapping[tuple[str, str, str], Row],
+    ) -> Set[str]:
+        """The ids of the grades that staff marked during a hold which these results end."""
+        students = {row["id"]: student for student, row in submissions.items()}
+        notes = self.tables.select(LEDGER, id=list(students))
+        before = {students[note["id"]] for note in notes if note["status"] != "graded"}
+        now = {result["student"] for result in results if result["status"] != "graded"}
+        begun, ended = now - before, before - now
+        begin_hold(self.tables, (row for key, row in grades.items() if key[0] in begun))
+        return end_hold(self.tables, (row for key, row in grades.items() if key[0] in ended))
 
     def _restore(
         self, aside: list[Row], submissions: Mapping[str, Row], notebooks: Mapping[Place, Row]

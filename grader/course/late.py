@@ -35,9 +35,9 @@ class Lateness:
     def seconds(self, submission: Row) -> float:
         granted = submission["extension"] or timedelta()
         granted = granted - EPOCH if isinstance(granted, datetime) else granted
-        due = self.deadline.extensions.get(
-            submission["student_id"], self.due and self.due + granted
-        )
+        due = self.due and self.due + granted
+        if listed := self.deadline.extensions.get(submission["student_id"]):
+            due = max(listed, due) if due and granted else listed  # each extension is a promise
         handed_in = _utc(submission["timestamp"])
         return (handed_in - due).total_seconds() if handed_in and due else 0
 

@@ -79,3 +79,26 @@ def test_an_identical_late_copy_is_not_penalised_but_a_changed_one_is(term):
     term.submit("s1", at=LATE, leaf_value="def leaf_value(v): return sum(v) / len(v)", **BLANK)
     term.grade()
     assert term.totals() == {"s1": 4}
+
+
+@pytest.mark.parametrize("edit", ["'2027-03-04 22:59:00.000000'", "NULL"])
+def test_a_date_edited_in_the_gradebook_is_named_and_never_put_back(term, edit):
+    term.submit("s1", at=LATE, **BLANK)
+    term.grade()
+    term.sql(f"UPDATE assignment SET duedate = {edit}")
+    edited = term.sql("SELECT duedate FROM assignment")
+    for command in ("build", "autograde", "export", "feedback"):
+        said = term.grader(command, "trees", fails=True)
+        assert "course.toml says that trees is due at 2027-03-01 22:59 UTC" in said
+    term.change("course.toml", 'due = "2027-03-01 23:59"', "")
+    term.grade()
+    assert (term.sql("SELECT duedate FROM assignment"), term.totals()) == (edited, {"s1": 5})
+
+
+@pytest.mark.parametrize(("listed", "granted"), [("03-02 00:30", "04"), ("03-04", "02")])
+def test_of_two_extensions_the_longer_counts(term, listed, granted):
+    term.change("course.toml", DEADLINE, f'{DEADLINE}\nextensions = {{ s1 = "2027-{listed}" }}')
+    term.submit("s1", at=LATE, **BLANK)
+    term.grade()
+    term.sql(f"UPDATE submitted_assignment SET extension = '1970-01-{granted} 00:00:00.000000'")
+    assert term.totals() == {"s1": 5}
