@@ -8,6 +8,7 @@ import typer
 
 from grader import files
 from grader.cli.terminal import Assignment, here, progress, say, short, summarise
+from grader.course.ids import id_set
 from grader.errors import GraderError
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def import_(
     from grader.course.gradebook import Gradebook, enrol
     from grader.course.late import Lateness
     from grader.course.lms.downloads import import_download
+    from grader.course.publishing import Shelf
     from grader.course.tables import Tables
 
     course = here()
@@ -46,16 +48,13 @@ def import_(
                 lateness = Lateness(course, {"name": assignment, "duedate": None})
             else:
                 lateness = Gradebook(course, tables, assignment).lateness  # refuses a misspelt name
-        imported = import_download(
-            file,
-            assignment=assignment,
-            submitted=course.path("submitted", assignment).parent,
-            attempts=course.root / "attempts",
-            zone=course.settings.zone,
-            times=times,
-            on_time=on_time,
-        )
+        imported = import_download(course, assignment, file, times=times, on_time=on_time)
         enrol(tables, imported.names)
+        # Graded work keeps the first time that it had, unless staff decide otherwise.
+        if graded := imported.corrected.keys() & course.students("autograded", assignment):
+            intake = Shelf(course, assignment, tables).intake
+            for student in sorted(graded):
+                intake.settle(student, {"handed_in": imported.corrected[student].isoformat()})
     counts = len(imported.new), len(imported.updated), len(imported.unchanged)
     say(*imported.notices, "{} new, {} updated, {} unchanged.".format(*counts))
     if imported.undated and lateness.matters:
@@ -91,7 +90,9 @@ def autograde(
         if x.penalties:
             say("Moved: {}: late penalty {:g} -> {:g}".format(x.student, *x.penalties))
     summarise(course, assignment, outcomes)
-    if not student and (idle := sorted(course.deadline(assignment).extensions.keys() - students)):
+    handed_in = id_set(students)
+    idle = sorted(x for x in course.deadline(assignment).extensions if x not in handed_in)
+    if idle and not student:
         say(f"No work yet from these ids, which have extensions in course.toml: {', '.join(idle)}.")
 
 
@@ -113,6 +114,7 @@ def settle(
 
     course = here()
     students = _handed_in(course, assignment, [student])
+    [student] = students
     if handed_in and on_time:
         raise GraderError("Give --handed-in or --on-time, not both.")
     given = {"variant": variant, "files": file, "accept": accept}
@@ -176,25 +178,42 @@ def export(
     into: Annotated[Path | None, typer.Option(help="A Canvas export or Moodle worksheet.")] = None,
     column: Annotated[str | None, typer.Option(help="The column of that sheet to fill.")] = None,
     output: Annotated[Path | None, typer.Option(help="The file to write.")] = None,
+    feedback: Annotated[
+        bool, typer.Option("--feedback", help="Also zip the feedback pages, for Moodle.")
+    ] = False,
 ) -> None:
     """Write the marks as CSV, or fill in an LMS's own sheet."""
     from dataclasses import replace
 
+    from grader.course.lms.feedback_zip import feedback_zip
     from grader.course.lms.grades import export_grades
     from grader.course.publishing import Shelf
 
     course = here()
+    output = output or course.root / "reports" / assignment / "grades.csv"
+    archive = output.with_name(f"{output.stem}-feedback.zip")
     with course.locked():
         shelf = Shelf(course, assignment)
         standings = [
             replace(x, result=x.result | {"questions": {}, "written": []})
             for x in shelf.everybody()
         ]
-    title = course.title(assignment)
-    exported = export_grades(
-        standings, assignment=assignment, title=title, into=into, column=column
-    )
-    output = output or course.root / "reports" / assignment / "grades.csv"
+        exported = export_grades(
+            course,
+            assignment,
+            standings,
+            into=into,
+            column=column,
+            again=output.exists(),
+            feedback=feedback,
+        )
+        if feedback:
+            pages = (
+                (standing.result["student"], notebook, shelf.page(standing, notebook))
+                for standing in shelf.standings(exported.for_moodle)
+                for notebook in shelf.gradebook.cells.notebooks
+            )
+            files.write(archive, feedback_zip(pages))
     files.write(output, exported.content)
     blank = [f"Left blank: {student} ({why})" for student, why in exported.blank.items()]
     if stale := sum(shelf.ungraded in x.result["notices"] for x in standings):
@@ -203,6 +222,11 @@ def export(
             f"Run `grader autograde {assignment}`."
         )
     say(*blank, *exported.notices, f"Wrote {short(output)}.")
+    if feedback:
+        say(
+            f"Wrote {short(archive)}, with feedback on {len(exported.for_moodle)} submissions. "
+            "Upload it after the marks, or Moodle will take the sheet for out of date."
+        )
 
 
 def write_report(course: "Course", assignment: str) -> None:
@@ -219,6 +243,7 @@ def write_report(course: "Course", assignment: str) -> None:
 
 def _handed_in(course: "Course", assignment: str, wanted: list[str]) -> list[str]:
     students = course.students("submitted", assignment)
+    wanted = list(map(id_set(students).spelling, wanted))
     missing = [x for x in wanted if x not in students]
     if missing or not students:
         folder = short(course.path("submitted", assignment, (*missing, "<student>")[0]))

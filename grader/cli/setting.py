@@ -117,7 +117,7 @@ def new(kind: Kind, name: str) -> None:
 def variants(
     assignment: Assignment,
     roster: Annotated[
-        Path | None, typer.Option(help="A CSV with an id column, or an LMS export.")
+        Path | None, typer.Option(help="A sheet with an id column, or an LMS export.")
     ] = None,
     groups: Annotated[int, typer.Option(min=0, max=1000, help="Make this many versions.")] = 0,
     seed: Annotated[int | None, typer.Option(help="With --name: make a new assignment.")] = None,
@@ -125,15 +125,21 @@ def variants(
 ) -> None:
     """Draw new numbers for each student, for groups or for a resit."""
     from grader.course import building
-    from grader.course.lms.roster import read_roster
+    from grader.course.lms.names import mend_names
+    from grader.course.lms.roster import read_class_sheet
     from grader.course.settings import add_assignment
+    from grader.course.tables import Tables
     from grader.course.variants import PLUGIN, folder_of, issue
 
     if (seed is None) != (name is None) or not (roster or groups or name):
         raise GraderError("Give --roster FILE, --groups N, or both --seed N and --name NEW.")
     course = here()
     course.syllabus(assignment)
-    students = {student.id: student.name for student in read_roster(roster)} if roster else {}
+    students: dict[str, str] = {}
+    if roster:
+        listed = read_class_sheet(roster, course.settings.encoding)
+        students = dict(listed.names)
+        say(*listed.sheet.notices)
     if seed is not None and name is not None:
         if course.path("source", name).exists():
             raise GraderError(f"There already is an assignment {name!r}. Choose another name.")
@@ -146,6 +152,7 @@ def variants(
     if roster or groups:
         with progress("Drawing variants"):
             issued = issue(course, assignment, students, groups)
+            mend_names(Tables(course.db_url), students)
         folder = short(folder_of(course, assignment, ""))
         say(
             f"Issued {len(issued)} new sets of notebooks in {folder}.",

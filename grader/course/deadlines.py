@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -19,6 +19,7 @@ _DAY_CLOCK_ZONE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d)(?::?([0-5]\d))?", re.IGNORECASE)
+_ZIP_COLLECT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{6})?")
 _DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _WEEKDAYS = ("", "%A ", "%a ")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
@@ -32,7 +33,7 @@ class Deadline:
     due: datetime | None = None
     percent_per_day: float = 0
     grace_minutes: float = 0
-    extensions: dict[str, datetime] = field(default_factory=dict)
+    extensions: Mapping[str, datetime] = field(default_factory=dict)
 
     def due_for(self, student: str) -> datetime | None:
         return self.extensions.get(student, self.due)
@@ -71,6 +72,15 @@ def parse_time(value: str | date, zone: ZoneInfo) -> datetime:
         return midnight.astimezone(UTC) - timedelta.resolution
     except OverflowError as error:
         raise GraderError(f"{text!r} is outside the calendar. {_ADVICE}") from error
+
+
+def parse_timestamp(content: str, zone: ZoneInfo) -> datetime:
+    """The moment in a timestamp.txt, given whole and unstripped.
+
+    nbgrader's exchange and our import name a zone. `nbgrader zip_collect` names none and means UTC,
+    so text in exactly its form, which has no line end, is UTC. What a person typed is in `zone`.
+    """
+    return parse_time(content, ZoneInfo("UTC") if _ZIP_COLLECT.fullmatch(content) else zone)
 
 
 def _readings(text: str, patterns: tuple[str, ...]) -> Iterator[datetime]:

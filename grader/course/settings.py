@@ -15,7 +15,8 @@ from zoneinfo import ZoneInfo
 
 from grader import files
 from grader.course.deadlines import Deadline, parse_time, parse_zone
-from grader.course.lms.sheets import read_text
+from grader.course.ids import ById
+from grader.course.lms.text import check_code_page, decode, read_bytes
 from grader.errors import GraderError
 from grader.sandbox.limits import Limits
 
@@ -41,6 +42,7 @@ class Settings:
     zone: ZoneInfo
     assignments: dict[str, Assignment]
     limits: Limits
+    encoding: str | None = None  # of sheets that are not Unicode
 
 
 def load_settings(root: Path) -> Settings:
@@ -129,18 +131,21 @@ class _Table:
 
 
 def _text(path: Path) -> str:
-    return read_text(path) if path.exists() else ""
+    return decode(read_bytes(path), path).content if path.exists() else ""
 
 
 def _parse(text: str, path: Path) -> Settings:
     top = _Table(_decode(text, path), path)
-    top.allow(["timezone", "limits", "assignments"])
+    top.allow(["timezone", "encoding", "limits", "assignments"])
     zone_name = top.get("timezone", "UTC", [str], 'a name such as "Europe/Berlin"')
     with top.blame("timezone"):
         zone = parse_zone(zone_name)
+    if encoding := top.get("encoding", None, [str], 'a name such as "cp1250"'):
+        with top.blame("encoding"):
+            check_code_page(encoding)
     listed = top.table("assignments")
     assignments = {key: _assignment(key, listed.table(key), zone) for key in listed.file_names()}
-    return Settings(zone, assignments, _limits(top.table("limits")))
+    return Settings(zone, assignments, _limits(top.table("limits")), encoding)
 
 
 def _decode(text: str, path: Path) -> dict[str, Any]:
@@ -203,7 +208,7 @@ def _deadline(table: _Table, zone: ZoneInfo) -> Deadline:
         due=table.time("due", zone) if "due" in table.values else None,
         percent_per_day=late.amount("percent_per_day", most=100),
         grace_minutes=late.amount("grace_minutes"),
-        extensions={student: extensions.time(student, zone) for student in extensions.values},
+        extensions=ById((student, extensions.time(student, zone)) for student in extensions.values),
     )
 
 

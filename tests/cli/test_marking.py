@@ -49,12 +49,12 @@ def test_canvas_from_download_to_grade_sheet(term):
     said = term.grader("import", "trees", download(term, {"1": "one_1_7_", "2": "two_LATE_2_8_"}))
     assert "will be held: 2." in said
     assert "Canvas flags this work as late" in term.grader("autograde", "trees")
-    assert filled_in(term, "Trees (77)") == ["10", "", ""]
+    assert filled_in(term, "Trees (77)") == ["18.00", "10", ""]
     assert "2 is held" in term.grader("settle", "trees", "2", "--accept")
     said = term.grader("settle", "trees", "2", "--handed-in", "2027-03-03 09:15")
     assert "late penalty is now 1." in said
     term.grader("autograde", "trees", "--force")
-    assert filled_in(term, "Trees (77)") == ["10", "8", ""]
+    assert filled_in(term, "Trees (77)") == ["18.00", "10", "8"]
 
 
 def test_the_same_work_saved_again_and_flagged_late_stays_on_time(term):

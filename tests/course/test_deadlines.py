@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from grader.course.deadlines import Deadline, parse_time
+from grader.course.deadlines import Deadline, parse_time, parse_timestamp
 from grader.errors import GraderError
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -86,3 +86,16 @@ def test_an_extension_is_for_that_exact_id():
     due, own = datetime(2027, 3, 1, tzinfo=UTC), datetime(2027, 3, 4, tzinfo=UTC)
     deadline = Deadline(due, extensions={"007": own})
     assert (deadline.due_for("007"), deadline.due_for("7")) == (own, due)
+
+
+@pytest.mark.parametrize("microsecond", [0, 250])
+def test_what_zip_collect_writes_is_utc(microsecond):
+    moment = datetime(2027, 3, 1, 22, 30, 0, microsecond)
+    assert parse_timestamp(moment.isoformat(" "), BERLIN) == moment.replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "content", ["2027-03-01 23:30", "2027-03-01 23:30:00\n", "2027-03-01 22:30:00.000000 UTC"]
+)
+def test_a_timestamp_that_a_person_typed_is_in_the_courses_zone_unless_it_names_one(content):
+    assert parse_timestamp(content, BERLIN) == datetime(2027, 3, 1, 22, 30, tzinfo=UTC)

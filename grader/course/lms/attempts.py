@@ -33,6 +33,19 @@ class Attempts:
     current: Path
     earlier: Path
 
+    def is_current(self, draft: Path) -> bool:
+        """Whether the folder `draft` holds the work that is graded now."""
+        return _work(draft) == _work(self.current)
+
+    def is_earlier(self, draft: Path) -> bool:
+        return _work(draft) in map(_work, self.earlier.glob("*"))
+
+    def keep_as_earlier(self, draft: Path) -> None:
+        if not self.is_earlier(draft):
+            numbers = [int(path.name) for path in self.earlier.glob("*") if path.name.isdecimal()]
+            self.earlier.mkdir(parents=True, exist_ok=True)
+            shutil.move(draft, self.earlier / str(max(numbers, default=0) + 1))
+
     def hand_in(self, draft: Path) -> Outcome:
         """Make the folder `draft` the current attempt, unless it holds the same work."""
         present = self.current.is_symlink() or self.current.exists()

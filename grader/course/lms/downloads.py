@@ -3,10 +3,10 @@
 import errno
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -14,17 +14,21 @@ from zoneinfo import ZoneInfo
 
 from filelock import FileLock, Timeout
 
-from grader.course.deadlines import parse_time
+from grader.course.deadlines import parse_timestamp
+from grader.course.folder import Course
+from grader.course.ids import id_set
 from grader.course.lms.archives import File, Unreadable, open_download
-from grader.course.lms.attempts import TIMESTAMP, UNDATED, Attempts
-from grader.course.lms.layouts import Parts, Submission, sort_out
-from grader.course.lms.roster import System, read_class_sheet, unfit
+from grader.course.lms.attempts import TIMESTAMP, UNDATED, Attempts, Outcome
+from grader.course.lms.layouts import Download, Expected, Parts, Submission, sort_out
+from grader.course.lms.origins import Origin, load_origins, save_origins
+from grader.course.lms.roster import unfit
+from grader.course.lms.times import StatedTimes, match_times, read_times, set_time, time_of
+from grader.course.register import Register
 from grader.errors import GraderError
 
 MAX_FILE_MB = 256
 MAX_DEPTH = 32
 
-_TIME_COLUMNS = ("Last modified (submission)", "submitted at", "timestamp", "time")
 _FLAGGED = "Canvas flags this work as late, but does not say by how much."
 _UNTIMED = "The download does not say when this work was handed in."
 _OWN_TIME = "These have the time that their folder's timestamp.txt gives: {}."
@@ -32,70 +36,110 @@ _REVERTED = (
     "These match an earlier attempt, and have its time again: {}. If this download is an old "
     "one, import the newest again."
 )
+_OLDER = "The download is older than the work already here, so it only goes to attempts/: {}."
+_RETIMED = "These now have the time that the sheet gives: {}."
+_EARLIER_STANDS = (
+    "The same work was here before the time that the sheet gives, so its earlier time counts: {}. "
+    "To change that, use `grader settle --handed-in`."
+)
 
 
 @dataclass(frozen=True)
 class Imported:
-    """Student ids by what the import did. `names` has those that the download gives."""
+    """Student ids by what the import did. `names` has those that the download gives.
+
+    `corrected` has the times by which staff's own sheet replaced those that work had.
+    """
 
     new: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     undated: list[str] = field(default_factory=list)
+    corrected: dict[str, datetime] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
 
 def import_download(
+    course: Course,
+    assignment: str,
     source: Path,
     *,
-    assignment: str,
-    submitted: Path,
-    attempts: Path,
-    zone: ZoneInfo,
     times: Path | None = None,
     on_time: bool = False,
 ) -> Imported:
-    """Copy each student's files to `submitted/<id>/<assignment>/`, keeping earlier attempts.
+    """Copy each student's files to their folder in `submitted/`, keeping earlier attempts.
 
     `times` is a sheet that dates the work. With `on_time`, work with no time or flag is on time.
     """
-    stated = _read_times(times, zone) if times else {}
-    if submitted.resolve().is_relative_to(source.resolve()):
-        raise GraderError(f"{source} holds {submitted} itself. Name the download's own folder.")
+    sheet = read_times(times, course.settings) if times else None
+    top, attempts = _above_students(course, assignment), course.root / "attempts"
+    if top.resolve().is_relative_to(source.resolve()):
+        raise GraderError(f"{source} holds {top} itself. Name the download's own folder.")
+    expected = Expected(
+        assignment,
+        notebooks=_notebooks(course, assignment),
+        students={*Register(course, assignment).students, *(sheet.listed.rows if sheet else ())},
+    )
     with open_download(source) as files:
-        zip_name = None if source.is_dir() else source.stem
-        download = sort_out(files, assignment=assignment, zip_name=zip_name) if files else None
-        if download is None or not download.submissions:
-            raise GraderError(
-                f"{source} holds no submissions. Give a download from Canvas or Moodle, or a "
-                "folder or zip with a folder, notebook or zip for each student, named by their id."
-            )
-        with _workspace(submitted, attempts) as draft:
-            run = _Run(download.system, draft, zone, stated, on_time)
-            for student, submission in download.submissions.items():
-                place = Attempts(submitted / student / assignment, attempts / student / assignment)
-                run.take(student, submission, place)
+        download = sort_out(files, expected, zip_name=None if source.is_dir() else source.stem)
+        if not download.submissions:
+            raise _no_submissions(source, files, expected)
+        origins = {student: each.origin for student, each in download.submissions.items()}
+        stated = match_times(sheet, origins) if sheet else StatedTimes()
+        with _workspace(top, attempts) as draft:
+            known = load_origins(course, assignment)
+            run = _Run(top, draft, course.settings.zone, stated, on_time, known)
+            present = id_set(course.students("submitted", assignment))
+            for name, submission in download.submissions.items():
+                student = present.spelling(name)
+                folder = course.path("submitted", assignment, student)
+                run.take(student, submission, Attempts(folder, attempts / student / assignment))
+            save_origins(course, assignment, run.origins)
     notices = run.imported.notices
     notices += [remark.format(", ".join(who)) for remark, who in run.remarks.items()]
-    if download.unowned:
-        unowned = ", ".join(map(str, download.unowned))
-        notices.append(f"No student's, so not imported: {unowned}.")
+    notices += stated.notices + _doubts(download, dated=sheet is not None)
     return run.imported
 
 
-def _read_times(path: Path, zone: ZoneInfo) -> dict[str, datetime]:
-    listed = read_class_sheet(path)
-    if (column := listed.sheet.column(*_TIME_COLUMNS)) is None:
-        raise GraderError(f"{path} has no column of submission times. Head that column: time.")
-    times = {}
-    for student, row in listed.rows.items():
-        try:
-            if row.cells[column].strip() not in ("", "-"):
-                times[student] = parse_time(row.cells[column], zone)
-        except GraderError as error:
-            raise listed.sheet.error(row, str(error)) from error
-    return times
+def _above_students(course: Course, assignment: str) -> Path:
+    """The deepest folder that holds everybody's work, whatever nbgrader's directory_structure."""
+    marked = course.path("submitted", assignment, "\0")
+    return next(folder for folder in marked.parents if "\0" not in str(folder))
+
+
+def _notebooks(course: Course, assignment: str) -> set[str]:
+    listed = course.settings.assignments.get(assignment)
+    written = {path.stem for path in course.path("source", assignment).glob("*.ipynb")}
+    return written.union(listed.notebooks if listed else ())
+
+
+def _no_submissions(source: Path, files: list[File], expected: Expected) -> GraderError:
+    if any(expected.is_notebook(file.parts[-1]) for file in files):
+        return GraderError(
+            f"{source} holds one student's notebooks, and does not say whose. Name it by their id, "
+            "put it in a folder of its own, and import that folder."
+        )
+    return GraderError(
+        f"{source} holds no submissions. Give a download from Canvas or Moodle, or a "
+        "folder or zip with a folder, notebook or zip for each student, named by their id."
+    )
+
+
+def _doubts(download: Download, *, dated: bool) -> list[str]:
+    notices = [
+        f"Imported as user {student}'s, but the file's name could also mean user {other}. "
+        "Check that in Canvas, and rename the folder if it does."
+        for student, other in download.unsure.items()
+    ]
+    if not dated and any(x.origin.system == "moodle" for x in download.submissions.values()):
+        notices.append(
+            "Moodle's download includes drafts that were never submitted. Give the grading "
+            "worksheet as --times to have them listed."
+        )
+    if download.unowned:
+        notices.append(f"No student's, so not imported: {', '.join(map(str, download.unowned))}.")
+    return notices
 
 
 @contextmanager
@@ -122,48 +166,98 @@ def _workspace(submitted: Path, attempts: Path) -> Iterator[Path]:
 class _Run:
     """One import, a student at a time. `remarks` gathers the students to whom a notice applies."""
 
-    system: System
+    top: Path
     draft: Path
     zone: ZoneInfo
-    times: Mapping[str, datetime]
+    stated: StatedTimes
     on_time: bool
+    origins: dict[str, Origin]
     imported: Imported = field(default_factory=Imported)
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
     def take(self, student: str, submission: Submission, place: Attempts) -> None:
         imported = self.imported
         try:
-            if problem := unfit(student):
-                raise Unreadable(f"the id {problem}")
-            if place.current.parent.is_symlink() or place.current.parent.is_file():
-                raise Unreadable(f"{place.current.parent} is a link or a file, not a folder")
+            self._check_place(student, place.current)
             remark = self._write_draft(student, submission)
         except Unreadable as error:
             imported.notices.append(f"{student!r} is not imported: {error}. Add the work by hand.")
             return
+        if self._is_older(student, submission.origin, place):
+            place.keep_as_earlier(self.draft)
+            imported.unchanged.append(student)
+            self._remark(_OLDER, student)
+            return
+        had_time = not (place.current / UNDATED).exists() or (place.current / TIMESTAMP).exists()
+        place.current.parent.mkdir(parents=True, exist_ok=True)
         outcome = place.hand_in(self.draft)
-        if (place.current / UNDATED).exists() and not (place.current / TIMESTAMP).exists():
-            imported.undated.append(student)
-        if submission.name:
-            imported.names[student] = submission.name
+        self._record(student, submission.origin, outcome)
         if outcome == "unchanged":
             imported.unchanged.append(student)
+            if had_time:
+                self._retime(student, place.current)
+        else:
+            (imported.new if outcome == "new" else imported.updated).append(student)
+            if remark := _REVERTED if outcome == "reverted" else remark:
+                self._remark(remark, student)
+        if (place.current / UNDATED).exists() and not (place.current / TIMESTAMP).exists():
+            imported.undated.append(student)
+
+    def _check_place(self, student: str, folder: Path) -> None:
+        if problem := unfit(student):
+            raise Unreadable(f"the id {problem}")
+        for above in folder.parents[: len(folder.parts) - len(self.top.parts) - 1]:
+            if above.is_symlink() or above.is_file():
+                raise Unreadable(f"{above} is a link or a file, not a folder")
+
+    def _is_older(self, student: str, origin: Origin, place: Attempts) -> bool:
+        """Whether the draft is other work than the current attempt, and from before it."""
+        if not place.current.is_dir():
+            return False
+        time, current = time_of(self.draft, self.zone), time_of(place.current, self.zone)
+        if time and current and time != current:
+            older = time < current
+        elif origin.upload and student in self.origins:
+            older = origin.upload < self.origins[student].upload
+        else:  # with a new sheet, an old download has the time of the current attempt
+            older = bool(time and current) and place.is_earlier(self.draft)
+        return older and not place.is_current(self.draft)
+
+    def _record(self, student: str, origin: Origin, outcome: Outcome) -> None:
+        repeated = outcome == "reverted"
+        if outcome == "unchanged" and (before := self.origins.get(student)):
+            repeated = before.repeated or origin.upload > before.upload > 0
+            origin = replace(origin, upload=max(origin.upload, before.upload))
+        self.origins[student] = replace(origin, repeated=repeated)
+        if origin.name and not origin.quiz:
+            self.imported.names[student] = origin.name
+
+    def _retime(self, student: str, folder: Path) -> None:
+        """Give unchanged work the sheet's time, unless that is only the time of a later copy."""
+        time, before = self.stated.times.get(student), time_of(folder, self.zone)
+        if time is None or time == before:
             return
-        (imported.new if outcome == "new" else imported.updated).append(student)
-        if remark := _REVERTED if outcome == "reverted" else remark:
-            self.remarks.setdefault(remark, []).append(student)
+        # Moodle's sheet has the last upload, and its names of files do not show that there was one.
+        may_be_copy = self.origins[student].repeated or (self.stated.by_moodle and before)
+        if may_be_copy and (before is None or before < time):
+            self._remark(_EARLIER_STANDS, student)
+            return
+        set_time(folder, time)
+        self._remark(_RETIMED, student)
+        if before and not self.stated.by_moodle:
+            self.imported.corrected[student] = time
 
     def _write_draft(self, student: str, submission: Submission) -> str | None:
         """Copy the files and date them. Returns the remark on where the date comes from."""
         shutil.rmtree(self.draft, ignore_errors=True)
         self.draft.mkdir(parents=True)
-        time, remark = self.times.get(student), None
+        origin, time, remark = submission.origin, self.stated.times.get(student), None
         for path, file in submission.files:
             if file.opener is None:
                 self._note(student, f"{file} is a link or a device, and is left out")
             elif file.size > MAX_FILE_MB * 2**20:
                 self._note(student, f"{file} is over {MAX_FILE_MB} MB, and is left out")
-            elif self.system == "plain" and path == (TIMESTAMP,):
+            elif origin.system == "plain" and path == (TIMESTAMP,):
                 if not time and (time := self._stated_time(student, file)):
                     remark = _OWN_TIME
             else:
@@ -172,14 +266,18 @@ class _Run:
         if not any(self.draft.iterdir()):
             raise Unreadable("there is no file to copy")
         if time:
-            (self.draft / TIMESTAMP).write_text(f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
-        elif submission.late or not (self.on_time or self.system == "canvas"):
+            set_time(self.draft, time)
+        elif submission.late or not (
+            self.on_time or (origin.system == "canvas" and not origin.quiz)
+        ):
             (self.draft / UNDATED).write_text(_FLAGGED if submission.late else _UNTIMED)
         return remark
 
     def _stated_time(self, student: str, file: File) -> datetime | None:
         try:
-            return parse_time(next(file.chunks(), b"")[:100].decode(errors="replace"), self.zone)
+            return parse_timestamp(
+                next(file.chunks(), b"")[:100].decode(errors="replace"), self.zone
+            )
         except GraderError as error:
             self._note(student, f"{file} is left out. {str(error).removesuffix('.')}")
             return None
@@ -199,6 +297,9 @@ class _Run:
         spare = next(p for n in count(2) if not (p := self.draft / f"{n}-{tail}").exists())
         self._note(student, f"{file} cannot keep its name, and is saved as {spare.name}")
         return spare.open("xb")
+
+    def _remark(self, remark: str, student: str) -> None:
+        self.remarks.setdefault(remark, []).append(student)
 
     def _note(self, student: str, event: str) -> None:
         self.imported.notices.append(f"{student}: {event}.")

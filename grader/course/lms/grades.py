@@ -1,57 +1,106 @@
 """Marks for an LMS: a plain CSV, or the instructor's own sheet with one column filled in."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.course.folder import Course
+from grader.course.lms import worksheet
+from grader.course.lms.layouts import DEFAULT_TEAM
+from grader.course.lms.origins import Origin, load_origins
+from grader.course.lms.owners import Owners, find_owners
 from grader.course.lms.roster import ClassSheet, moodle_grade_columns, read_class_sheet
 from grader.course.lms.sheets import Row, Sheet, label
 from grader.errors import GraderError
 from grader.judge.results import Standing
 from grader.spreadsheet import as_text, csv_text
 
+_CANVAS_IDENTITY = {
+    *("student", "lastname", "firstname", "id", "sisuserid", "sisloginid"),
+    *("integrationid", "rootaccount", "section"),
+}
+_TICK = (
+    "Moodle skips a mark whose grade or feedback changed after the sheet was downloaded. Download "
+    'it again, or tick "Allow updating records that have been modified more recently in Moodle '
+    'than in the spreadsheet".'
+)
 _CANVAS_ASSIGNMENT = re.compile(r"(.+)\(\d+\)")
 _NUMBER = re.compile(r"(?P<whole>\d+|\d{1,3}(?:[., ]\d{3})+)(?:[.,](?P<part>\d+))?")
 
 
 @dataclass(frozen=True)
 class Exported:
-    """`blank` gives the reason for each student whose mark is not final."""
+    """`blank` gives the reason for each student whose mark is not final.
+
+    `for_moodle` has the submissions whose feedback Moodle would give to the right people.
+    """
 
     content: bytes
     blank: dict[str, str]
     notices: list[str]
+    for_moodle: list[str] = field(default_factory=list)
 
 
 def export_grades(
+    course: Course,
+    assignment: str,
     standings: Sequence[Standing],
     *,
-    assignment: str,
-    title: str,
     into: Path | None,
     column: str | None = None,
+    again: bool = False,
+    feedback: bool = False,
 ) -> Exported:
-    """Fill in the Canvas export or Moodle worksheet `into`, or without one make a plain CSV."""
+    """Fill in the Canvas export or Moodle worksheet `into`, or without one make a plain CSV.
+
+    `again` says that marks were exported before, and so may be in the LMS but not in `into`.
+    """
     blank = {each.result["student"]: each.waits for each in standings if each.waits is not None}
-    if into is None:
+    origins = load_origins(course, assignment)
+    listed = read_class_sheet(into, course.settings.encoding) if into else None
+    if feedback and not (listed and listed.system == "moodle"):
+        raise GraderError("--feedback makes a zip for Moodle. Give its worksheet as --into.")
+    if listed is None:
         if column is not None:
             raise GraderError("--column names a column of your own sheet. Give --into as well.")
-        return Exported(_plain(standings), blank, [])
-    listed = read_class_sheet(into)
-    at = _grade_column(listed, column, {label(assignment), label(title)})
-    notices = _missing(listed, standings) + _fill(listed, at, standings)
-    return Exported(listed.sheet.to_bytes(), blank, notices)
+        return Exported(_plain(standings, origins), blank, [])
+    at = _grade_column(listed, column, {label(assignment), label(course.title(assignment))})
+    submissions = [each.result["student"] for each in standings]
+    owners = find_owners(listed, submissions, origins)
+    notices = listed.sheet.notices + _missing(listed, submissions, owners) + owners.notices
+    marks = {x: each for each in standings for x in owners.rows.get(each.result["student"], ())}
+    if listed.system == "canvas":
+        excused = [x for x in marks if label(listed.rows[x].cells[at]) == "ex"]
+        notices += _listing("Excused in Canvas, so left as they were", excused)
+        marks = {student: each for student, each in marks.items() if student not in excused}
+    elif listed.system == "moodle":
+        notices += worksheet.draft_notices(listed, owners.rows)
+        notices += _ignored_by_moodle(listed, at, marks, again=again)
+    notices += _fill(listed, at, marks)
+    if not feedback:
+        return Exported(_upload(listed, at, marks), blank, notices)
+    final = {x: students for x, students in owners.rows.items() if x not in blank}
+    # Moodle 4.1 names a team's folder by the team's id, yet may read that back as a participant's.
+    unsafe = [x for x in final if x == DEFAULT_TEAM or (x in listed.rows and x not in final[x])]
+    notices += _listing(
+        "Moodle could give these teams' feedback to someone else, so upload it by hand", unsafe
+    )
+    for_moodle = [submission for submission in final if submission not in unsafe]
+    return Exported(_upload(listed, at, marks), blank, notices, for_moodle)
 
 
-def _plain(standings: Sequence[Standing]) -> bytes:
+def _plain(standings: Sequence[Standing], origins: Mapping[str, Origin]) -> bytes:
     rows = [["id", "name", "score", "max_score", "late_penalty", "status"]]
     for each in standings:
         final = each.waits is None
+        # The gradebook may know a Moodle team's id as some participant's.
+        origin = origins.get(each.result["student"])
+        name = origin.name if origin and origin.system == "moodle" else each.name
         rows.append(
             [
                 as_text(each.result["student"]),
-                as_text(each.name),
+                as_text(name),
                 _digits(each.total) if final else "",
                 _digits(each.max_score),
                 _digits(sum(each.penalties.values())) if final else "",
@@ -87,56 +136,91 @@ def _grade_column(listed: ClassSheet, column: str | None, titles: set[str]) -> i
     )
 
 
-def _missing(listed: ClassSheet, standings: Sequence[Standing]) -> list[str]:
-    path, marked = listed.sheet.path, {each.result["student"] for each in standings}
-    if marked and marked.isdisjoint(listed.rows):
+def _listing(remark: str, students: Sequence[str]) -> list[str]:
+    return [f"{remark}: {', '.join(students)}."] if students else []
+
+
+def _missing(listed: ClassSheet, submissions: Sequence[str], owners: Owners) -> list[str]:
+    path = listed.sheet.path
+    unknown = [f"No mark for {x} is exported: {why}." for x, why in owners.unknown.items()]
+    if submissions and not owners.rows:
         raise GraderError(
-            f"No id in {path} has a submission: it lists {min(listed.rows)!r}, and the course has "
-            f"{min(marked)!r}. Use the sheet of the assignment whose submissions you imported."
+            "\n".join(unknown)
+            or f"No id in {path} has a submission: it lists {min(listed.rows)!r}, and the course "
+            f"has {min(submissions)!r}. Use the sheet of the assignment whose work you imported."
         )
-    sides = {
-        f"Not in {path}, so not exported": marked - listed.rows.keys(),
-        f"In {path} without a submission, so left as they were": listed.rows.keys() - marked,
-    }
-    return [f"{what}: {', '.join(sorted(who))}." for what, who in sides.items() if who]
+    absent = set(submissions).difference(owners.rows, owners.unknown)
+    idle = set(listed.rows).difference(*owners.rows.values())
+    return [
+        *unknown,
+        *_listing(f"Not in {path}, so not exported", sorted(absent)),
+        *_listing(f"In {path} without a submission, so left as they were", sorted(idle)),
+    ]
 
 
-def _fill(listed: ClassSheet, at: int, standings: Sequence[Standing]) -> list[str]:
+def _ignored_by_moodle(
+    listed: ClassSheet, at: int, marks: Mapping[str, Standing], *, again: bool
+) -> list[str]:
+    """Say which cells an upload would skip. Call it before they are filled in."""
+    rows = {student: listed.rows[student] for student in marks}
+    stale = [x for x, row in rows.items() if marks[x].waits and (again or row.cells[at].strip())]
+    locked = [student for student, row in rows.items() if worksheet.is_locked(listed, row)]
+    regraded = again or any(worksheet.was_graded(listed, row, at) for row in rows.values())
+    return [
+        *_listing("A blank clears no grade in Moodle, so clear any earlier one there", stale),
+        *_listing("Locked in Moodle, which will skip these marks", locked),
+        *([_TICK] if regraded else []),
+    ]
+
+
+def _fill(listed: ClassSheet, at: int, marks: Mapping[str, Standing]) -> list[str]:
     """Write the marks into column `at`, and say whose cell is not simply their total."""
     maximum = _maximum(listed, at)
-    remarks: dict[str, list[str]] = {}
-    scaled_from = set()
-    for each in standings:
-        student = each.result["student"]
-        if student not in listed.rows:
-            continue
-        cells, mark, remark = listed.rows[student].cells, each.total, None
-        if listed.system == "canvas" and label(cells[at]) == "ex":
-            remark = "Excused in Canvas, so left as they were"
-        elif each.waits is not None:
-            remark = "Not final, so the mark in the sheet was removed" if label(cells[at]) else None
+    removed, capped, scaled_from = [], [], set()
+    for student, each in marks.items():
+        cells, mark = listed.rows[student].cells, each.total
+        if each.waits is not None:
+            if cells[at].strip() and listed.system != "moodle":
+                removed.append(student)
             cells[at] = ""
-        else:
-            if maximum and each.max_score and maximum != each.max_score:
-                scaled_from.add(each.max_score)
-                mark = round(mark * maximum / each.max_score, 2)
-            if listed.system == "moodle" and maximum and mark > maximum:
-                mark, remark = maximum, "Capped at the maximum, since Moodle ignores a higher mark"
-            cells[at] = _digits(mark)
-        if remark:
-            remarks.setdefault(remark, []).append(student)
-    notices = [f"{remark}: {', '.join(who)}." for remark, who in remarks.items()]
+            continue
+        if maximum and each.max_score and maximum != each.max_score:
+            scaled_from.add(each.max_score)
+            mark = round(mark * maximum / each.max_score, 2)
+        if listed.system == "moodle" and maximum and mark > maximum:
+            mark = maximum
+            capped.append(student)
+        cells[at] = _digits(mark)
+    notices = _listing("Not final, so the mark in the sheet was removed", removed)
+    notices += _listing("Capped at the maximum, since Moodle ignores a higher mark", capped)
     notices += [f"Marks out of {ours:g} are scaled to {maximum:g}." for ours in sorted(scaled_from)]
     if not maximum:
         notices.append(f"{listed.sheet.path} gives no maximum, so the marks are not scaled.")
     return notices
 
 
+def _upload(listed: ClassSheet, at: int, marks: Mapping[str, Standing]) -> bytes:
+    """UTF-8 with commas and the header first: the one form that Canvas and Moodle both read."""
+    sheet = listed.sheet
+    header = [cell.strip() for cell in sheet.header.cells]
+    if listed.system != "canvas":
+        return csv_text([header, *(row.cells for row in sheet.rows)]).encode()
+    # Canvas takes every cell that differs from its own as a change, a blank or an old mark too.
+    columns = [n for n, name in enumerate(sheet.header.labels) if name in _CANVAS_IDENTITY] + [at]
+    rows = [*_points_possible(sheet), *(row for x, row in listed.rows.items() if x in marks)]
+    table = [header, *(row.cells for row in rows)]
+    return csv_text([cells[n] for n in columns] for cells in table).encode()
+
+
+def _points_possible(sheet: Sheet) -> list[Row]:
+    return [row for row in sheet.rows if "pointspossible" in row.labels]
+
+
 def _maximum(listed: ClassSheet, at: int) -> float:
     """The points that the LMS expects the column to be out of, or 0 if the sheet does not say."""
     sheet = listed.sheet
     if listed.system == "canvas":
-        rows = [row for row in sheet.rows if "pointspossible" in row.labels]
+        rows = _points_possible(sheet)
     else:
         rows = sheet.rows if listed.system == "moodle" else []
         at = sheet.column("maximum grade", "scale") or at + 1

@@ -1,74 +1,115 @@
 """Whose each file of a download is, going by the names that Canvas, Moodle or a person gave."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from grader.course.lms.archives import File
+from grader.course.lms.origins import Origin
 from grader.course.lms.roster import System
 
 Parts = tuple[str, ...]
 
-_CANVAS_FILE = r"_(?:\d+_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
-_CANVAS = (
-    re.compile(r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + _CANVAS_FILE, re.DOTALL),
-    re.compile(r"(?P<name>[^ .]*?)(?P<late>_LATE)?_(?P<id>\d+)" + _CANVAS_FILE, re.DOTALL),
+DEFAULT_TEAM = "0"  # Moodle's id for those in no group, which it leaves out of their folder's name
+
+_CANVAS_FILE = r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
+_CANVAS_ANONYMOUS = re.compile(
+    r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + _CANVAS_FILE, re.DOTALL
 )
-_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[^_]+_?(?P<file>.*)", re.DOTALL)
+_CANVAS = re.compile(r"(?P<name>[^ .]*?)(?P<late>_LATE)?_(?P<id>\d+)" + _CANVAS_FILE, re.DOTALL)
+# Canvas takes _1_ out of a name, but leaves the _1 at the end of a group's such as "Lab A_1".
+_CANVAS_NUMBERED = re.compile(
+    r"(?P<name>(?:(?!_\d+_)[^ .])*_\d+)(?P<late>)_(?P<id>\d+)" + _CANVAS_FILE, re.DOTALL
+)
+_CANVAS_QUIZ = re.compile(
+    r"(?P<name>(?:(?!_\d+_(?!question_))[-\w])*?)(?P<id>\d+)_question_\d+_(?P<upload>\d+)_(?P<file>.+)",
+    re.DOTALL,
+)
+_MOODLE = re.compile(
+    r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[^_]+_?(?P<file>.*)", re.DOTALL
+)
 _WORK = re.compile(r"(.+?)\.(?:ipynb(?:\.\w+)?|zip)", re.IGNORECASE | re.DOTALL)
+_COPY = re.compile(r"( ?\(\d+\)|-copy\d+)+$")
 
 
 @dataclass
 class Submission:
     """One student's files, each with the path that the student gave it."""
 
-    name: str = ""
+    origin: Origin
     late: bool = False
     files: list[tuple[Parts, File]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Download:
-    system: System
-    submissions: dict[str, Submission]
-    unowned: list[File]
+    """`unsure` gives, for a student whose files can be read as another's, that other id."""
+
+    submissions: dict[str, Submission] = field(default_factory=dict)
+    unowned: list[File] = field(default_factory=list)
+    unsure: dict[str, str] = field(default_factory=dict)
 
 
-class _Claim(NamedTuple):
+@dataclass(frozen=True)
+class Expected:
+    """What the course knows of an assignment. `students` may be empty or incomplete."""
+
+    assignment: str
+    notebooks: Collection[str]
+    students: Collection[str]
+
+    def is_notebook(self, name: str) -> bool:
+        """Whether a file is named as a notebook that was handed out, and so not by an id."""
+        work = _WORK.fullmatch(name)
+        stem = work and work[1] not in self.students and _COPY.sub("", work[1].casefold())
+        return stem in {notebook.casefold() for notebook in self.notebooks}
+
+
+@dataclass(frozen=True)
+class _Claim:
     student: str
     path: Parts
-    name: str = ""
+    origin: Origin
     late: bool = False
+    rival: str | None = None
 
 
-def sort_out(files: list[File], *, assignment: str, zip_name: str | None) -> Download:
+Reader = Callable[[Parts], _Claim | None]
+
+
+def sort_out(files: list[File], expected: Expected, *, zip_name: str | None) -> Download:
     """Group the files by student, in the one layout that fits the download."""
-    depth = _wrapping(files, zip_name)
+    depth = _wrapping(files, zip_name, expected)
     paths = [file.parts[depth:] for file in files]
-    system, claim = _layout(paths)
-    download = Download(system, {}, [])
+    read = _reader(paths, expected)
+    download = Download()
     for file, path in zip(files, paths, strict=True):
-        if (owner := claim(path)) is None:
+        if (claim := read(path)) is None:
             download.unowned.append(file)
             continue
-        submission = download.submissions.setdefault(owner.student, Submission(owner.name))
-        submission.late |= owner.late
-        submission.files.append((owner.path, file))
+        submission = download.submissions.setdefault(claim.student, Submission(claim.origin))
+        submission.origin = max(submission.origin, claim.origin, key=lambda origin: origin.upload)
+        submission.late |= claim.late
+        submission.files.append((claim.path, file))
+        if claim.rival:
+            download.unsure[claim.student] = claim.rival
     for submission in download.submissions.values():
-        if all(path[:-1][:1] == (assignment,) for path, _ in submission.files):
+        if all(path[:-1][:1] == (expected.assignment,) for path, _ in submission.files):
             submission.files = [(path[1:], file) for path, file in submission.files]
     return download
 
 
-def _wrapping(files: list[File], zip_name: str | None) -> int:
+def _wrapping(files: list[File], zip_name: str | None, expected: Expected) -> int:
     """How many folders, each alone in its parent, were put around the whole class."""
     depth = 0
-    while depth < 8 and all(len(file.parts) > depth + 1 for file in files):
+    while files and depth < 8 and all(len(file.parts) > depth + 1 for file in files):
         lone, *others = {file.parts[depth] for file in files}
         inside = [file.parts[depth + 1 :] for file in files]
-        if others or _MOODLE.fullmatch(lone) or not (lone == zip_name or _is_class(inside)):
+        if others or _MOODLE.fullmatch(lone):
+            break
+        named_so = lone == zip_name and not _is_one_submission(inside, expected)
+        if not (named_so or lone == expected.assignment or _is_class(inside)):
             break
         depth += 1
     return depth
@@ -78,42 +119,86 @@ def _is_class(paths: list[Parts]) -> bool:
     """Whether these are a class's files, and not those of a single student."""
     work = [path for path in paths if _WORK.fullmatch(path[-1])]
     folders = {path[0] for path in work if len(path) > 1}
-    return _layout(paths)[0] != "plain" or (len(folders) > 1 and min(map(len, work)) > 1)
+    return _system(paths) != "plain" or (len(folders) > 1 and min(map(len, work)) > 1)
 
 
-def _layout(paths: list[Parts]) -> tuple[System, Callable[[Parts], _Claim | None]]:
+def _is_one_submission(paths: list[Parts], expected: Expected) -> bool:
+    """Whether all the work lies at the top, under the names that it was handed out with."""
+    work = [path for path in paths if _WORK.fullmatch(path[-1])]
+    return bool(work) and all(len(path) == 1 and expected.is_notebook(path[0]) for path in work)
+
+
+def _system(paths: list[Parts]) -> System:
     if any(map(_moodle, paths)):
-        return "moodle", _moodle
+        return "moodle"
     # One ada_2027_03_final.ipynb in a plain folder does not make it Canvas's.
     others = {claim.student for path in paths if not _canvas(path) and (claim := _plain(path))}
-    if sum(1 for path in paths if _canvas(path)) > len(others):
-        return "canvas", _canvas
-    students = {claim.student for claim in map(_plain, paths) if claim}
+    return "canvas" if sum(1 for path in paths if _canvas(path)) > len(others) else "plain"
+
+
+def _reader(paths: list[Parts], expected: Expected) -> Reader:
+    system = _system(paths)
+    if system == "moodle":
+        return _moodle
+    if system == "canvas":
+        certain = {found[0].student for found in map(_canvas, paths) if len(found) == 1}
+        known = certain.union(expected.students)
+        return lambda path: _likeliest(_canvas(path), known)
+    if _is_one_submission(paths, expected):
+        return lambda path: None
+
+    def named_by_id(path: Parts) -> _Claim | None:
+        return None if len(path) == 1 and expected.is_notebook(path[0]) else _plain(path)
+
+    students = {claim.student for claim in map(named_by_id, paths) if claim}
 
     def with_companions(path: Parts) -> _Claim | None:
         stem = PurePosixPath(path[0]).stem
-        return _plain(path) or (_Claim(stem, path) if stem in students else None)
+        companion = _Claim(stem, path, Origin("plain")) if stem in students else None
+        return named_by_id(path) or companion
 
-    return "plain", with_companions
+    return with_companions
 
 
-def _canvas(path: Parts) -> _Claim | None:
-    for pattern in _CANVAS if len(path) == 1 else ():
-        if found := pattern.fullmatch(path[0]):
-            own = (found["file"] or found["page"],)
-            return _Claim(found["id"], own, found["name"], bool(found["late"]))
-    return None
+def _canvas(path: Parts) -> list[_Claim]:
+    """Each way to read the name as Canvas's. a_1_501_9001_x is user 1's, or the group a_1's."""
+    if len(path) > 1:
+        return []
+    if quiz := _CANVAS_QUIZ.fullmatch(path[0]):
+        origin = Origin("canvas", quiz["name"], quiz=True, upload=int(quiz["upload"]))
+        return [_Claim(quiz["id"], (quiz["file"],), origin)]
+    if anonymous := _CANVAS_ANONYMOUS.fullmatch(path[0]):
+        return [_canvas_claim(anonymous)]
+    readings = (_CANVAS.fullmatch(path[0]), _CANVAS_NUMBERED.fullmatch(path[0]))
+    return [_canvas_claim(found) for found in readings if found]
+
+
+def _canvas_claim(found: re.Match[str]) -> _Claim:
+    origin = Origin("canvas", found["name"], upload=int(found["upload"] or 0))
+    return _Claim(found["id"], (found["file"] or found["page"],), origin, bool(found["late"]))
+
+
+def _likeliest(readings: list[_Claim], known: Collection[str]) -> _Claim | None:
+    """The reading whose user is known. Failing that, a group's number is small and an id is not."""
+    if len(readings) < 2:
+        return readings[0] if readings else None
+    first, numbered = readings
+    if (first.student in known) != (numbered.student in known):
+        return first if first.student in known else numbered
+    if numbered.origin.upload == 0 or int(first.student) < 100 < numbered.origin.upload:
+        return replace(numbered, rival=first.student)
+    return first
 
 
 def _moodle(path: Parts) -> _Claim | None:
     found = _MOODLE.fullmatch(path[0])
     if found and (own := path[1:] or (found["file"],)) != ("",):
-        return _Claim(found["id"], own, found["name"])
+        return _Claim(found["id"] or DEFAULT_TEAM, own, Origin("moodle", found["name"]))
     return None
 
 
 def _plain(path: Parts) -> _Claim | None:
     if len(path) > 1:
-        return _Claim(path[0], path[1:])
+        return _Claim(path[0], path[1:], Origin("plain"))
     work = _WORK.fullmatch(path[0])
-    return _Claim(work[1], path) if work else None
+    return _Claim(work[1], path, Origin("plain")) if work else None

@@ -1,25 +1,25 @@
-"""Who is in the class: a CSV with an `id` column, a Canvas export or a Moodle worksheet."""
+"""Who is in the class: a sheet with an `id` column, a Canvas export or a Moodle worksheet."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from grader.course.ids import ById, composed
 from grader.course.lms.sheets import Row, Sheet, read_sheet
 from grader.errors import GraderError
 
 System = Literal["canvas", "moodle", "plain"]
 
-_IDS = ("id", "identifier", "studentid")
+_IDS = ("id", "identifier", "studentid", "идентификатор")
+_FIRST_NAMES = ("first name", "given name", "имя")
+_LAST_NAMES = ("last name", "surname", "фамилия")
+_FULL_NAMES = ("name", "full name", "student", "student name")
+_RUSSIAN_FULL_NAMES = ("ФИО", "Ф.И.О.", "фамилия имя отчество", "полное имя", "студент", "имя")
 _PARTICIPANT = re.compile(r"(\D+)(\d+)")
 _QUALIFIED = re.compile(r"(.+)[(（](\D+)[)）]")
-
-
-@dataclass(frozen=True)
-class Student:
-    id: str
-    name: str
 
 
 @dataclass(frozen=True)
@@ -28,21 +28,20 @@ class ClassSheet:
 
     sheet: Sheet
     system: System
-    rows: dict[str, Row]
+    rows: ById[Row]
+
+    @cached_property
+    def names(self) -> ById[str]:
+        """Each student's name, in the order of the file. One that the file lacks is empty."""
+        columns = _name_columns(self)
+        return ById(
+            (student, " ".join(word for at in columns for word in row.cells[at].split()))
+            for student, row in self.rows.items()
+        )
 
 
-def read_roster(path: Path) -> list[Student]:
-    """The students in the order of the file. A name that the file lacks is empty."""
-    listed = read_class_sheet(path)
-    columns = _name_columns(listed)
-    return [
-        Student(student, " ".join(word for at in columns for word in row.cells[at].split()))
-        for student, row in listed.rows.items()
-    ]
-
-
-def read_class_sheet(path: Path) -> ClassSheet:
-    sheet = read_sheet(path, is_header=_is_header)
+def read_class_sheet(path: Path, encoding: str | None = None) -> ClassSheet:
+    sheet = read_sheet(path, is_header=_is_header, encoding=encoding)
     if sheet is None or (system := _system(sheet)) is None:
         raise GraderError(
             f"{path} has no column headed id. Add that heading, or use Canvas's gradebook export "
@@ -52,7 +51,7 @@ def read_class_sheet(path: Path) -> ClassSheet:
     column = sheet.column(*_IDS) or 0
     if sheet.header.labels.count(sheet.header.labels[column]) > 1:
         raise sheet.error(sheet.header, "two columns are headed as the id. Rename one.")
-    rows: dict[str, Row] = {}
+    rows: ById[Row] = ById()
     lines: dict[str, int] = {}
     for row in sheet.rows:
         if system == "canvas" and _describes_columns(row, column):
@@ -122,7 +121,7 @@ def _describes_columns(row: Row, column: int) -> bool:
 
 
 def _student_id(cell: str, system: System) -> str:
-    text = unicodedata.normalize("NFC", cell.strip())
+    text = composed(cell.strip())
     if system == "moodle" and (participant := _PARTICIPANT.fullmatch(text)):
         return participant[2]
     kept_as_text = re.fullmatch(r'="(.*)"', text)  # how exports guard leading zeros from Excel
@@ -139,14 +138,14 @@ def _misread(student: str, system: System) -> str | None:
 
 def _name_columns(listed: ClassSheet) -> list[int]:
     sheet = listed.sheet
-    first, last = sheet.column("first name", "given name"), sheet.column("last name", "surname")
+    first, last = sheet.column(*_FIRST_NAMES), sheet.column(*_LAST_NAMES)
     if first is not None and last is not None:
-        return [first, last]
-    if (whole := sheet.column("name", "full name", "student", "student name")) is not None:
+        return [at for at in (first, sheet.column("отчество"), last) if at is not None]
+    if (whole := sheet.column(*_FULL_NAMES, *_RUSSIAN_FULL_NAMES)) is not None:
         return [whole]
     if listed.system == "moodle" and len(sheet.header.cells) > 1:
         # Under blind marking the second column is the status, which repeats.
         distinct = {row.cells[1] for row in sheet.rows}
         if sheet.column("status") != 1 and 2 * len(distinct) > len(sheet.rows):
             return [1]
-    return []
+    return [] if last is None else [last]

@@ -1,4 +1,4 @@
-"""Reading text and CSV files as people and spreadsheets save them, and writing a sheet back."""
+"""Reading a table from a CSV file or a workbook, as people and spreadsheets save them."""
 
 import csv
 import io
@@ -6,21 +6,17 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
-
+from grader.course.ids import composed
+from grader.course.lms.text import decode, read_bytes
 from grader.errors import GraderError
-from grader.spreadsheet import csv_text
-
-MAX_TEXT_MB = 32
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .ods and .numbers; .xls
-# A roster has too few letters to choose among more: Müller passes for Baltic, Иванов for Japanese.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,7 @@ class Sheet:
     path: Path
     header: Row
     rows: list[Row]
+    assumed_encoding: str | None = None
 
     def column(self, *names: str) -> int | None:
         """The position of the first of `names` that heads a column."""
@@ -49,43 +46,84 @@ class Sheet:
     def error(self, row: Row, problem: str) -> GraderError:
         return GraderError(f"{self.path}, line {row.line}: {problem}")
 
-    def to_bytes(self) -> bytes:
-        """UTF-8 with commas and the header first: the one form that Canvas and Moodle both read."""
-        header = [cell.strip() for cell in self.header.cells]
-        return csv_text([header, *(row.cells for row in self.rows)]).encode()
+    @property
+    def notices(self) -> list[str]:
+        """What a person must check in how the file was read."""
+        if not self.assumed_encoding:
+            return []
+        cells = (cell.strip() for row in [*self.rows, self.header] for cell in row.cells)
+        samples = list(dict.fromkeys(cell[:60] for cell in cells if not cell.isascii()))[:3]
+        return [
+            f"{self.path} is not UTF-8, and was read as {self.assumed_encoding}: "
+            f'{", ".join(map(repr, samples))}. If that is garbled, save it as "CSV UTF-8", or name '
+            'its encoding at the top of course.toml, as in encoding = "cp1250".'
+        ]
 
 
 def label(heading: str) -> str:
     """A heading without the case, spaces and underscores in which people differ."""
-    return re.sub(r"[\s_\ufeff]+", "", heading).casefold()
+    return re.sub(r"[\s_\ufeff]+", "", composed(heading)).casefold()
 
 
-def read_text(path: Path) -> str:
-    """The file's text, whichever encoding it was saved in."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_TEXT_MB * 2**20 + 1)
-    except OSError as error:
-        raise GraderError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if len(data) > MAX_TEXT_MB * 2**20:
-        raise GraderError(f"{path} is over the limit of {MAX_TEXT_MB} MB. Check that it is meant.")
+def read_sheet(
+    path: Path, *, is_header: Callable[[Row], bool], encoding: str | None = None
+) -> Sheet | None:
+    """The table in the file, or None if no row near the top passes `is_header`."""
+    data = read_bytes(path)
     if data.startswith(_WORKBOOKS):
-        raise GraderError(f'{path} is a workbook or a zip. Save the sheet as "CSV UTF-8".')
-    if b"\0" not in data:  # UTF-16 without a byte-order mark can be valid UTF-8 too
-        with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig")
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise GraderError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return str(match)
+        rows, assumed = _workbook_table(data, path, is_header), None
+    else:
+        text = decode(data, path, encoding)
+        rows, assumed = _csv_table(text.content, path, is_header), text.assumed
+    if not rows:
+        return None
+    width = max(map(_width, rows))
+    header, *below = (Row(row.line, (row.cells + [""] * width)[:width]) for row in rows)
+    return Sheet(path, header, below, assumed)
 
 
-def read_sheet(path: Path, *, is_header: Callable[[Row], bool]) -> Sheet | None:
-    """The table in a CSV file, or None if no row near the top passes `is_header`.
+def _workbook_table(data: bytes, path: Path, is_header: Callable[[Row], bool]) -> list[Row]:
+    """The header and the rows below it, from the one visible tab that has such a header."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    The header decides the separator, so that title rows and `sep=` lines need no rule of their own.
-    """
-    text = read_text(path)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        tabs = {
+            tab.name: book.get_sheet_by_name(tab.name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for tab in book.sheets_metadata
+            if tab.visible == SheetVisibleEnum.Visible
+        }
+    except CalamineError as error:
+        raise GraderError(
+            f'{path} cannot be read as a workbook ({error}). Save it as .xlsx, .ods or "CSV UTF-8".'
+        ) from error
+    tables = {}
+    for name, values in tabs.items():
+        rows = [Row(line, list(map(_cell_text, cells))) for line, cells in enumerate(values, 1)]
+        rows = [row for row in rows if any(cell.strip() for cell in row.cells)]
+        if headers := list(filter(is_header, rows[:_HEADER_WITHIN])):
+            tables[name] = rows[rows.index(max(headers, key=_width)) :]
+    if len(tables) > 1:
+        raise GraderError(
+            f"{path} lists students on several tabs: {', '.join(tables)}. Hide all but one."
+        )
+    return next(iter(tables.values()), [])
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.15G}"  # a spreadsheet keeps 15 digits, and shows 501.0 as 501
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return str(datetime.combine(value, time.min))  # calamine drops a time of 00:00
+    return str(value)
+
+
+def _csv_table(text: str, path: Path, is_header: Callable[[Row], bool]) -> list[Row]:
+    """The header decides the separator, so that title rows and `sep=` lines need no rule."""
+    # One cell of Moodle's "Online text" can hold a whole notebook.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     found = [
         (row, separator)
         for separator in _SEPARATORS
@@ -93,21 +131,19 @@ def read_sheet(path: Path, *, is_header: Callable[[Row], bool]) -> Sheet | None:
         if is_header(row)
     ]
     if not found:
-        return None
+        return []
     header, separator = max(found, key=lambda pair: _width(pair[0]))
-    sheet = Sheet(path, Row(header.line, header.cells[: _width(header)]), [])
     try:
         rows = [row for row in _rows(text, separator) if row.line > header.line]
     except csv.Error as error:
         raise GraderError(f"{path}, {error}. Look there for a quote that is not closed.") from error
     # A spreadsheet pads the header too, so a cell beyond its end means a row has slipped.
     if slipped := next((row for row in rows if _width(row) > len(header.cells)), None):
-        raise sheet.error(
-            slipped, f"more cells than headings. Quote text that holds {separator!r}."
+        raise GraderError(
+            f"{path}, line {slipped.line}: more cells than headings. "
+            f"Quote text that holds {separator!r}."
         )
-    width = max(map(_width, [header, *rows]))
-    header, *rows = (Row(row.line, (row.cells + [""] * width)[:width]) for row in [header, *rows])
-    return Sheet(path, header, rows)
+    return [header, *rows]
 
 
 def _top(text: str, separator: str) -> Iterator[Row]:

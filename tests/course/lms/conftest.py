@@ -1,9 +1,17 @@
 import zipfile
-from zoneinfo import ZoneInfo
 
 import pytest
 
+from grader.course import folder
 from grader.course.lms.downloads import import_download
+from grader.course.lms.grades import export_grades
+
+SETTINGS = """\
+timezone = "Europe/Berlin"
+[assignments.trees]
+title = "Trees"
+notebooks = { exercises = ["ex1"], tasks = ["gini"] }
+"""
 
 
 class Course:
@@ -11,6 +19,11 @@ class Course:
 
     def __init__(self, root):
         self.root = root
+        (root / "course.toml").write_text(SETTINGS)
+
+    def write(self, name, content):
+        (self.root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return self.root / name
 
     def zip(self, files):
         path = self.root / "download.zip"
@@ -26,16 +39,18 @@ class Course:
             path.write_text(text)
         return self.root / "download"
 
-    def take(self, source, on_time=True, **options):
+    def take(self, source, on_time=True, times=None):
         return import_download(
+            folder.Course(self.root),
+            "trees",
             self.zip(source) if isinstance(source, dict) else source,
-            assignment="trees",
-            submitted=self.root / "submitted",
-            attempts=self.root / "attempts",
-            zone=ZoneInfo("Europe/Berlin"),
             on_time=on_time,
-            **options,
+            times=times and self.write("times.csv", times),
         )
+
+    def export(self, sheet, *standings, **options):
+        into = sheet and self.write("sheet.csv", sheet)
+        return export_grades(folder.Course(self.root), "trees", standings, into=into, **options)
 
     def files(self, folder="submitted"):
         top = self.root / folder

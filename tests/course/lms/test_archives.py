@@ -13,7 +13,7 @@ from grader.notebooks import walking
 def test_a_path_that_leaves_its_folder_is_refused_before_anything_is_written(course, path):
     with pytest.raises(GraderError, match="leaves its folder"):
         course.take({"a/tasks.ipynb": "", path: ""})
-    assert [path.name for path in course.root.iterdir()] == ["download.zip"]
+    assert {path.name for path in course.root.iterdir()} == {"course.toml", "download.zip"}
 
 
 @pytest.mark.parametrize("form", ["zip", "folder"])

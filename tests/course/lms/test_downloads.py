@@ -25,7 +25,7 @@ def test_the_late_flag_leaves_work_undated_and_its_absence_on_time(course, on_ti
 def test_a_sheet_dates_undated_work_also_after_its_import(course):
     work = {"a/t.ipynb": "a", "b/t.ipynb": "b"}
     assert course.take(work, on_time=False).undated == ["a", "b"]
-    (times := course.root / "times.csv").write_text("id,time\na,2027-03-01 23:59:01\nb,")
+    times = "id,time\na,2027-03-01 23:59:01\nb,"
     assert course.take(work, on_time=False, times=times).undated == ["b"]
     assert course.files()["a/trees/timestamp.txt"] == JUST_LATE
     assert course.files("attempts") == {}
@@ -139,3 +139,30 @@ def test_a_download_without_submissions_is_refused(course, files):
 def test_the_course_folder_is_not_a_download(course):
     with pytest.raises(GraderError, match="own folder"):
         course.take(course.root)
+
+
+@pytest.mark.parametrize(
+    ("structure", "folder"),
+    [
+        ("{nbgrader_step}/{assignment_id}/{student_id}", "submitted/trees/a"),
+        ("{student_id}/{nbgrader_step}/{assignment_id}", "a/submitted/trees"),
+        ("{nbgrader_step}/{student_id}/work/{assignment_id}", "submitted/a/work/trees"),
+    ],
+)
+def test_work_goes_where_nbgraders_directory_structure_says(course, structure, folder):
+    course.write("nbgrader_config.py", f"c.CourseDirectory.directory_structure = {structure!r}")
+    course.take({"a/t.ipynb": "first"})
+    assert course.take({"a/t.ipynb": "second"}).updated == ["a"]
+    assert course.files(folder) == {"t.ipynb": "second"}
+    assert course.files("attempts") == {"a/trees/1/t.ipynb": "first"}
+
+
+def test_an_id_in_another_normal_form_is_the_same_student(course):
+    (folder := course.root / "submitted/Jose\u0301/trees").mkdir(parents=True)
+    (folder / "t.ipynb").write_text("first")
+    imported = course.take({"José/t.ipynb": "second"}, times="id,time\nJosé,2027-03-01 23:59:01")
+    assert (imported.updated, imported.notices) == (["Jose\u0301"], [])
+    assert course.files() == {
+        "Jose\u0301/trees/t.ipynb": "second",
+        "Jose\u0301/trees/timestamp.txt": JUST_LATE,
+    }

@@ -1,5 +1,7 @@
 import pytest
 
+from grader.errors import GraderError
+
 LAYOUTS = {
     "canvas": ["de_la_one_1_901_my_1_2.ipynb", "тестdva_2_902_tasks.ipynb"],
     "moodle": [
@@ -56,3 +58,56 @@ def test_files_that_nobody_owns_are_listed(course):
     imported = course.take({"a.ipynb": "", "a.pdf": "", "notes\x1b.txt": ""})
     assert set(course.files()) == {"a/trees/a.ipynb", "a/trees/a.pdf"}
     assert imported.notices[-1] == r"No student's, so not imported: 'notes\x1b.txt'."
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("laba_1_501_9001_x.ipynb", "x.ipynb"),
+        ("laba_1_LATE_501_9001_2_x.ipynb", "2_x.ipynb"),
+        ("laba_1_501_text.html", "text.html"),
+        ("12_501_9001_x.ipynb", "x.ipynb"),
+        ("one_501_9001_1_x.ipynb", "1_x.ipynb"),
+        ("one_501_9001_20270301_x.ipynb", "20270301_x.ipynb"),
+        ("one_501_9001_question_2_3_x.ipynb", "question_2_3_x.ipynb"),
+        ("one_test501_question_777_9001_x.ipynb", "x.ipynb"),
+        ("_501_question_777_9001_1_2_x.ipynb", "1_2_x.ipynb"),
+    ],
+)
+def test_canvas_files_go_to_the_user_whatever_numbers_their_names_hold(course, name, file):
+    assert course.take({name: "a"}).new == ["501"]
+    assert course.files()[f"501/trees/{file}"] == "a"
+
+
+@pytest.mark.parametrize(
+    ("name", "student"), [("one_42_901_2027_x.ipynb", "42"), ("cs_101_501_9001_x.ipynb", "501")]
+)
+def test_a_class_list_decides_between_two_readings_of_a_canvas_name(course, name, student):
+    imported = course.take({name: ""}, times=f"id,time\n{student},")
+    assert (imported.new, imported.notices) == ([student], [])
+
+
+def test_without_a_class_list_the_other_reading_is_named(course):
+    assert "could also mean user 1." in course.take({"laba_1_501_9001_x.ipynb": ""}).notices[0]
+
+
+def test_a_quiz_has_no_late_flag_so_its_work_is_undated(course):
+    assert course.take({"one501_question_7_9_x.ipynb": ""}, on_time=False).undated == ["501"]
+
+
+@pytest.mark.parametrize("wrapping", ["", "trees/"])
+@pytest.mark.parametrize("tasks", ["tasks.ipynb", "Tasks (1).ipynb"])
+def test_one_students_notebooks_are_not_taken_for_students(course, wrapping, tasks):
+    with pytest.raises(GraderError, match="one student's notebooks"):
+        course.take({wrapping + name: "" for name in ("exercises.ipynb", tasks, "data/x.csv")})
+    assert course.files() == {}
+
+
+def test_a_zipped_folder_of_one_student_is_theirs(course):
+    work = {"download/exercises.ipynb": "", "download/tasks.ipynb": ""}
+    assert course.take(work).new == ["download"]
+
+
+def test_a_handout_beside_the_class_is_nobodys(course):
+    imported = course.take({"a.ipynb": "", "tasks.ipynb": ""})
+    assert imported.new == ["a"] and imported.notices[0].endswith("'tasks.ipynb'.")

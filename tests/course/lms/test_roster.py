@@ -1,11 +1,14 @@
+from collections import namedtuple
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from grader.course.lms import sheets
-from grader.course.lms.roster import Student, read_roster
-from grader.course.lms.sheets import read_text
+from grader.course.lms import text
+from grader.course.lms.roster import read_class_sheet
 from grader.errors import GraderError
+
+Student = namedtuple("Student", "id name")
 
 CLEAN = 'id,name\n007,"Doe, Jr."\n42,Müller\n'
 
@@ -15,7 +18,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "roster.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_roster(path)
+        return list(read_class_sheet(path).names.items())
 
     return read
 
@@ -94,14 +97,54 @@ def test_a_doubtful_roster_gets_a_message_with_the_cause(read, content, message)
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_TEXT_MB", 1)
+    monkeypatch.setattr(text, "MAX_FILE_MB", 1)
     with pytest.raises(GraderError, match="limit of 1 MB"):
         read("id\n" + "a\n" * 2**19)
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0")), st.booleans())
 @example("🙂 Zoë 李", False)
-def test_valid_utf8_is_never_misread(tmp_path_factory, name, marked):
-    path, text = tmp_path_factory.getbasetemp() / "utf8.csv", f"id,name\n1,{name}"
-    path.write_bytes(text.encode("utf-8-sig" if marked else "utf-8"))
-    assert read_text(path) == text
+def test_valid_utf8_is_never_misread(name, marked):
+    content = f"id,name\n1,{name}"
+    data = content.encode("utf-8-sig" if marked else "utf-8")
+    assert text.decode(data, "roster.csv") == text.Text(content, None)
+    assert text.decode(data, "roster.csv", "cp1250") == text.Text(content, None)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp1251", "Иванов Иван"),
+        ("cp1252", "José Núñez"),
+    ],
+)
+def test_a_guessed_encoding_is_named_with_a_name_as_it_was_read(course, encoding, name):
+    listed = read_class_sheet(course.write("roster.csv", f"id;name\n1;{name}".encode(encoding)))
+    assert listed.names == {"1": name}
+    assert f"was read as {encoding}: {name!r}." in listed.sheet.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1250", "Paweł Wiśniewski"), ("Windows-1254", "Ayşe Yılmaz"), ("cp1257", "Jānis Bērziņš")],
+)
+def test_a_wrong_guess_shows_and_the_setting_overrides_it(course, encoding, name):
+    path = course.write("roster.csv", f"id,name\n1,{name}".encode(encoding))
+    guessed = read_class_sheet(path)
+    assert repr(guessed.names["1"]) in guessed.sheet.notices[0]
+    listed = read_class_sheet(path, encoding)
+    assert (listed.names, listed.sheet.notices) == ({"1": name}, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ID;ФИО\n1;Анна Ивановна Петрова",
+        "Идентификатор;Ф.И.О.\n1;Анна Ивановна Петрова",
+        "id;Фамилия;Имя;Отчество\n1;Петрова;Анна;Ивановна",
+        "Идентификатор,Полное имя,Оценка,Последнее изменение (оценка)\n"
+        "Участник1,Анна Ивановна Петрова,,-",
+    ],
+)
+def test_russian_headings_give_names(read, content):
+    assert read(content) == [Student("1", "Анна Ивановна Петрова")]

@@ -1,0 +1,84 @@
+"""When work was handed in: the sheet given as --times, and a submission's timestamp.txt."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from grader import files
+from grader.course.deadlines import parse_time, parse_timestamp
+from grader.course.ids import ById
+from grader.course.lms.attempts import TIMESTAMP, UNDATED
+from grader.course.lms.origins import Origin
+from grader.course.lms.owners import find_owners
+from grader.course.lms.roster import ClassSheet, read_class_sheet
+from grader.course.lms.worksheet import draft_notices
+from grader.course.settings import Settings
+from grader.errors import GraderError
+
+_COLUMNS = ("Last modified (submission)", "submitted at", "timestamp", "time")
+
+
+@dataclass(frozen=True)
+class TimeSheet:
+    """`by_row` has the times that the sheet gives, under the sheet's own ids."""
+
+    listed: ClassSheet
+    by_row: ById[datetime]
+
+
+@dataclass(frozen=True)
+class StatedTimes:
+    """A sheet's times for the submissions of one download."""
+
+    times: ById[datetime] = field(default_factory=ById)
+    by_moodle: bool = False
+    notices: list[str] = field(default_factory=list)
+
+
+def read_times(path: Path, settings: Settings) -> TimeSheet:
+    listed = read_class_sheet(path, settings.encoding)
+    if (column := listed.sheet.column(*_COLUMNS)) is None:
+        raise GraderError(f"{path} has no column of submission times. Head that column: time.")
+    times: ById[datetime] = ById()
+    for student, row in listed.rows.items():
+        try:
+            if row.cells[column].strip() not in ("", "-"):
+                times[student] = parse_time(row.cells[column], settings.zone)
+        except GraderError as error:
+            raise listed.sheet.error(row, str(error)) from error
+    return TimeSheet(listed, times)
+
+
+def match_times(sheet: TimeSheet, origins: Mapping[str, Origin]) -> StatedTimes:
+    listed = sheet.listed
+    owners = find_owners(listed, origins.keys(), origins)
+    stated = StatedTimes(by_moodle=listed.system == "moodle", notices=listed.sheet.notices)
+    for submission, students in owners.rows.items():
+        if times := [sheet.by_row[student] for student in students if student in sheet.by_row]:
+            stated.times[submission] = max(times)
+    for submission, why in owners.unknown.items():
+        stated.notices.append(f"No time for {submission} from {listed.sheet.path}: {why}.")
+    matched = {student for students in owners.rows.values() for student in students}
+    if unmatched := [student for student in sheet.by_row if student not in matched]:
+        stated.notices.append(
+            f"These ids have a time in {listed.sheet.path} but no work in the download, so it is "
+            f"not used: {', '.join(unmatched)}."
+        )
+    stated.notices.extend(draft_notices(listed, owners.rows))
+    return stated
+
+
+def time_of(folder: Path, zone: ZoneInfo) -> datetime | None:
+    """The time in the folder's timestamp.txt, if it has one that can be read."""
+    try:
+        with (folder / TIMESTAMP).open(errors="replace") as stamp:
+            return parse_timestamp(stamp.read(100), zone)
+    except (OSError, GraderError):
+        return None
+
+
+def set_time(folder: Path, time: datetime) -> None:
+    files.write(folder / TIMESTAMP, f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
+    (folder / UNDATED).unlink(missing_ok=True)

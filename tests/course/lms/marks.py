@@ -1,0 +1,7 @@
+from grader.judge.results import Entry, Standing
+
+
+def standing(student, score, *, name="", status="graded", waiting=False, penalty=0.0):
+    """A student's marks out of 10."""
+    entries = {("tasks", "q_text"): Entry(10, score, None, 0, waiting, "")}
+    return Standing({"student": student, "status": status}, name, entries, {"tasks": penalty})

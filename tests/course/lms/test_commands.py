@@ -1,0 +1,71 @@
+"""The commands that read and write an LMS's files, on a real course."""
+
+import json
+import zipfile
+
+import pytest
+
+from tests.term import DEADLINE, new_term
+
+BLANK = {"leaf_text": "YOUR ANSWER HERE"}  # so that a total of 5 is final at once
+LATE = "2027-03-03 12:00:00 UTC"
+
+
+@pytest.fixture
+def term(tmp_path_factory):
+    term = new_term(tmp_path_factory)
+    term.set_deadline()
+    return term
+
+
+def download(term, folder):
+    with zipfile.ZipFile(term.root / "download.zip", "w") as archive:
+        for name, notebook in term.work(**BLANK).items():
+            archive.writestr(f"{folder}/{name}", json.dumps(notebook))
+    return "download.zip"
+
+
+@pytest.mark.thorough
+def test_a_corrected_time_moves_the_mark_of_graded_work(term):
+    file = download(term, "s1")
+    for time, total in (("2027-03-01 12:00", 5), (LATE, 4), ("2027-03-02 12:00", 4.5)):
+        (term.root / "times.csv").write_text(f"id,time\ns1,{time}")
+        term.grader("import", "trees", file, "--times", "times.csv")
+        term.grade()
+        assert term.totals() == {"s1": total}
+
+
+def test_an_extension_holds_for_an_id_in_another_normal_form(term):
+    term.change("course.toml", DEADLINE, f'{DEADLINE}\nextensions = {{ "José" = "2027-03-04" }}')
+    term.submit("Jose\u0301", at=LATE, **BLANK)
+    assert "No work yet" not in term.grader("autograde", "trees")
+    assert term.totals() == {"Jose\u0301": 5}
+    assert "is graded" in term.grader("settle", "trees", "José")
+
+
+def test_the_feedback_zip_has_each_page_under_a_name_that_moodle_takes(term):
+    term.grader("import", "trees", download(term, "One_31_assignsubmission_file"), "--on-time")
+    term.grade()
+    (term.root / "sheet.csv").write_text("Identifier,Grade,Maximum grade\nParticipant 31,,9")
+    term.grader("export", "trees", "--into", "sheet.csv", "--feedback")
+    with zipfile.ZipFile(term.root / "reports/trees/grades-feedback.zip") as archive:
+        pages = {tuple(x.split("_", 4)[1:]): archive.read(x) for x in archive.namelist()}
+    assert pages == {
+        ("31", "assignsubmission", "file", f"{name}-feedback.html"): (
+            term.root / f"feedback/31/trees/{name}.html"
+        ).read_bytes()
+        for name in ("exercises", "tasks")
+    }
+
+
+@pytest.mark.thorough
+def test_a_roster_says_which_encoding_was_assumed_until_one_is_set(term):
+    (term.root / "roster.csv").write_bytes("id,name\ns1,Jānis Bērziņš".encode("cp1257"))
+    term.change("course.toml", "timezone", 'encoding = "baltic"\ntimezone')
+    command = "variants", "trees", "--roster", "roster.csv"
+    assert "encoding: 'baltic' is not an encoding" in term.grader(*command, fails=True)
+    term.change("course.toml", 'encoding = "baltic"', "# encoding")
+    assert "was read as cp125" in term.grader(*command)
+    term.change("course.toml", "# encoding", 'encoding = "cp1257"')
+    assert "was read as" not in term.grader(*command)
+    assert term.sql("SELECT last_name FROM student") == [("Jānis Bērziņš",)]
