@@ -115,7 +115,7 @@ def test_valid_utf8_is_never_misread(name, marked):
     ("encoding", "name"),
     [
         ("cp1251", "Иванов Иван"),
-        ("cp1252", "José Núñez"),
+        ("cp1252", "Hélène Lefèvre"),
     ],
 )
 def test_a_guessed_encoding_is_named_with_a_name_as_it_was_read(course, encoding, name):
@@ -126,7 +126,12 @@ def test_a_guessed_encoding_is_named_with_a_name_as_it_was_read(course, encoding
 
 @pytest.mark.parametrize(
     ("encoding", "name"),
-    [("cp1250", "Paweł Wiśniewski"), ("Windows-1254", "Ayşe Yılmaz"), ("cp1257", "Jānis Bērziņš")],
+    [
+        ("cp1250", "Paweł Wiśniewski"),
+        ("Windows-1254", "Ayşe Yılmaz"),
+        ("cp1257", "Jānis Bērziņš"),
+        ("cp1252", "José Núñez"),
+    ],
 )
 def test_a_wrong_guess_shows_and_the_setting_overrides_it(course, encoding, name):
     path = course.write("roster.csv", f"id,name\n1,{name}".encode(encoding))
