@@ -111,7 +111,8 @@ class _Run:
     def work(self, students: Sequence[str], force: bool) -> Iterator[tuple[Pending, Job]]:
         """The submissions whose marks may have changed, read only as workers need them."""
         for student in students:
-            yield from self._read(student, force)
+            if jobs := self._read(student, force):
+                yield jobs.pop()  # so that nothing here keeps its files in memory
 
     def add(self, pending: Pending, attempts: list[Graded] | Exception) -> None:
         if isinstance(attempts, Exception):

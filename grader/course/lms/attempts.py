@@ -86,9 +86,10 @@ def _work(folder: Path) -> list[_File] | None:
     try:
         for file in walk(folder):
             if (name := "/".join(file.parts)) not in RECEIPTS:
-                with file.open() as stream:
-                    digest = hashlib.file_digest(stream, "sha256").digest()  # type: ignore[arg-type]
-                found.append(_File(first_name(name), digest, name))
+                digest = hashlib.sha256()
+                for chunk in file.chunks():
+                    digest.update(chunk)
+                found.append(_File(first_name(name), digest.digest(), name))
     except (Unreadable, OSError):
         return None
     return sorted(found)
