@@ -12,13 +12,14 @@ from grader.batch.generated import Sitting
 from grader.batch.ordinary import run_tests
 from grader.batch.paper import Graded, Job, Paper, Reason, Variant
 from grader.batch.workplace import Folder, folder_for
-from grader.batch.written import written_answers
+from grader.batch.written import misplaced_answers, written_answers
 from grader.errors import GraderError
 from grader.judge.examiner import Examiner
 from grader.notebooks.cells import Cell, dumps, loads, outline
 from grader.notebooks.compose import compose
 from grader.notebooks.graded import graded_notebook
 from grader.notebooks.loose import with_loose_pictures
+from grader.notebooks.placing import place_work
 from grader.notebooks.recovery import Slot, recover
 from grader.questions import blaming
 from grader.sandbox.host import Sandbox
@@ -70,6 +71,8 @@ class _Desk:
     ) -> None:
         issued, sheets = self._issued(name, variant, job.released.get((name, variant.code)))
         slots, notices = recover(job.notebooks.get(name, []), issued)
+        elsewhere = job.elsewhere.get(name, {})
+        notices += place_work(slots, elsewhere)
         session = self._session(slots, folder.files)
         if name in job.notebooks:
             graded.notices += [f"{name}.ipynb: {notice}" for notice in notices]
@@ -81,6 +84,7 @@ class _Desk:
                 run_tests(name, slots, handed_in, folder, self.paper, graded)
         if name in job.notebooks:
             slots = with_loose_pictures(slots, job.notebooks, job.files, self.paper.files)
+        graded.reasons += misplaced_answers(name, slots, issued, elsewhere, graded)
         graded.written += written_answers(name, slots, handed_in=name in job.notebooks)
         graded.notebooks[name] = dumps(
             graded_notebook(slots, self.paper.files | job.files), indent=None

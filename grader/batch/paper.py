@@ -8,6 +8,7 @@ from grader.judge.cases import Cases
 from grader.judge.results import Marks, Written
 from grader.notebooks.cells import Cell
 from grader.notebooks.compose import Forms, compose
+from grader.notebooks.placing import Elsewhere
 from grader.notebooks.reading import Typed
 from grader.questions import QuestionFile, blaming, load
 from grader.sandbox.limits import Limits
@@ -72,6 +73,7 @@ class Job:
     variants: tuple[dict[str, Variant], ...]  # by notebook
     # By notebook and code, issued files that save drawing a personal variant's pictures again.
     released: dict[tuple[str, str], bytes] = field(default_factory=dict)
+    elsewhere: dict[str, Elsewhere] = field(default_factory=dict)  # by notebook
 
 
 @dataclass(frozen=True)

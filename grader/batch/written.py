@@ -1,18 +1,30 @@
-"""The answers in a recovered notebook that a person marks."""
+"""The answers in a recovered notebook that a person marks, or has to look for."""
 
+from grader.batch.paper import Graded, Reason
 from grader.judge.results import Written
-from grader.notebooks.cells import OURS
+from grader.notebooks.cells import OURS, Cell
+from grader.notebooks.placing import Elsewhere, unmarked_answers
 from grader.notebooks.recovery import Slot
+
+MISPLACED = (
+    "an answer may stand where its tests do not see it. Mark it in Formgrader, "
+    "then run `grader settle --accept`."
+)
+
+
+def misplaced_answers(
+    notebook: str, slots: list[Slot], issued: list[Cell], elsewhere: Elsewhere, graded: Graded
+) -> list[Reason]:
+    marks = [x for x in graded.questions.values() if x["notebook"] == notebook]
+    failed = {x["cell"] for x in marks if x["score"] < x["max_score"]}
+    text = "{}.ipynb: code that may answer {} stands where its tests do not see it."
+    names = unmarked_answers(slots, issued, elsewhere, failed)
+    return [Reason(text.format(notebook, name), MISPLACED) for name in names]
 
 
 def written_answers(notebook: str, slots: list[Slot], *, handed_in: bool) -> list[Written]:
-    found = [_written(notebook, slots, n) for n, slot in enumerate(slots) if _is_manual(slot)]
-    return found if handed_in else [answer | {"text": None} for answer in found]
-
-
-def _is_manual(slot: Slot) -> bool:
-    task = slot.issued and slot.issued["metadata"].get("nbgrader", {}).get("task")
-    return bool(task) or slot.role == "written"
+    found = [_written(notebook, slots, n) for n, slot in enumerate(slots) if slot.by_hand]
+    return found if handed_in else [answer | {"text": answer["text"] or None} for answer in found]
 
 
 def _written(notebook: str, slots: list[Slot], index: int) -> Written:
@@ -20,11 +32,11 @@ def _written(notebook: str, slots: list[Slot], index: int) -> Written:
     assert slot.issued
     metadata = slot.issued["metadata"]
     prompt = metadata.get(OURS, {}).get("prompt", "")
-    work = [x.source for x in (slot, *slot.beside) if x.source.strip() and not x.untouched]
-    text = "\n\n".join(work) or None
-    if slot.role != "written":  # nbgrader's task cell asks for work anywhere in the notebook
-        own = [x.source for x in slots if not x.untouched]
-        prompt, text = slot.source, "\n\n".join(own)
+    order = {id(x): n for n, x in enumerate(slots)}
+    work = sorted((slot, *slot.beside), key=lambda x: order.get(id(x), len(slots)))
+    text = "\n\n".join(dict.fromkeys(x.cited for x in work if x.work)) or None
+    if slot.role != "written":  # nbgrader's task cell may ask for work that is in no file
+        prompt, text = slot.source, text or ""
     return {
         "notebook": notebook,
         "cell": slot.name,

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -17,7 +18,13 @@ from grader.course.variants import folder_of
 from grader.errors import GraderError
 from grader.judge.results import Result, unread
 from grader.notebooks.copies import Restored, restore_names
-from grader.notebooks.finding import Submission, carried_version, find_notebooks
+from grader.notebooks.finding import (
+    Handout,
+    Submission,
+    carried_version,
+    find_notebooks,
+    handout_of,
+)
 from grader.notebooks.gathering import RECEIPTS, Bundle, gather
 from grader.questions import blaming
 
@@ -92,7 +99,7 @@ class Intake:
     ) -> tuple[Pending, Job]:
         """`last` is the ledger's note on this student's previous submission."""
         ruling = self._ruling(student, bundle)
-        found = find_notebooks(bundle, paper.issued, ruling.get("files", ()))
+        found = find_notebooks(bundle, paper.issued, ruling.get("files", ()), self._handout)
         variants = (
             self._variants(paper, student, found, ruling.get("variant")) if found.notebooks else ()
         )
@@ -116,7 +123,8 @@ class Intake:
             self._date(pending, last if last and last["content"] == result["content"] else None)
         own = {name: data for name, data in found.files.items() if name not in paper.files}
         files = own | restored.files if found.notebooks else {}
-        return pending, Job(found.notebooks, files, variants, self._released(paper, student))
+        released = self._released(paper, student)
+        return pending, Job(found.notebooks, files, variants, released, found.elsewhere)
 
     def settle(self, student: str, ruling: Ruling) -> None:
         """Keep a decision on the work as it is now. It lapses if the student hands in other."""
@@ -130,6 +138,10 @@ class Intake:
             ruling = ruling | {"accept": self._questions}
         self._rulings[student] = self._ruling(student, bundle) | ruling | {"work": _work(bundle)}
         write_store(self._store, {"students": self._rulings})
+
+    @cached_property
+    def _handout(self) -> Handout:
+        return handout_of(gather(self.course.path("release", self.assignment).resolve()))
 
     def _released(self, paper: Paper, student: str) -> dict[tuple[str, str], bytes]:
         if not (code := self.register and self.register.students.get(student)):

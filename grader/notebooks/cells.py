@@ -10,6 +10,7 @@ Notebook = dict[str, Any]
 # text, setup: as issued. tool, demo: for the student only. answer, written: the student's to fill.
 # check: where a question is read. test: an ordinary assignment's graded cell.
 Role = Literal["text", "setup", "tool", "demo", "answer", "written", "check", "test"]
+FILLED = ("answer", "written")
 OURS = "exact_grader"
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -56,15 +57,21 @@ def role_of(cell: Cell) -> Role:
     return "test" if marks.get("grade") else "setup"
 
 
+def checksum(source: str, kind: str, marks: dict[str, Any]) -> str:
+    """nbgrader's digest of a cell whose nbgrader metadata is `marks`."""
+    grade, solution = marks.get("grade", False), marks.get("solution", False)
+    locked = not solution and (grade or marks.get("locked", False))
+    fields = [source, kind, grade, solution, locked, marks["grade_id"]]
+    fields += [float(marks["points"])] if grade else []
+    return hashlib.md5("".join(map(str, fields)).encode(), usedforsecurity=False).hexdigest()
+
+
 def released(issued: Cell) -> Cell:
     """What `nbgrader generate_assignment` makes of one of our source cells."""
     ours = dict(issued["metadata"][OURS])
     source = ours.pop("stub", issued["source"])
     marks = issued["metadata"]["nbgrader"] | {"cell_type": issued["cell_type"]}
-    fields = [source, issued["cell_type"], *(marks[x] for x in ("grade", "solution", "locked"))]
-    fields += [marks["grade_id"], *([float(marks["points"])] if marks["grade"] else [])]
-    text = "".join(map(str, fields)).encode()
-    marks["checksum"] = hashlib.md5(text, usedforsecurity=False).hexdigest()
+    marks["checksum"] = checksum(source, issued["cell_type"], marks)
     lock = {"deletable": False} | ({"editable": False} if marks["locked"] else {})
     metadata = issued["metadata"] | lock | {"nbgrader": marks, OURS: ours}
     return issued | {"source": source, "metadata": metadata}

@@ -1,17 +1,22 @@
 """Decide, by their content, which of a submission's files are the assignment's notebooks."""
 
 import hashlib
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from grader.notebooks.cells import OURS, Cell, grade_id, role_of
+from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
 from grader.notebooks.compose import VERSION
 from grader.notebooks.gathering import RECEIPTS, Bundle
+from grader.notebooks.placing import Elsewhere
 from grader.notebooks.reading import NotANotebook, Typed, read_cells
-from grader.notebooks.recovery import defines, essence
+from grader.notebooks.recovery import defines, essence, recover
 
 MAX_LISTED = 20
+MAX_QUOTED = 100_000  # bytes of a script that staff are shown
+UNSHOWN = "This file was handed in too. Open it in the submission's folder."
+STRONG = 0.5  # the share of a notebook's own cells that outranks a file's name
 CELL_MARKS = ['"cell_type"'.encode(encoding) for encoding in ("utf-8", "utf-16-le")]
 
 
@@ -21,22 +26,53 @@ class Submission:
     files: dict[str, bytes] = field(default_factory=dict)  # data and modules beside them
     notices: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # what a person must decide
+    # By notebook, what the student added outside it, which may yet answer one of its questions.
+    elsewhere: dict[str, Elsewhere] = field(default_factory=dict)
+    strays: list[list[Typed]] = field(default_factory=list)  # notebooks like none that we issued
 
     @property
     def content(self) -> str:
         """A digest of the work, which saving or running a notebook again leaves as it is."""
         work = [(name, _work(cells)) for name, cells in self.notebooks.items()]
+        work += [("", _work(cells)) for cells in self.strays]
         return hashlib.sha256(ascii((work, sorted(self.files.items()))).encode()).hexdigest()
 
 
+@dataclass(frozen=True)
+class Handout:
+    """Digests of what came with the blank notebooks. Under any name, it is nobody's work."""
+
+    files: frozenset[bytes] = frozenset()
+    notebooks: frozenset[bytes] = frozenset()  # of their cells, which saving again leaves alone
+    left_out: frozenset[tuple[str, str]] = frozenset()
+
+
+def handout_of(release: Bundle) -> Handout:
+    readable, _ = _read(release)
+    blanks = {_cells_digest(cells) for path, cells in readable.items() if "/" not in path}
+    return Handout(
+        frozenset(_digest(data) for path, data in release.files.items() if path not in readable),
+        frozenset(map(_cells_digest, readable.values())) - blanks,
+        frozenset(release.left_out.items()),
+    )
+
+
 def find_notebooks(
-    bundle: Bundle, issued: Mapping[str, list[Cell]], chosen: Collection[str] = ()
+    bundle: Bundle,
+    issued: Mapping[str, list[Cell]],
+    chosen: Collection[str] = (),
+    handout: Handout | None = None,
 ) -> Submission:
     """`issued` holds the blank notebooks by name; `chosen` the files that staff have picked."""
     found = Submission()
     readable, unreadable = _read(bundle)
-    homes = {path: _home(path, cells, issued) for path, cells in readable.items()}
-    taken, complete = [], True
+    others = [path for path in bundle.files if path not in readable and path not in RECEIPTS]
+    data = {path: bundle.files[path] for path in others if path not in unreadable}
+    ours = _handed_out(bundle, readable, handout or Handout())
+    readable = {path: cells for path, cells in readable.items() if path not in ours}
+    unreadable = {path: cause for path, cause in unreadable.items() if path not in ours}
+    homes = _homes(readable, issued, found.doubts)
+    taken, complete = {}, True
     for name, blank in issued.items():
         file = f"{name}.ipynb"
         paths = [path for path in readable if homes[path] == name]
@@ -48,7 +84,7 @@ def find_notebooks(
             found.notices.append(f"{file} is missing, so its questions earn nothing.")
             complete = False
             continue
-        taken.append(path := min(paths, key=lambda path: (path != file, len(path))))
+        taken[name] = path = min(paths, key=lambda path: (path != file, len(path)))
         found.notebooks[name], work = readable[path], _work(readable[path])
         complete &= bool(worked) and homes[path] == name and file not in unreadable
         if worked and any(_work(readable[other]) != work for other in paths if other != path):
@@ -58,7 +94,6 @@ def find_notebooks(
 
     causes = [f"{path[:200]} {cause}." for path, cause in unreadable.items()][:MAX_LISTED]
     strays = [f"{path} is not a notebook of this assignment." for path in homes if not homes[path]]
-    others = [path for path in bundle.files if path not in readable and path not in RECEIPTS]
     if not found.notebooks:
         only = f", only {_listed(others)}" if others else ""
         found.notices = causes + strays or [f"The submission holds no notebook{only}."]
@@ -68,7 +103,22 @@ def find_notebooks(
         found.doubts += causes
         found.notices += strays
     found.notices = found.notices[:MAX_LISTED]
-    found.files = _beside(taken, {x: bundle.files[x] for x in others if x not in unreadable})
+    found.files = _beside(list(taken.values()), data)
+    found.strays = [cells for path, cells in readable.items() if not homes[path]]
+
+    files = _unused([x for x in (*data, *unreadable) if x not in ours], bundle, found.notebooks)
+    added = {
+        path: _added(cells, issued.get(homes[path] or "", []))
+        for path, cells in readable.items()
+        if "-checkpoint." not in path and (len(readable) > 1 or len(issued) > 1)
+    }
+    for name in issued:
+        here = {cell.source for cell in found.notebooks.get(name, ())}
+        found.elsewhere[name] = files | {
+            path: [cell for cell in cells if cell.source not in here]
+            for path, cells in added.items()
+            if path != taken.get(name)
+        }
     return found
 
 
@@ -93,26 +143,68 @@ def _read(bundle: Bundle) -> tuple[dict[str, list[Typed]], dict[str, str]]:
     return readable, unreadable
 
 
-def _home(path: str, cells: list[Typed], issued: Mapping[str, list[Cell]]) -> str | None:
-    """The issued notebook that this one is most like."""
+def _handed_out(bundle: Bundle, readable: Mapping[str, list[Typed]], handout: Handout) -> set[str]:
+    ours = {path for path, _ in handout.left_out & bundle.left_out.items()} - bundle.files.keys()
+    if handout.notebooks:
+        ours |= {x for x, cells in readable.items() if _cells_digest(cells) in handout.notebooks}
+    if handout.files:
+        rest = bundle.files.keys() - readable.keys()
+        same = {path for path in rest if _digest(bundle.files[path]) in handout.files}
+        within = tuple(f"{path}/" for path in same)
+        ours |= same | {path for path in bundle.left_out if path.startswith(within)}
+    return ours
+
+
+def _homes(
+    readable: Mapping[str, list[Typed]], issued: Mapping[str, list[Cell]], doubts: list[str]
+) -> dict[str, str | None]:
+    """The issued notebook that each file is. A tie is marked as one of them, and staff decide."""
+    likeliest = {path: _likeliest(path, cells, issued) for path, cells in readable.items()}
+    homes = {path: names[0] if len(names) == 1 else None for path, names in likeliest.items()}
+    for path, names in likeliest.items():
+        if len(names) > 1:
+            homes[path] = home = min(names, key=lambda name: name in homes.values())
+            if _is_worked(readable[path], issued[home]) and len(doubts) < MAX_LISTED:
+                files = " or ".join(f"{name}.ipynb" for name in names)
+                doubts.append(
+                    f"{path} could be {files}, and was marked as {home}.ipynb. "
+                    "If that is wrong, give the file its name and grade again."
+                )
+    return homes
+
+
+def _likeliest(path: str, cells: list[Typed], issued: Mapping[str, list[Cell]]) -> list[str]:
+    """The issued notebooks that this one is most like: by a strong likeness, name, a weak one."""
     if (carried := carried_version(cells)) and carried[1] in issued:
-        return carried[1]
-    ids = {name for cell in cells for name in cell.ids}
-    sources, stem = {cell.source for cell in cells}, PurePosixPath(path).name.lower()
+        return [carried[1]]
+    ids, texts = {x for cell in cells for x in cell.ids}, {cell.source.strip() for cell in cells}
+    ranks = {}
+    for name, blank in issued.items():
+        rivals = [cell for other in issued if other != name for cell in issued[other]]
+        asked = [c for c in blank if role_of(c) in (*FILLED, "check", "test")]
+        answered = _answers_in(cells, blank)
+        # Only what no other notebook of the assignment has can tell them apart.
+        share = max(
+            _share(_ids(blank) - _ids(rivals), ids),
+            _share(_texts(blank) - _texts(rivals), texts),
+            answered / max(len(asked), 1),
+        )
+        named = PurePosixPath(path).name.lower() == f"{name.lower()}.ipynb"
+        if named or answered or _ids(asked) & ids or _texts(asked) & texts or share > STRONG:
+            ranks[name] = share > STRONG, named, share
+    return [name for name, rank in ranks.items() if rank == max(ranks.values())]
 
-    def likeness(name: str) -> tuple[float, bool]:
-        graded = [c for c in issued[name] if {"grade", "solution"} & _flags(c)]
-        hits = sum(grade_id(c) in ids or c["source"] in sources for c in graded)
-        hits = max(hits, _answers_in(cells, issued[name]))
-        share = hits / len(graded) if graded else 0
-        return share, stem == f"{name.lower()}.ipynb"
 
-    best = max(issued, key=likeness)
-    return best if any(likeness(best)) else None
+def _ids(cells: list[Cell]) -> set[str]:
+    return {name for cell in cells if (name := grade_id(cell))}
 
 
-def _flags(cell: Cell) -> set[str]:
-    return {flag for flag, value in cell["metadata"].get("nbgrader", {}).items() if value is True}
+def _texts(cells: list[Cell]) -> set[str]:
+    return {cell["source"].strip() for cell in cells} - {""}
+
+
+def _share(wanted: set[str], present: set[str]) -> float:
+    return len(wanted & present) / max(len(wanted), 1)
 
 
 def _answers_in(cells: list[Typed], blank: list[Cell]) -> int:
@@ -124,7 +216,44 @@ def _is_worked(cells: list[Typed], blank: list[Cell]) -> bool:
     """Whether any cell differs from the blank notebook's, the numbers of a variant aside."""
     given = {grade_id(c) for c in blank if role_of(c) in ("text", "setup", "tool", "demo")}
     texts = {"", *(essence(cell["source"]) for cell in blank)}
-    return any(given.isdisjoint(c.ids) and essence(c.source) not in texts for c in cells)
+    changed = (c for c in cells if not c.issued_as and essence(c.source) not in texts)
+    return any(given.isdisjoint(c.ids) for c in changed)
+
+
+def _added(cells: list[Typed], blank: list[Cell]) -> list[Typed]:
+    """The student's work that is in none of this notebook's answer cells."""
+    answers = _ids([cell for cell in blank if role_of(cell) in FILLED])
+    if all(cell.issued_as or not answers.isdisjoint(cell.ids) for cell in cells):
+        return []
+    own = [slot for slot in recover(cells, blank)[0] if slot.work and not slot.issued]
+    return [Typed("code" if slot.quoted else slot.kind, slot.work) for slot in own]
+
+
+def _unused(
+    paths: list[str], bundle: Bundle, notebooks: Mapping[str, list[Typed]]
+) -> dict[str, list[Typed]]:
+    """A cell for each file that no code names, and so was handed in for a person to read."""
+    if not paths:
+        return {}
+    code = "\n".join(x.source for cells in notebooks.values() for x in cells if x.kind == "code")
+    named = {*re.findall(r"[\w.-]+", code), *(f"{x}.py" for x in re.findall(r"\w+", code))}
+    containers = {str(parent) for path in bundle.files for parent in PurePosixPath(path).parents}
+    unused = [x for x in paths if x not in containers and PurePosixPath(x).name not in named]
+    return {path: [_as_cell(path, bundle)] for path in unused[:MAX_LISTED]}
+
+
+def _as_cell(path: str, bundle: Bundle) -> Typed:
+    if path.endswith(".py") and path in bundle.files:
+        return Typed("code", bundle.files[path][:MAX_QUOTED].decode(errors="replace"))
+    return Typed("markdown", UNSHOWN)
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
+
+
+def _cells_digest(cells: list[Typed]) -> bytes:
+    return _digest(ascii(_work(cells)).encode())
 
 
 def _work(cells: list[Typed]) -> list[tuple[str, str]]:

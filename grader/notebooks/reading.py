@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
+from grader.notebooks.cells import Role, checksum, role_of
 from grader.notebooks.history import History, history_of
 
 MAX_CELLS = 5_000
@@ -26,6 +27,7 @@ class Typed:
     ids: tuple[str, ...] = ()
     attachments: dict[str, Any] = field(default_factory=dict, compare=False)
     history: History = field(default=History(), compare=False)
+    issued_as: Role | None = None  # its role in some build, if it still matches its own checksum
 
 
 def read_cells(data: bytes) -> list[Typed]:
@@ -63,7 +65,19 @@ def _typed(cell: dict[str, Any], notebook: dict[str, Any]) -> Typed:
         tuple(name for name in ids if isinstance(name, str)),
         _attachments(cell.get("attachments")),
         history_of(cell, notebook),
+        _issued_as(cell, text),
     )
+
+
+def _issued_as(cell: dict[str, Any], source: str) -> Role | None:
+    """Anyone can compute a checksum, so this may excuse a cell but must never vouch for one."""
+    try:
+        marks = cell["metadata"]["nbgrader"]
+        intact = marks["checksum"] == checksum(source, cell["cell_type"], marks)
+        role = role_of(cell)
+    except (LookupError, TypeError, ValueError, OverflowError, RecursionError):
+        return None
+    return role if intact and role in get_args(Role) else None
 
 
 def _attachments(value: Any) -> dict[str, dict[str, str]]:

@@ -1,18 +1,17 @@
 """Rebuild the notebook to run: the one we issued, plus the student's own cells, in their order."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.notebooks.cells import OURS, Cell, Role, grade_id, role_of
+from grader.notebooks.cells import FILLED, OURS, Cell, Role, grade_id, role_of
 from grader.notebooks.history import History
 from grader.notebooks.reading import Typed
 
 IMPORT = re.compile(r"(?m)^(?:import \w.*|from \w[\w.]* import [^(\n]+)$")
 DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+)")
-SENTENCE = re.compile(r"(?:\b[^\W\d_]{1,30},? ){6}")
-FILLED = ("answer", "written")
 
 
 @dataclass
@@ -26,6 +25,10 @@ class Slot:
     outputs: list[dict[str, Any]] = field(default_factory=list)
     history: History = field(default_factory=History)
     beside: list["Slot"] = field(default_factory=list)  # own cells that may be part of this answer
+    base: str = ""  # the text of ours that a cell of the student's started from
+    quoted: bool = False  # code that is shown as text, and not run
+    displaced: bool = False  # it does not stand between the cells that it was issued between
+    file: str = ""  # where it was handed in, if not in this notebook
 
     @property
     def role(self) -> Role | None:
@@ -39,40 +42,56 @@ class Slot:
     def untouched(self) -> bool:
         return self.issued is not None and same_text(self.source, self.issued["source"])
 
+    @property
+    def by_hand(self) -> bool:
+        """Whether a person marks it: a written answer, or nbgrader's task cell."""
+        task = self.issued and self.issued["metadata"].get("nbgrader", {}).get("task")
+        return bool(task) or self.role == "written"
+
+    @property
+    def work(self) -> str:
+        """What it holds of the student's."""
+        if self.untouched or not self.source.strip():
+            return ""
+        return _added(self.source, self.base) if self.base else self.source
+
+    @property
+    def cited(self) -> str:
+        """The work, under the name of its file if that is another."""
+        return f"[{self.file[:200]}]\n{self.work}" if self.file else self.work
+
 
 def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[str]]:
     """A slot for every issued cell and every cell of the student's, and what was repaired."""
     notices: list[str] = []
-    claims = _claims(typed, issued, notices)
-    places = {n: _pick(typed, cells, issued[n], notices) for n, cells in claims.items()}
+    labels = _labels(typed, issued)
+    claims = _claims(typed, issued, labels, notices)
+    places = {n: _pick(typed, cells, issued[n]) for n, cells in claims.items()}
     owner = {place: n for n, place in places.items()}
-    copies = {place: n for n, cells in claims.items() for place in cells}
+    displaced = _displaced(owner)
     if [owner[place] for place in sorted(owner)] != sorted(places):
         notices.append("The cells are not in the order issued, and ran as they stand.")
     before, after = _gaps(issued, places, len(typed))
+
+    spare = len(owner) < len(typed)
+    texts = {essence(cell["source"]): cell for cell in issued if spare}
 
     slots = [_restored(cell) for cell in after[-1]]
     for place, cell in enumerate(typed):
         slots += map(_restored, before[place])
         start = len(slots)
         if place in owner:
-            n = owner[place]
-            asks = any(role_of(below) == "written" for below in issued[n + 1 : n + 2])
-            slots += _merged(cell, issued[n], asks, notices)
-        elif place not in copies or not same_text(cell.source, issued[copies[place]]["source"]):
-            slots += _own(cell, issued[copies[place]] if place in copies else None)
+            slots += _merged(cell, issued[owner[place]], notices)
+        else:
+            slots += _unclaimed(cell, issued[labels[place]] if place in labels else None, texts)
         for slot in slots[start:]:
-            slot.history = cell.history
+            slot.history, slot.displaced = cell.history, place in displaced
         slots += map(_restored, after[place])
     slots += map(_restored, before[len(typed)])
 
     lost = [grade_id(c) for n, c in enumerate(issued) if n not in places and role_of(c) != "text"]
     if names := ", ".join(filter(None, lost)):
         notices.append(f"Missing cells were put back: {names}.")
-    for slot in [slot for slot in slots if slot.role == "written" and slot.kind == "markdown"]:
-        _collect_prose(slots, slot, notices)
-    for slot in [slot for slot in slots if slot.role == "written" and slot.name in lost]:
-        _collect_strays(slots, slot, notices)
     return slots, notices
 
 
@@ -98,18 +117,64 @@ def defines(code: str, issued: Cell) -> bool:
     return any(name in code and re.search(pattern.format(name), code) for name in names)
 
 
-def _claims(typed: list[Typed], issued: list[Cell], notices: list[str]) -> dict[int, list[int]]:
-    """For each issued cell, the typed cells that stand for it: by label, text, name or place."""
-    labels = {cell.get("id"): n for n, cell in enumerate(issued)}
-    labels |= {grade_id(cell): n for n, cell in enumerate(issued)}
+def _labels(typed: list[Typed], issued: list[Cell]) -> dict[int, int]:
+    """For each typed cell that carries the label of an issued one, which one that is."""
+    known = {cell.get("id"): n for n, cell in enumerate(issued)}
+    known |= {grade_id(cell): n for n, cell in enumerate(issued)}
+    found = {place: [known[x] for x in cell.ids if x in known] for place, cell in enumerate(typed)}
+    return {place: matches[0] for place, matches in found.items() if matches}
+
+
+def _displaced(labels: dict[int, int]) -> set[int]:
+    """The typed cells that do not stand between the cells that they were issued between."""
+    counts = Counter(labels.values())
+    fixed = sorted(place for place, n in labels.items() if counts[n] == 1)
+    displaced = set()
+    for place, n in labels.items():
+        at = bisect_left(fixed, place)
+        above = fixed[max(at - 1, 0) : at]
+        below = [x for x in fixed[at : at + 2] if x != place][:1]
+        if any(labels[x] > n for x in above) or any(labels[x] < n for x in below):
+            displaced.add(place)
+    return displaced
+
+
+def _by_label(
+    typed: list[Typed], issued: list[Cell], labels: dict[int, int], notices: list[str]
+) -> dict[int, list[int]]:
+    """A pasted cell keeps its label, so a copy that stands elsewhere or gives another question's
+    name has no claim to it.
+    """
     claims: dict[int, list[int]] = defaultdict(list)
-    loose = []
-    for place, cell in enumerate(typed):
-        if (n := next((labels[name] for name in cell.ids if name in labels), None)) is None:
-            loose.append(place)
-        else:
-            claims[n].append(place)
-    labelled = set(claims)
+    for place, n in labels.items():
+        claims[n].append(place)
+    copied = [n for n in claims if len(claims[n]) > 1 and role_of(issued[n]) in FILLED]
+    displaced = _displaced(labels) if copied else set()
+    missing = [cell for n, cell in enumerate(issued) if n not in claims]
+    for n in copied:
+        notices.append(
+            f"The cell {grade_id(issued[n])} appears {len(claims[n])} times; all were read."
+        )
+        staying = [
+            place
+            for place in claims[n]
+            if place not in displaced
+            and (
+                defines(typed[place].source, issued[n])
+                or not any(defines(typed[place].source, other) for other in missing)
+            )
+        ]
+        claims[n] = staying or claims[n]
+    return claims
+
+
+def _claims(
+    typed: list[Typed], issued: list[Cell], labels: dict[int, int], notices: list[str]
+) -> dict[int, list[int]]:
+    """For each issued cell, the typed cells that stand for it: by label, text, name or place."""
+    claims = _by_label(typed, issued, labels, notices)
+    labelled, taken = set(claims), {place for places in claims.values() for place in places}
+    loose = [p for p, cell in enumerate(typed) if p not in taken and not cell.issued_as]
 
     unclaimed = [n for n in range(len(issued)) if n not in claims] if loose else []
     texts = {n: essence(issued[n]["source"]) for n in unclaimed}
@@ -145,10 +210,8 @@ def _claims(typed: list[Typed], issued: list[Cell], notices: list[str]) -> dict[
     return claims
 
 
-def _pick(typed: list[Typed], places: list[int], issued: Cell, notices: list[str]) -> int:
+def _pick(typed: list[Typed], places: list[int], issued: Cell) -> int:
     """Of several cells that claim to be one, the last with work, or the last as issued."""
-    if len(places) > 1 and role_of(issued) in FILLED:
-        notices.append(f"The cell {grade_id(issued)} appears {len(places)} times; all were read.")
 
     def rank(place: int) -> tuple[bool, bool, int]:
         cell = typed[place]
@@ -181,67 +244,62 @@ def _restored(issued: Cell) -> Slot:
     return Slot(issued["cell_type"], issued["source"], issued, issued.get("attachments", {}))
 
 
-def _own(cell: Typed, copy_of: Cell | None) -> list[Slot]:
-    prose = copy_of is not None and role_of(copy_of) == "written"
-    kind = copy_of["cell_type"] if copy_of and prose else cell.kind
-    return [Slot(kind, cell.source, None, cell.attachments)] if cell.source.strip() else []
+def _own(cell: Typed, base: str = "") -> list[Slot]:
+    slot = Slot(cell.kind, cell.source, None, cell.attachments, base=base)
+    return [slot] if cell.source.strip() else []
 
 
-def _merged(cell: Typed, issued: Cell, asks: bool, notices: list[str]) -> list[Slot]:
-    """`asks` says that a written answer follows the issued cell."""
+def _unclaimed(cell: Typed, copy_of: Cell | None, texts: dict[str, Cell]) -> list[Slot]:
+    """A cell that stands for no issued one. `texts` holds each of those by its essence."""
+    if copy_of and same_text(cell.source, copy_of["source"]):
+        return []
+    if copy_of and role_of(copy_of) in FILLED:
+        prose = role_of(copy_of) == "written"
+        return _own(replace(cell, kind=copy_of["cell_type"]) if prose else cell)
+    if cell.issued_as:
+        return _own(cell, cell.source) if cell.issued_as in FILLED else _earlier(cell)
+    if (text := essence(cell.source)) in texts:
+        return _own(cell, cell.source)
+    if copy_of:
+        return _own(cell, copy_of["source"])
+    given = [x for x in texts if role_of(texts[x]) not in FILLED and text.startswith(f"{x}\n")]
+    return _own(cell, max(given, key=len, default=""))
+
+
+def _earlier(cell: Typed) -> list[Slot]:
+    """What is kept of a cell from another build: its setup, on which answers may rely."""
+    return _own(cell, cell.source) if cell.issued_as == "setup" else []
+
+
+def _merged(cell: Typed, issued: Cell, notices: list[str]) -> list[Slot]:
     if role_of(issued) in FILLED:
         if (cell.kind, issued["cell_type"]) == ("markdown", "code"):
             notices.append(f"The cell {grade_id(issued)} had become text, and was run as code.")
         return [Slot(issued["cell_type"], cell.source, issued, cell.attachments)]
-    visible = issued["source"]
-    if cell.kind == issued["cell_type"] and same_text(cell.source, visible):
+    if cell.kind == issued["cell_type"] and same_text(cell.source, issued["source"]):
         return [_restored(issued)]
     marks = issued["metadata"].get("nbgrader", {})
     if not (marks.get("locked") or marks.get("grade") or marks.get("task")):
-        return _own(cell, None)
+        return _own(cell, cell.source if cell.issued_as else issued["source"])
+    added, generated = _added(cell.source, issued["source"]), OURS in issued["metadata"]
+    # nbgrader drops an edit. It may hold imports, or in our notebooks an answer, so those run.
+    imports = Typed("code", "\n".join(IMPORT.findall(added)) if cell.kind == "code" else "")
+    if cell.issued_as:
+        kept = _earlier(cell) if generated else _own(imports, imports.source)
+        return [*kept, _restored(issued)]
     notices.append(f"The locked cell {grade_id(issued)} was not as issued, and was restored.")
-    given, lines = set(_lines(visible)), _lines(cell.source)
-    added = "\n".join(line for line in lines if line not in given)
     if cell.kind != "code":
-        # Prose typed under a prompt is an answer. A statement with other numbers is not.
-        # Nor is a prompt that we have reworded since: it starts alike and is about as long.
-        reworded = cell.source[:15] == visible[:15] and len(cell.source) < len(visible) + 100
-        extra = added if given <= set(lines) or (asks and not reworded) else ""
-        if cell.source.startswith(visible):
-            extra = cell.source.removeprefix(visible).strip()
-        return [_restored(issued), *_own(Typed("markdown", extra), None)]
-    # nbgrader drops the edit. It may hold imports, or in our notebooks an answer, so those run.
-    code = cell.source if OURS in issued["metadata"] else "\n".join(IMPORT.findall(added))
-    return [*_own(Typed("code", code), None), _restored(issued)]
+        return [_restored(issued), *_own(replace(cell, source=added))]
+    if generated:
+        return [*_own(cell, issued["source"]), _restored(issued)]
+    rest = IMPORT.sub("", added).strip("\n")
+    shown = [Slot("markdown", f"````python\n{rest}\n````", quoted=True)] if rest else []
+    return [*_own(imports), _restored(issued), *shown]
 
 
-def _collect_prose(slots: list[Slot], answer: Slot, notices: list[str]) -> None:
-    """Join to a written answer the student's own text that stands next to it."""
-    start = end = next(n for n, other in enumerate(slots) if other is answer)
-    while start and not slots[start - 1].issued:
-        start -= 1
-    while end + 1 < len(slots) and not slots[end + 1].issued:
-        end += 1
-    run = slots[start : end + 1]
-    if end == start:
-        return
-    ours = {"", *(essence(x.issued["source"]) for x in slots if x.issued)}
-    prose = [x for x in run if x.kind == "markdown" and essence(x.source) not in ours]
-    prose = prose or [x for x in run if x.kind == "code" and SENTENCE.search(x.source)]
-    if any(x is not answer for x in prose):
-        notices.append(f"Text beside the cell {answer.name} was taken as part of that answer.")
-        _fill(answer, prose)
-        slots[start : end + 1] = [x for x in run if x is answer or x.kind != "markdown"]
-
-
-def _collect_strays(slots: list[Slot], answer: Slot, notices: list[str]) -> None:
-    """A blank answer gets 0 unseen, so one whose cell is gone takes any text that may be it."""
-    strays = [x for x in slots if not x.issued and x.kind == answer.kind == "markdown"]
-    if answer.untouched and (strays := [x for x in strays if SENTENCE.search(x.source)]):
-        notices.append(f"Text from elsewhere in the notebook was taken as the cell {answer.name}.")
-        _fill(answer, strays)
-
-
-def _fill(answer: Slot, prose: list[Slot]) -> None:
-    answer.attachments = {k: v for x in prose for k, v in x.attachments.items()}
-    answer.source = "\n\n".join(dict.fromkeys(x.source for x in prose))
+def _added(source: str, issued: str) -> str:
+    """What was typed into a cell that held `issued`."""
+    if source.startswith(issued):
+        return source.removeprefix(issued).strip()
+    given = set(_lines(issued))
+    return "\n".join(line for line in _lines(source) if line not in given)

@@ -8,6 +8,7 @@ import zipfile
 
 import nbformat
 from nbgrader.nbgraderformat import MetadataValidator
+from nbgrader.utils import compute_checksum
 
 from tests.classroom import Classroom, edited
 
@@ -43,6 +44,12 @@ def added(notebook, **below):
     for cell in notebook["cells"]:
         cells += [cell, own(below[cell["id"]])] if cell.get("id") in below else [cell]
     return notebook | {"cells": cells}
+
+
+def reissue(cell, source):
+    """Make `cell` what another build handed out, or what a student passes off as that."""
+    cell["source"] = source
+    cell["metadata"]["nbgrader"]["checksum"] = compute_checksum(nbformat.from_dict(cell))
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):

@@ -44,7 +44,8 @@ class Desk:
         with tempfile.TemporaryDirectory() as folder:
             files.write(Path(folder, name), saved(notebook, name, **options))
             found = find_notebooks(gather(Path(folder)), self.paper.issued)
-        (graded,) = grade(self.paper, Job(found.notebooks, found.files, (self.variants,)))
+        job = Job(found.notebooks, found.files, (self.variants,), elsewhere=found.elsewhere)
+        (graded,) = grade(self.paper, job)
         assert found.notebooks and found.doubts + graded.reasons == []
         for name in found.notebooks:
             validate(graded.notebooks[name])
@@ -180,7 +181,7 @@ def test_a_copy_of_a_later_answer_does_not_spoil_an_earlier_one(desk):
 def test_a_prompt_reworded_since_release_is_not_taken_for_an_answer(desk):
     notebook = copy.deepcopy(desk.blank)
     prompt = notebook["cells"][notebook["cells"].index(cell(notebook, "ex7_text")) - 1]
-    prompt["source"] = prompt["source"][:-10] + " in other words."
+    damage.reissue(prompt, "Now for something else.")
     assert marks(desk.result(notebook))[2] == [None, None]
 
 
@@ -236,4 +237,4 @@ def test_a_written_answer_in_the_wrong_place_still_reaches_staff(desk, place):
     damage.edit(notebook, place, cell(notebook, "ex7_text"))
     first, second = marks(desk.result(notebook))[2]
     assert TEXT.split() == first.strip('"').split()
-    assert second is None
+    assert (second is None) == (place is not _at_the_end_with_the_cell_gone)
