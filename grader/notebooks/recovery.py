@@ -205,6 +205,9 @@ def _claims(
         claim(n, [p for p in code if defines(typed[p].source, issued[n])], alike[texts[n]] == 1)
     for n in [n for n in stubs if n not in claims]:
         claim(n, code[::-1], False)
+    prose = [p for p in loose if typed[p].kind != "code" and essence(typed[p].source) not in alike]
+    for n in [n for n in unclaimed if n not in claims and role_of(issued[n]) == "written"]:
+        claim(n, prose if issued[n]["cell_type"] != "code" else [], False)
     if any(grade_id(issued[n]) for n in claims.keys() - labelled):
         notices.append("Some cells had lost their labels and were recognised by their content.")
     return claims

@@ -1,11 +1,15 @@
 """What a submission's folder may hold. One simulated class is graded, and each test reads a row."""
 
+import json
 import os
 
 import pytest
 
 from grader.notebooks.cells import dumps
+from grader.notebooks.finding import find_notebooks
+from grader.notebooks.gathering import Bundle
 from tests.classroom import edited
+from tests.course.ordinary import answer, check
 from tests.notebooks.damage import new_classroom, worked, zipped
 
 GINI = """def gini(labels):
@@ -203,3 +207,26 @@ def test_markup_and_escapes_in_a_name_are_shown_as_text(room):
 
 def test_nothing_in_submitted_changes(room):
     assert snapshot(room.root / "submitted") == room.before
+
+
+def _twins():
+    """Two notebooks with the same labels and stubs, and tests that differ."""
+    return {
+        name: [answer("work", "pass"), *(check(x, f"assert {name}_{x}") for x in "xyz")]
+        for name in ("a", "b")
+    }
+
+
+def _found(name, cells):
+    return find_notebooks(Bundle({name: json.dumps({"cells": cells}).encode()}), _twins())
+
+
+def test_an_exact_name_outranks_a_weak_likeness_and_not_a_strong_one():
+    work, tests = answer("work", "a = 1"), _twins()["a"][1:]
+    assert list(_found("b.ipynb", [work, *tests[:1]]).notebooks) == ["b"]
+    assert list(_found("b.ipynb", [work, *tests]).notebooks) == ["a"]
+
+
+def test_a_tie_between_notebooks_is_left_to_staff():
+    (doubt,) = _found("mine.ipynb", [answer("work", "a = 1")]).doubts
+    assert doubt.startswith("mine.ipynb could be a.ipynb or b.ipynb")

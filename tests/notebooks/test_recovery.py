@@ -238,3 +238,31 @@ def test_a_written_answer_in_the_wrong_place_still_reaches_staff(desk, place):
     first, second = marks(desk.result(notebook))[2]
     assert TEXT.split() == first.strip('"').split()
     assert (second is None) == (place is not _at_the_end_with_the_cell_gone)
+
+
+def test_cells_of_an_earlier_build_are_not_the_students_work(desk):
+    notebook = copy.deepcopy(desk.blank)
+    retired = copy.deepcopy(having(notebook, "text")[0]) | {"id": "retired"}
+    retired["metadata"]["id"] = retired["metadata"]["nbgrader"]["grade_id"] = "retired"
+    notebook["cells"].append(retired)
+    for each in having(notebook, "demo", "tool", "text", "check"):
+        damage.reissue(each, "ex4_limit = 1.2  # as we used to put it")
+    result = desk.result(notebook, "exercises.ipynb")
+    assert result["notices"] == ["tasks.ipynb is missing, so its questions earn nothing."]
+    assert marks(result) == marks(desk.result(desk.blank))
+    assert "used to put it" not in result["notebooks"]["exercises"]
+
+
+def test_an_answer_may_rely_on_the_setup_of_an_earlier_build(desk):
+    notebook = copy.deepcopy(edited(desk.blank, ex4="ex4_limit = fmean([1.2])"))
+    damage.reissue(cell(notebook, "setup"), "from statistics import fmean")
+    _, verdicts, written = marks(desk.result(notebook))
+    assert (verdicts["ex4_limit"], written) == ("correct", [None, None])
+
+
+def test_an_answer_cell_is_read_whatever_its_checksum_says(desk):
+    notebook = copy.deepcopy(desk.blank)
+    damage.reissue(cell(notebook, "ex4"), "ex4_limit = 1.2")
+    damage.reissue(cell(notebook, "ex7_text"), TEXT)
+    _, verdicts, written = marks(desk.result(notebook))
+    assert (verdicts["ex4_limit"], written) == ("correct", [TEXT, None])
