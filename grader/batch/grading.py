@@ -82,8 +82,8 @@ class _Desk:
             else:
                 handed_in = running if name in job.notebooks else None
                 run_tests(name, slots, handed_in, folder, self.paper, graded)
-        if name in job.notebooks:
-            slots = with_loose_pictures(slots, job.notebooks, job.files, self.paper.files)
+        own = {path: data for path, data in job.files.items() if path not in job.handed_out}
+        slots = with_loose_pictures(slots, job.notebooks, own, self.paper.files)
         graded.reasons += misplaced_answers(name, slots, issued, elsewhere, graded)
         graded.written += written_answers(name, slots, handed_in=name in job.notebooks)
         graded.notebooks[name] = dumps(

@@ -74,6 +74,7 @@ class Job:
     # By notebook and code, issued files that save drawing a personal variant's pictures again.
     released: dict[tuple[str, str], bytes] = field(default_factory=dict)
     elsewhere: dict[str, Elsewhere] = field(default_factory=dict)  # by notebook
+    handed_out: frozenset[str] = frozenset()  # which of `files` came from us
 
 
 @dataclass(frozen=True)

@@ -124,7 +124,9 @@ class Intake:
         own = {name: data for name, data in found.files.items() if name not in paper.files}
         files = own | restored.files if found.notebooks else {}
         released = self._released(paper, student)
-        return pending, Job(found.notebooks, files, variants, released, found.elsewhere)
+        return pending, Job(
+            found.notebooks, files, variants, released, found.elsewhere, found.handed_out
+        )
 
     def settle(self, student: str, ruling: Ruling) -> None:
         """Keep a decision on the work as it is now. It lapses if the student hands in other."""

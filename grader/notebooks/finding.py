@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
 from grader.notebooks.compose import VERSION
 from grader.notebooks.gathering import RECEIPTS, Bundle
+from grader.notebooks.loose import ONLY_NAMED, SHOWN
 from grader.notebooks.placing import Elsewhere
 from grader.notebooks.reading import NotANotebook, Typed, read_cells
 from grader.notebooks.recovery import defines, essence, recover
@@ -24,6 +25,7 @@ CELL_MARKS = ['"cell_type"'.encode(encoding) for encoding in ("utf-8", "utf-16-l
 class Submission:
     notebooks: dict[str, list[Typed]] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)  # data and modules beside them
+    handed_out: frozenset[str] = frozenset()  # which of those files came from us
     notices: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # what a person must decide
     # By notebook, what the student added outside it, which may yet answer one of its questions.
@@ -104,6 +106,8 @@ def find_notebooks(
         found.notices += strays
     found.notices = found.notices[:MAX_LISTED]
     found.files = _beside(list(taken.values()), data)
+    given = _beside(list(taken.values()), {path: data[path] for path in data if path in ours})
+    found.handed_out = frozenset(x for x in given if given[x] is found.files.get(x))
     found.strays = [cells for path, cells in readable.items() if not homes[path]]
 
     files = _unused([x for x in (*data, *unreadable) if x not in ours], bundle, found.notebooks)
@@ -232,7 +236,11 @@ def _added(cells: list[Typed], blank: list[Cell]) -> list[Typed]:
 def _unused(
     paths: list[str], bundle: Bundle, notebooks: Mapping[str, list[Typed]]
 ) -> dict[str, list[Typed]]:
-    """A cell for each file that no code names, and so was handed in for a person to read."""
+    """A cell for each file that no code names, and so was handed in for a person to read.
+
+    Pictures and scans are left to `loose`, which shows them.
+    """
+    paths = [path for path in paths if not path.lower().endswith(SHOWN + ONLY_NAMED)]
     if not paths:
         return {}
     code = "\n".join(x.source for cells in notebooks.values() for x in cells if x.kind == "code")

@@ -112,8 +112,8 @@ WAITING = {
         {"square": "print(4)", "cube": "print(8)"},
     ),
     "essay in a file": (
-        {"answers": CODE} | beside("essay.pdf", "%PDF mine"),
-        CODE | {"why": "essay.pdf"},
+        {"answers": CODE} | beside("essay.docx", "mine"),
+        CODE | {"why": "essay.docx"},
     ),
     "essay in a notebook of its own": (
         {"answers": CODE} | beside("Untitled.ipynb", notebook([own(ESSAY, "markdown")])),
@@ -186,7 +186,7 @@ def test_an_answer_waits_just_when_the_student_added_what_could_be_it(course, st
 def test_the_graded_notebook_tells_the_marker_where_to_look(course):
     graded = json.loads((course.path("autograded", "essay in a file") / "work.ipynb").read_bytes())
     assert graded["cells"][-2]["id"] == "why"
-    assert "essay.pdf" in "".join(graded["cells"][-1]["source"])
+    assert "essay.docx" in "".join(graded["cells"][-1]["source"])
 
 
 @pytest.mark.parametrize("student", MISPLACED)
