@@ -75,15 +75,18 @@ CLASSES: dict[type, list[Sequence[Any]]] = {
         [8, 1, 16, 9, 0, 33, 2, 64, 7, 24, 100, 3, 40],  # a small set iterates by remainder
         [-1, -2, 0, -7, 4],  # -1 and -2 share a hash
         [1000, 256, 1001, 999_999, -1000, 0, 70_000],
+        [10**12 + 1, 10**12, 5, -(2**32), 0],  # as long as real ids
     ],
     str: [
         ["yes", "no"],
         ["cat", "cats", "Cat", "catfish", "ca", "dog", "red fox", "кот", ""],
+        ["cat", "Cat", "CAT", "cat "],
         ["1", "10", "2", "01", "1.0", "0", "-1"],
         [f"class {n}" for n in range(30)],
         [f"a label with a long start {n}" for n in range(4)],
     ],
 }
+BYTE = 256  # an input longer than this may have more classes than a byte can number
 PLAIN_CLASSES: dict[type, Sequence[Any]] = {int: [0, 1, 2], str: "abc"}
 
 
@@ -203,6 +206,8 @@ class Draw(random.Random):
 
     def _classes(self, n: int, kind: type | None) -> list[Any]:
         kind = kind or self.choice([int, str])
+        if n > BYTE and self.random() < 0.7:
+            return [kind(label) for label in self.sample(range(2 * n), 2 * n)]
         pools = [PLAIN_CLASSES[kind]] if self.plain else CLASSES[kind]
         many = n > 12 and self.random() < 0.5
         pool = self.choice([x for x in pools if len(x) > 12 or not many])

@@ -13,6 +13,7 @@ from typing import Any
 from grader.authoring.checks import AuthorError
 
 Function = Callable[..., Any]
+TEXT = "__source__"  # the global that holds a question's code, as its file may have changed since
 LOST_BACKSLASH = re.compile(r"(?<!\\)\\[abfrtv][a-z]+")
 
 
@@ -81,9 +82,8 @@ def named(anonymous: Function, name: str) -> Function:
 
 def _defined(code: str, name: str, path: str, scope: dict[str, Any], above: str = "") -> Function:
     """The function `name` of `code`, whose file is taken to hold `above` first."""
-    scope, text = dict(scope), f"{above}{code}\n"
+    scope = scope | {TEXT: f"{above}{code}\n"}
     exec(compile("\n" * above.count("\n") + code, path, "exec"), scope)
-    linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
     function: Function = scope[name]
     return function
 
@@ -115,7 +115,8 @@ def _split(function: Function) -> tuple[list[str], list[str]]:
 
 
 def _text(function: Function) -> str:
-    return "".join(linecache.getlines(function.__code__.co_filename))
+    loaded: str | None = function.__globals__.get(TEXT)
+    return loaded or "".join(linecache.getlines(function.__code__.co_filename))
 
 
 @cache

@@ -34,7 +34,9 @@ name and parameters, and `return` the result. Helper functions, NumPy and `print
 A check earns its points only if it holds on all its cases, which cover all that the task allows,
 and each call has a few seconds. Do not round: unless the task says otherwise, a result must be
 right to about nine digits. Compare the numbers that you are given exactly, as two of them may
-differ by very little. Between scores that you compute, a margin such as `1e-9` is safe."""
+differ by as little as `1e-8`, or in their eighth digit. Between scores that you compute, a margin
+such as `1e-9` or `np.isclose` is safe. No case turns on the limits of floats: on overflow, or on
+the digits that a textbook formula loses."""
 
 CLOSING = """\
 ## Before you hand in

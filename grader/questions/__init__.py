@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import linecache
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from types import ModuleType
 
 from grader.authoring import Exercise, Task
 from grader.authoring.checks import AuthorError
+from grader.authoring.source import TEXT
 from grader.errors import GraderError
 
 BANK = Path(__file__).parent
@@ -57,8 +57,7 @@ def load(file: QuestionFile) -> Exercise:
     module.__file__ = file.path
     with blaming(file):
         code = compile(file.code, file.path, "exec")
-        lines = decode_source(file.code).splitlines(keepends=True)
-        linecache.cache[file.path] = (len(file.code), None, lines, file.path)
+        setattr(module, TEXT, decode_source(file.code))
         exec(code, vars(module))
         found = [x for x in vars(module).values() if isinstance(x, Exercise)]
         found = found or [_alone(x) for x in vars(module).values() if isinstance(x, Task)]
@@ -100,6 +99,7 @@ def _where(error: Exception, files: Sequence[QuestionFile]) -> str:
     if not isinstance(error, AuthorError):
         places = places or [(frames[-1].filename, frames[-1].lineno)]
     elif any(error.clues):
-        rows = [(f.path, *row) for f in files for row in enumerate(linecache.getlines(f.path), 1)]
+        texts = {file.path: decode_source(file.code).split("\n") for file in files}
+        rows = [(path, *row) for path in texts for row in enumerate(texts[path], 1)]
         places += [(path, n) for clue in error.clues for path, n, row in rows if clue in row][:1]
     return "{}, line {}".format(*places[-1]) if places else ", ".join(file.path for file in files)

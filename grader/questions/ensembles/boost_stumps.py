@@ -49,8 +49,8 @@ task = Task(
     Write `boost_stumps(train, valid, rate, max_steps, patience)`. Both `train` and `valid` are
     lists of `(x, y)` pairs in any order, and `train` has at least two different values of `x`.
     There are up to 40 training rows and 1 to 20 validation rows. Their numbers are ints or floats
-    of any sign and size, and may repeat. The `rate` is above 0 and at most 1, and `max_steps`
-    is from 1 to 120.
+    of any sign, up to a million in size, and may repeat. The `rate` is above 0 and at most 1, and
+    `max_steps` is from 1 to 120.
 
     At step 0 the model $F$ predicts the mean training target everywhere. Each further step:
 

@@ -61,9 +61,9 @@ task = Task(
        than `max_depth`. The root has depth 0.
     4. Otherwise make a leaf of the commonest class, or the smallest of the commonest.
 
-    There are at most 30 rows and 12 features. Values are of any sign and size, and may repeat.
-    There may be any number of classes, negative ones too. `max_depth` is at least 0, and
-    `min_leaf` at least 1.
+    There are at most 30 rows and 12 features. Values are of any sign, up to a million in size, and
+    may repeat. There may be any number of classes, negative ones too. `max_depth` is at least 0,
+    and `min_leaf` at least 1.
 
     Where rounding in floats could hide a tie between scores, either outcome is accepted.
     scikit-learn differs in two ways: it breaks ties between features at random, and it also makes

@@ -47,8 +47,8 @@ task = Task(
     Write `out_of_bag(predictions, bootstraps, y)` for regression. Rows and trees are given by their
     positions in the lists, from 0. `predictions[t][i]` is what tree `t` predicts for row `i`,
     `bootstraps[t]` lists the rows drawn for tree `t`, and `y[i]` is the target of row `i`.
-    Predictions and targets are ints or floats of any sign and size. There are 1 to 100 rows and 1
-    to 40 trees, and a bootstrap has as many draws as there are rows. Return a pair:
+    Predictions and targets are ints or floats of any sign, up to a million in size. There are 1 to
+    100 rows and 1 to 40 trees, and a bootstrap has as many draws as there are rows. Return a pair:
 
     1. A list with each row's OOB prediction: the mean over the trees for which the row is out of
        bag, or `None` if there is no such tree.

@@ -55,8 +55,9 @@ task = Task(
     `scoring="neg_mean_squared_error"`, but it draws its own shuffles.
 
     There are up to 60 rows, 14 features, 15 stumps and 12 orders. Values, thresholds, leaves and
-    targets are ints or floats of any sign and size. A result may be off by $10^{-9} m^2$, where $m$
-    is the largest absolute value of a leaf or a target, or 1 if that is more.
+    targets are ints or floats of any sign, up to a million in size. A result may be off by
+    $10^{-9} m^2$, where $m$ is the largest absolute value of a leaf or a target, or 1 if that is
+    more.
     """,
     cases=shuffled_once,
     count=100,

@@ -51,7 +51,8 @@ task = ex.task(
         numbers. Return the list of their predicted classes.
 
         The tree may be up to 30 levels deep, or just a leaf. Values and thresholds are ints or
-        floats of any sign and size. A class may be any integer, zero and negative ones too.
+        floats of any sign, up to a million in size. A class may be any integer, zero and negative
+        ones too.
         """,
         cases=tree_and_rows,
         count=60,

@@ -53,7 +53,7 @@ task = Task(
 
     Return `(threshold, left mean, right mean, MSE)`, or `None` if there is no candidate. There are
     1 to 120 rows, and `min_leaf` is at least 1. `xs` may be unsorted and may repeat values. `xs`
-    and `ys` hold ints or floats of any sign and size.
+    and `ys` hold ints or floats of any sign, up to ten million in size.
     """,
     cases=gainful_rows,
     count=80,

@@ -34,8 +34,8 @@ task = Task(
     if the scores are equal, and 0 otherwise. The AUC is the mean over these pairs.
 
     Write `roc_auc(labels, scores)`. The labels are 0 and 1, and both occur. There are up to 200
-    rows, in any order. The scores are ints or floats of any sign and size. Two scores that are very
-    close still differ.
+    rows, in any order. The scores are ints or floats of any sign, up to a million in size. Two
+    scores that are very close still differ.
     """,
     cases=distinct_rows,
     count=60,

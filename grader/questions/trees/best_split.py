@@ -77,8 +77,8 @@ task = Task(
     - Return a threshold even if the labels are all alike or no split lowers the impurity.
     - Only if all of `xs` are equal is there no threshold: return `(None, gini(ys))`.
 
-    There are 1 to 150 rows. `xs` holds ints or floats of any sign and size, in any order. There may
-    be any number of classes, whose labels are all integers or all strings.
+    There are 1 to 150 rows. `xs` holds ints or floats of any sign, up to a million in size, in any
+    order. There may be any number of classes, whose labels are all integers or all strings.
     """,
     cases=sorted_rows,
     count=80,

@@ -43,11 +43,12 @@ class Problem:
     level: float = 0.6
     scale: float = 0.1
     drift: float = 0  # in merit, from one set of rows to the next
-    test_spread: float = 0  # in merit, added at random to fits that use every row, as tests do
+    test_spread: float = 0  # in merit, added to and taken from the tests' scores by turns
     lucky_folds: Sequence[int] = ()  # counted from 1: in each, some loser beats the winner
     calls: list[Fit] = field(default_factory=list)
     _fits: dict[tuple[int, Rows, Rows], Fit] = field(default_factory=dict)
     _turns: dict[Rows, int] = field(default_factory=dict)
+    _tests: dict[Rows, int] = field(default_factory=dict)  # in the order of their first use
     _folds_scored: Counter[tuple[int, Rows]] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -84,7 +85,9 @@ class Problem:
             self._folds_scored[setting, rows] += 1
             merit = self._merit(setting, turn, favoured, self._folds_scored[setting, rows])
             if len(rows) == self.n:
-                merit += self.test_spread * random.Random(hash((setting, valid))).uniform(-1, 1)
+                sign = (-1) ** self._tests.setdefault(valid, len(self._tests))
+                share = random.Random(hash((setting, valid))).uniform(0.4, 1)
+                merit += sign * share * self.test_spread
         else:
             favoured = False
             merit = 5 if setting == self._losers[-1] else 2  # that one memorises best
@@ -108,14 +111,14 @@ class Problem:
 
 def problems() -> list[dict[str, Any]]:
     """Between them, the first, the last and a late setting win, and scores take every size."""
-    few, many = [12, 0, 7, 3], list(range(1, 131))
+    few, many = [12, 3, 7, 0], list(range(1, 131))
     some = [20, 5, 11, 8, 30, 2, 14, 9, 17]
     negative, percent = {"level": -3e6, "scale": 1e5}, {"level": 70, "scale": 5}
     close = {"level": 0.59999, "scale": 5e-5}
     return [
-        {"n": 30, "settings": few, "winners": [3], "drift": -2, **negative},
+        {"n": 30, "settings": few, "winners": [0], "drift": -2, **negative},
         {"n": 30, "settings": few, "winners": [12], "drift": 2, "lucky_folds": [1, 4], **percent},
-        {"n": 37, "settings": few, "winners": [0], "lucky_folds": [3, 5, 10], **close},
-        {"n": 31, "settings": many, "winners": [127, 64, 90, 33, 110], "test_spread": 20},
+        {"n": 37, "settings": few, "winners": [7], "lucky_folds": [3, 5, 10], **close},
+        {"n": 31, "settings": many, "winners": [127, 64, 90, 33, 110], "test_spread": -20},
         {"n": 400, "settings": some, "winners": [8, 14, 5, 2, 11], "drift": -2, "test_spread": 5},
     ]
