@@ -10,7 +10,7 @@ from grader.reference.categorical import bits
 
 
 def mixed(draw: Draw, among: Sequence[int] = ()) -> tuple[list[Hashable]]:
-    labels = draw.labels(draw.size(2, 300), among=among)
+    labels = draw.labels(draw.size(2, 300 if among else 1500), among=among)
     draw.require(len(set(labels)) > 1)
     return (labels,)
 
