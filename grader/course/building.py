@@ -10,6 +10,7 @@ from grader.batch.paper import Syllabus, Variant
 from grader.course.casebook import stored_cases
 from grader.course.cellbook import register_cells
 from grader.course.folder import Course
+from grader.course.plugin_lines import add_missing_lines
 from grader.course.register import Register
 from grader.course.tables import Tables
 from grader.course.variants import folder_of, lost, write_variants
@@ -24,6 +25,8 @@ STEPS = ("source", "release", "solution")
 def build(course: Course, assignments: list[str]) -> None:
     syllabuses = [course.syllabus(name) for name in assignments]
     with course.locked():
+        if syllabuses:
+            add_missing_lines(course)
         stored_cases(course, *syllabuses)
         for syllabus in syllabuses:
             _build(course, syllabus)

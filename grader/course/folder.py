@@ -16,18 +16,19 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from jupyter_core.paths import jupyter_config_path
-from traitlets.config.loader import Config, LazyConfigValue, PyFileConfigLoader
+from traitlets.config.loader import Config, LazyConfigValue
 
 from grader import files
 from grader.batch.paper import Syllabus
+from grader.course.configuration import CONFIG, load_config
 from grader.course.deadlines import Deadline
 from grader.course.settings import load_settings
+from grader.course.sharing import share_with_group
 from grader.errors import GraderError
 from grader.notebooks.walking import escaped
 from grader.questions import find
 
-CONFIG = "nbgrader_config.py"
+PRIVATE = ".grader"
 FORMAT = 1
 NOT_COPIED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
@@ -40,18 +41,25 @@ class Course:
     def __init__(self, folder: Path, config: Config | None = None) -> None:
         """Inside nbgrader, `folder` is the course's root and `config` is what nbgrader loaded."""
         folder = folder.resolve()
-        signs = (CONFIG, "course.toml", "source")
+        signs = (CONFIG, "nbgrader_config.json", "course.toml", "source")
         if config is None and not any((folder / name).exists() for name in signs):
             raise GraderError(
                 f"{folder} is not a course: it has no course.toml or {CONFIG}. "
                 "Run this in the course's folder, or make one with `grader init DIR`."
             )
-        self.config = _load_config(folder) if config is None else config
+        self._folder = folder
+        self.config = load_config(folder) if config is None else config
         self._directories = dict(self.config.CourseDirectory)
         self.root = folder / str(self._directories.get("root", "") if config is None else "")
         self.settings = load_settings(self.root)
         self.db_url = str(self._directories.get("db_url") or default_db_url(self.root))
         self.id = str(self._directories.get("course_id", ""))
+        self.groupshared = bool(self._directories.get("groupshared"))
+        if self.groupshared:
+            share_with_group(self.root, self.root / PRIVATE, self.db_url)
+
+    def reload_config(self) -> None:
+        self.config = load_config(self._folder)
 
     def path(self, step: str, assignment: str, student: str = ".") -> Path:
         """Where nbgrader keeps an assignment at a step such as "source" or "autograded"."""
@@ -125,7 +133,7 @@ class Course:
     @cached_property
     def private(self) -> Path:
         """The folder for the secret and the hidden cases. Git ignores it in any repository."""
-        folder = self.root / ".grader"
+        folder = self.root / PRIVATE
         if not (folder / ".gitignore").exists():
             folder.mkdir(mode=0o700, exist_ok=True)
             files.write(folder / ".gitignore", "*\n")
@@ -138,7 +146,7 @@ class Course:
     @cached_property
     def _secret(self) -> bytes:
         path = self.private / "secret"
-        with FileLock(self.private / "secret.lock"):
+        with self._file_lock("secret.lock"):
             if not path.exists():
                 files.write(path, secrets.token_hex(32))
         return path.read_bytes().strip()
@@ -158,7 +166,10 @@ class Course:
 
     @cached_property
     def _lock(self) -> FileLock:
-        return FileLock(self.private / "lock")
+        return self._file_lock("lock")
+
+    def _file_lock(self, name: str) -> FileLock:
+        return FileLock(self.private / name, mode=0o660 if self.groupshared else 0o644)
 
 
 def default_db_url(root: Path) -> str:
@@ -182,19 +193,6 @@ def _may_exist(path: Path) -> bool:
     except OSError as error:
         return not isinstance(error, FileNotFoundError | NotADirectoryError)
     return True
-
-
-def _load_config(folder: Path) -> Config:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # as in nbgrader, a config may import plug-ins beside it
-    config = Config()
-    for place in (*reversed(jupyter_config_path()), str(folder)):
-        if (path := Path(place, CONFIG)).is_file():
-            try:
-                config.merge(PyFileConfigLoader(os.fspath(path)).load_config())
-            except Exception as error:
-                raise GraderError(f"{path} cannot be read: {error!r}") from error
-    return config
 
 
 def read_store(path: Path) -> dict[str, Any]:

@@ -8,8 +8,10 @@ from itertools import chain
 from typing import Any
 
 from grader.batch.paper import Graded, Job, Paper, Reason, Variant
+from grader.course.clock import Clock
 from grader.course.deadlines import parse_time
 from grader.course.folder import Course, read_store, write_store
+from grader.course.followed_links import FollowedLinks
 from grader.course.late import Lateness
 from grader.course.lms.attempts import TIMESTAMP, UNDATED
 from grader.course.register import Register, codes_of
@@ -86,12 +88,14 @@ class Intake:
             self._questions = _digest([file.digest for file in questions])
         self._store = course.private / "settled" / f"{assignment}.json"
         self._rulings: dict[str, Ruling] = read_store(self._store).get("students", {})
+        self._clock, self._links = Clock.of(course.config), FollowedLinks(course, assignment)
 
     def basis(self, student: str, bundle: Bundle) -> str:
         """A digest of the work and the rules. Marks that were given on another basis are stale."""
         own = self.register and self.register.own(student)
         undated = UNDATED in bundle.files and self.lateness.matters
         ruling, zone = self._ruling(student, bundle), self.course.settings.zone.key
+        zone += self._clock.label
         return _digest(self._questions, bundle.digest, own, ruling, zone, undated)
 
     def prepare(
@@ -99,6 +103,7 @@ class Intake:
     ) -> tuple[Pending, Job]:
         """`last` is the ledger's note on this student's previous submission."""
         ruling = self._ruling(student, bundle)
+        bundle = self._links.without(student, bundle)
         found = find_notebooks(bundle, paper.issued, ruling.get("files", ()), self._handout)
         variants = (
             self._variants(paper, student, found, ruling.get("variant")) if found.notebooks else ()
@@ -183,6 +188,8 @@ class Intake:
         )
         if why and not stamp:
             raise GraderError(why)
+        if moment := self._clock.read(stamp, submitted="submission_secret.txt" in receipts):
+            return moment
         try:
             return parse_time(stamp, self.course.settings.zone) if stamp else None
         except GraderError as error:

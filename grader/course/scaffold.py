@@ -5,8 +5,10 @@ import re
 from pathlib import Path
 
 from grader import files
-from grader.course.building import build
-from grader.course.folder import CONFIG, Course, default_db_url
+from grader.course.building import STEPS, build
+from grader.course.configuration import CONFIG, load_config
+from grader.course.folder import Course, default_db_url
+from grader.course.settings import load_settings
 from grader.errors import GraderError
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -22,12 +24,34 @@ def init(folder: Path, only: list[str] | None = None) -> Course:
                 f"{folder} already has a {name}. Choose another folder or, to finish an "
                 "interrupted `grader init`, run `grader build` there."
             )
-    for name, template in STARTERS.items():
-        if not (folder / name).exists():
-            files.write(folder / name, (TEMPLATES / template).read_bytes())
+    _refuse_to_overwrite(folder.resolve())
+    _ignore_students_work(folder / ".gitignore")
+    for name in (CONFIG, "course.toml"):
+        files.write(folder / name, (TEMPLATES / STARTERS[name]).read_bytes())
     course = Course(folder)
     build(course, only or course.generated)
     return course
+
+
+def _refuse_to_overwrite(folder: Path) -> None:
+    config = load_config(folder)
+    config.CourseDirectory.solution_directory = "solutions"  # as in the config that we will write
+    config.CourseDirectory.groupshared = False  # so that looking changes nothing
+    course = Course(folder, config)
+    for assignment in load_settings(TEMPLATES).assignments:
+        for step in STEPS:
+            if any((taken := course.path(step, assignment)).glob("*")):
+                raise GraderError(
+                    f"{taken} is not empty, and the bundled assignment {assignment} would "
+                    "overwrite it. Rename it, or choose another folder."
+                )
+
+
+def _ignore_students_work(gitignore: Path) -> None:
+    present = gitignore.read_bytes().splitlines() if gitignore.exists() else []
+    rules = (TEMPLATES / STARTERS[".gitignore"]).read_text().splitlines()
+    if missing := [rule for rule in rules if rule.encode() not in present]:
+        files.append(gitignore, "\n".join([*missing, ""]))
 
 
 def new_question(course: Course, kind: str, name: str) -> Path:

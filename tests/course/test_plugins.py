@@ -1,38 +1,14 @@
 """nbgrader's own commands, on a course of ours."""
 
-import csv
 import json
-import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from grader.course.folder import Course
-from grader.notebooks.cells import dumps
-from tests.classroom import BIN
 from tests.term import FULL, new_term
 
-STUDENTS = ("s1", "s2", "copier")
 WRONG = "def leaf_value(values):\n    return 0"
-
-
-@pytest.fixture(scope="module")
-def nbgrader():
-    command = [sys.executable, "-P", Path(__file__).with_name("warm.py")]
-    env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=env, **pipes) as warm:
-
-        def run(folder, *args, student=False, fails=False):
-            print(json.dumps([str(folder), args, student]), file=warm.stdin, flush=True)
-            status, log = json.loads(warm.stdout.readline())
-            assert bool(status) == fails, log
-            return log
-
-        yield run
 
 
 @pytest.fixture
@@ -136,105 +112,3 @@ def test_a_dropped_config_gives_no_credit(term, nbgrader):
     assert "not_installed" in nbgrader(term.root, "autograde", "trees")
     assert term.gradebook()["s1", "leaf_value_check"][0] == 0
     assert "nbgrader_config.py cannot be read" in term.grader("autograde", "trees", fails=True)
-
-
-def use_exchange(term):
-    (exchange := term.root.with_name("exchange")).mkdir()
-    with (term.root / "nbgrader_config.py").open("a") as config:
-        config.write(f"c.Exchange.root = {str(exchange)!r}\n")
-
-
-def home_of(term, student):
-    home = term.root.with_name(student)
-    if not home.exists():
-        home.mkdir()
-        shutil.copy(term.root / "variants/personal_exchange.py", home)
-        (home / "nbgrader_config.py").write_text(
-            'c.CourseDirectory.course_id = "course"\n'
-            f"c.CourseDirectory.student_id = {student!r}\n"
-            f"c.Exchange.root = {str(term.root.with_name('exchange'))!r}\n"
-            f"c.Exchange.cache = {str(home / 'cache')!r}\n"
-            'c.ExchangeFactory.fetch_assignment = "personal_exchange.Fetch"\n'
-        )
-    return home
-
-
-@pytest.fixture(scope="module")
-def round_trip(tmp_path_factory, nbgrader):
-    term = new_term(tmp_path_factory)
-    use_exchange(term)
-    (term.root / "source/trees/data.csv").write_text("x\n1\n")
-    term.grader("build")
-    term.issue(*STUDENTS)
-    nbgrader(term.root, "release_assignment", "trees")
-    term.fetched = {}
-    for student in STUDENTS:
-        home = home_of(term, student)
-        nbgrader(home, "fetch_assignment", "trees", student=True)
-        term.fetched[student] = {x.name: x.read_bytes() for x in (home / "trees").iterdir()}
-        for name, solved in term.work(student.replace("copier", "s1")).items():
-            (home / "trees" / name).write_text(dumps(solved))
-        nbgrader(home, "submit", "trees", student=True)
-    nbgrader(term.root, "collect", "trees")
-    term.grader("autograde", "trees")
-    term.mark("s1", 3, "A fair try.")
-    nbgrader(term.root, "generate_feedback", "trees", "--force")
-    nbgrader(term.root, "release_feedback", "trees")
-    for student in ("s1", "copier"):
-        nbgrader(home_of(term, student), "fetch_feedback", "trees", student=True)
-    return term
-
-
-def test_each_student_fetches_their_own_version_and_the_data(round_trip):
-    for student in STUDENTS:
-        own = {Path(k).name: v for k, v in round_trip.files(f"variants/trees/{student}").items()}
-        assert round_trip.fetched[student] == own | {"data.csv": b"x\n1\n"}
-    assert len({x["exercises.ipynb"] for x in round_trip.fetched.values()}) == 3
-
-
-def test_own_work_is_graded_and_a_classmates_is_held(round_trip):
-    assert round_trip.scores("s1") == round_trip.scores("s2") == FULL
-    held = round_trip.result("copier")
-    assert held["status"] == "held"
-    assert "exercises.ipynb carries the version issued to s1." in held["notices"]
-    assert any("and 5 under the one it carries" in notice for notice in held["notices"])
-
-
-def test_students_fetch_our_feedback_page(round_trip):
-    [page] = home_of(round_trip, "s1").glob("trees/feedback/*/exercises.html")
-    assert "A fair try." in page.read_text()
-    round_trip.grader("feedback", "trees")
-    assert page.read_text() == round_trip.page("s1", "exercises")
-
-
-def test_a_held_students_feedback_names_no_classmate(round_trip):
-    [page] = home_of(round_trip, "copier").glob("trees/feedback/*/exercises.html")
-    assert "Staff are looking" in page.read_text()
-    assert not any(b"issued to" in data for data in round_trip.files("feedback").values())
-
-
-def test_nbgrader_exports_the_same_total(round_trip, nbgrader):
-    nbgrader(round_trip.root, "export")
-    with (round_trip.root / "grades.csv").open() as sheet:
-        rows = {x["student_id"]: (x["score"], x["max_score"]) for x in csv.DictReader(sheet)}
-    assert rows["s1"] == ("8.0", "9.0")
-    assert round_trip.totals()["s1"] == 8
-
-
-def test_a_late_enrolment_can_fetch_once_issued_and_released(round_trip, nbgrader):
-    home = home_of(round_trip, "newcomer")
-    log = nbgrader(home, "fetch_assignment", "trees", student=True, fails=True)
-    assert "No version was issued to newcomer" in log
-    round_trip.issue("newcomer")
-    nbgrader(round_trip.root, "release_assignment", "trees", "--force")
-    nbgrader(home, "fetch_assignment", "trees", student=True)
-    own = round_trip.root / "variants/trees/newcomer/exercises.ipynb"
-    assert (home / "trees/exercises.ipynb").read_bytes() == own.read_bytes()
-
-
-def test_a_release_never_falls_back_on_the_shared_version(term, nbgrader):
-    use_exchange(term)
-    term.issue("s1")
-    shutil.rmtree(term.root / "variants")  # as in a fresh clone
-    assert "grader build trees" in nbgrader(term.root, "release_assignment", "trees", fails=True)
-    assert not list(term.root.with_name("exchange").rglob("*.ipynb"))

@@ -1,0 +1,45 @@
+"""Read the times that nbgrader's `submit` writes under `Exchange.timezone`."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from dateutil import parser, tz
+from traitlets.config.loader import Config
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The exchange's two settings for time, with nbgrader's defaults."""
+
+    timezone: str = "UTC"
+    timestamp_format: str = "%Y-%m-%d %H:%M:%S.%f %Z"
+
+    @classmethod
+    def of(cls, config: Config) -> "Clock":
+        given = {**config.Exchange, **config.ExchangeSubmit}
+        return cls(**{key: given[key] for key in ("timezone", "timestamp_format") if key in given})
+
+    @property
+    def label(self) -> str:
+        """Changes with the settings, and is empty for the defaults."""
+        return "" if self == Clock() else repr(self)
+
+    def read(self, stamp: str, *, submitted: bool = True) -> datetime | None:
+        """The moment at which this clock writes `stamp`, if there is one.
+
+        IST is India, Ireland or Israel, so only the setting says what an abbreviation means.
+        `submitted` is whether the stamp surely comes from `submit`, which ends it in "UTC" even
+        for the zone "UTC+3". From anywhere else, UTC is UTC.
+        """
+        zone = tz.gettz(self.timezone)
+        if zone is None or not self.label or (stamp.endswith("UTC") and not submitted):
+            return None
+        formats = (self.timestamp_format, self.timestamp_format.replace(".%f", ""))
+        for day_first in (False, True):
+            with suppress(ValueError, OverflowError):
+                wall = parser.parse(stamp, ignoretz=True, dayfirst=day_first)
+                for local in (wall.replace(tzinfo=zone, fold=fold) for fold in (0, 1)):
+                    if stamp in map(local.strftime, formats):
+                        return local.astimezone(UTC)
+        return None
