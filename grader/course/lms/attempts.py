@@ -42,14 +42,12 @@ class Attempts:
 
     def keep_as_earlier(self, draft: Path) -> None:
         if not self.is_earlier(draft):
-            numbers = [int(path.name) for path in self.earlier.glob("*") if path.name.isdecimal()]
-            self.earlier.mkdir(parents=True, exist_ok=True)
-            shutil.move(draft, self.earlier / str(max(numbers, default=0) + 1))
+            self._keep(draft)
 
     def hand_in(self, draft: Path) -> Outcome:
         """Make the folder `draft` the current attempt, unless it holds the same work."""
         present = self.current.is_symlink() or self.current.exists()
-        kept = sorted(int(path.name) for path in self.earlier.glob("*") if path.name.isdecimal())
+        kept = self._numbers()
         work = _work(draft) if present or kept else None
         last = _work(self.current) if present else None
         if work is not None and last == work and not _is_renamed(last, work):
@@ -61,13 +59,19 @@ class Attempts:
         if same and not (same / UNDATED).exists():
             _take_time(draft, same)
         if present:
-            self.earlier.mkdir(parents=True, exist_ok=True)
-            shutil.move(self.current, self.earlier / str(max(kept, default=0) + 1))
-        self.current.parent.mkdir(exist_ok=True)
+            self._keep(self.current)
+        self.current.parent.mkdir(parents=True, exist_ok=True)
         draft.rename(self.current)
         if same and same != self.current:
             return "reverted"
         return "updated" if present or kept else "new"
+
+    def _numbers(self) -> list[int]:
+        return sorted(int(path.name) for path in self.earlier.glob("*") if path.name.isdecimal())
+
+    def _keep(self, folder: Path) -> None:
+        self.earlier.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder, self.earlier / str(max(self._numbers(), default=0) + 1))
 
 
 def _take_time(folder: Path, original: Path) -> None:

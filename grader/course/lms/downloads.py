@@ -189,9 +189,8 @@ class _Run:
             self._remark(_OLDER, student)
             return
         had_time = not (place.current / UNDATED).exists() or (place.current / TIMESTAMP).exists()
-        place.current.parent.mkdir(parents=True, exist_ok=True)
         outcome = place.hand_in(self.draft)
-        self._record(student, submission.origin, outcome)
+        self._record(student, submission.origin, outcome, place)
         if outcome == "unchanged":
             imported.unchanged.append(student)
             if had_time:
@@ -223,8 +222,8 @@ class _Run:
             older = bool(time and current) and place.is_earlier(self.draft)
         return older and not place.is_current(self.draft)
 
-    def _record(self, student: str, origin: Origin, outcome: Outcome) -> None:
-        repeated = outcome == "reverted"
+    def _record(self, student: str, origin: Origin, outcome: Outcome, place: Attempts) -> None:
+        repeated = outcome in ("updated", "reverted") and place.is_earlier(place.current)
         if outcome == "unchanged" and (before := self.origins.get(student)):
             repeated = before.repeated or origin.upload > before.upload > 0
             origin = replace(origin, upload=max(origin.upload, before.upload))

@@ -16,10 +16,18 @@ from grader.errors import GraderError
 from grader.judge.results import Standing
 from grader.spreadsheet import as_text, csv_text
 
-_CANVAS_IDENTITY = {
-    *("student", "lastname", "firstname", "id", "sisuserid", "sisloginid"),
-    *("integrationid", "rootaccount", "section"),
-}
+# Canvas knows these only in this spelling and order.
+_CANVAS_IDENTITY = (
+    "Student",
+    "LastName",
+    "FirstName",
+    "ID",
+    "SIS User ID",
+    "SIS Login ID",
+    "Integration ID",
+    "Root Account",
+    "Section",
+)
 _TICK = (
     "Moodle skips a mark whose grade or feedback changed after the sheet was downloaded. Download "
     'it again, or tick "Allow updating records that have been modified more recently in Moodle '
@@ -117,7 +125,7 @@ def _grade_column(listed: ClassSheet, column: str | None, titles: set[str]) -> i
         found = {at: _CANVAS_ASSIGNMENT.fullmatch(heading) for at, heading in enumerate(labels)}
         named = {at: {match[0], match[1]} for at, match in found.items() if match}
     elif listed.system == "moodle":
-        named.pop(0, None)
+        named.pop(listed.id_column, None)
         titles = {"grade", *(labels[at] for at in moodle_grade_columns(sheet.header))}
     wanted = titles if column is None else {label(column)}
     matches = [at for at, names in named.items() if names & wanted]
@@ -206,10 +214,11 @@ def _upload(listed: ClassSheet, at: int, marks: Mapping[str, Standing]) -> bytes
     if listed.system != "canvas":
         return csv_text([header, *(row.cells for row in sheet.rows)]).encode()
     # Canvas takes every cell that differs from its own as a change, a blank or an old mark too.
-    columns = [n for n, name in enumerate(sheet.header.labels) if name in _CANVAS_IDENTITY] + [at]
+    columns = {name: n for name in _CANVAS_IDENTITY if (n := sheet.column(name)) is not None}
+    columns[header[at]] = at
     rows = [*_points_possible(sheet), *(row for x, row in listed.rows.items() if x in marks)]
-    table = [header, *(row.cells for row in rows)]
-    return csv_text([cells[n] for n in columns] for cells in table).encode()
+    table = ([row.cells[n] for n in columns.values()] for row in rows)
+    return csv_text([columns.keys(), *table]).encode()
 
 
 def _points_possible(sheet: Sheet) -> list[Row]:

@@ -80,7 +80,7 @@ def _moodle_teams(
 
 def _own_names(listed: ClassSheet, student: str, group: str) -> set[str]:
     """Before 4.1, Moodle gave each member a copy of a team's work, as "Team A-Ada Lovelace"."""
-    anonymous = listed.rows[student].cells[0].strip().removesuffix(student)
+    anonymous = listed.rows[student].cells[listed.id_column].strip().removesuffix(student)
     names = (listed.names[student], anonymous)
     return {_moodle_name(prefix + name) for name in names for prefix in ("", f"{group}-")}
 

@@ -29,6 +29,7 @@ class ClassSheet:
     sheet: Sheet
     system: System
     rows: ById[Row]
+    id_column: int
 
     @cached_property
     def names(self) -> ById[str]:
@@ -65,7 +66,7 @@ def read_class_sheet(path: Path, encoding: str | None = None) -> ClassSheet:
         rows[student] = row
     if not rows:
         raise GraderError(f"{path} lists no students. Add a row for each below the header.")
-    return ClassSheet(sheet, system, rows)
+    return ClassSheet(sheet, system, rows, column)
 
 
 def unfit(student: str) -> str | None:

@@ -186,3 +186,17 @@ def test_the_feedback_zip_is_for_moodle_and_for_final_marks(fill):
     assert fill(with_marks(MOODLE), *standings, feedback=True).for_moodle == ["1"]
     with pytest.raises(GraderError, match="zip for Moodle"):
         fill(with_marks(CANVAS), *standings, feedback=True)
+
+
+def test_canvas_gets_its_own_headings_in_its_own_order(fill):
+    sheet = "Trees (12),section,id,sis login id,student\n10,,,,Points Possible\n,A,1,a,One"
+    assert fill(sheet, standing("1", 7)).content.decode().splitlines() == [
+        "Student,ID,SIS Login ID,Section,Trees (12)",
+        "Points Possible,,,,10",
+        "One,1,a,A,7",
+    ]
+
+
+def test_moodles_columns_may_stand_in_any_order(fill):
+    sheet = "Grade,Maximum grade,Identifier\n<1>,10,Participant 1\n"
+    assert fill(with_marks(sheet), standing("1", 7)).content == with_marks(sheet, "7")

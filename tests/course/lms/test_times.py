@@ -101,3 +101,10 @@ def test_drafts_are_listed(course, status, is_draft):
 
 def test_without_the_worksheet_moodles_drafts_are_warned_of(course):
     assert "includes drafts" in course.take({FOLDER: "a"}).notices[0]
+
+
+def test_a_copy_that_only_corrects_a_name_keeps_its_time_however_often_it_is_imported(course):
+    course.take({"one_1_7_t-1.ipynb": "a"}, times=plain(FIRST))
+    for _ in range(2):
+        course.take({"one_LATE_1_8_t.ipynb": "a"}, times=plain(SECOND))
+        assert stamp(course) == FIRST
