@@ -34,6 +34,12 @@ class ById(MutableMapping[str, T]):
     def __len__(self) -> int:
         return len(self._items)
 
+    def __or__(self, other: Mapping[str, T]) -> "ById[T]":
+        return ById([*self.items(), *other.items()])
+
+    def __ror__(self, other: Mapping[str, T]) -> "ById[T]":
+        return ById(other) | self
+
     def __repr__(self) -> str:
         return repr(dict(self))
 
