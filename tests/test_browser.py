@@ -110,7 +110,7 @@ def course(built_course, tmp_path_factory):
     course.hand_in("named", blank, "exercises.ipynb")
     course.hand_in("artist", illustrated(blank), "exercises.ipynb")
     course.hand_in("artist", base64.b64decode(DOT), "linked.png")
-    course.hand_in("artist", DRAWING, "unlinked.svg")
+    course.hand_in("artist", DRAWING.replace('"9"', '"4000"'), "unlinked.svg")
     course.grade()
     with gradebook(course) as book:
         book.update_or_create_student("named", first_name=tag("first"), last_name=tag("last"))
@@ -210,11 +210,12 @@ def test_staff_and_the_student_see_pictures_and_mathematics(course, formgrader, 
         return page.locator(f"{inside} img").evaluate_all("all => all.map(x => x.naturalWidth)")
 
     formgrader("artist")
-    assert drawn(":is(.tex2jax_ignore, .output_svg)") == [9, 1, 1, 1, 9]
+    assert drawn(":is(.tex2jax_ignore, .output_svg)") == [9, 1, 1, 1, 4000]
+    assert page.locator(".student-work img").last.bounding_box()["width"] < 1280
     assert page.get_by_role("cell", name="in a table").is_visible()
     page.goto("about:blank")
     page.set_content(course.page("artist", "exercises"))
-    assert drawn(".work") == [1, 1, 1, 9]
+    assert drawn(".work") == [1, 1, 1, 4000]
     assert [url for url in asked if "example.invalid" in url] == []
 
 

@@ -8,8 +8,9 @@ import re
 from collections.abc import Mapping
 
 from grader.notebooks.cells import OURS, Cell, Notebook, bare, notebook
+from grader.notebooks.frame import CLOSING, OPENING
 from grader.notebooks.loose import is_task
-from grader.notebooks.outputs import CLOSING, OPENING, safe_output
+from grader.notebooks.outputs import safe_output
 from grader.notebooks.pictures import Picture, Pictures
 from grader.notebooks.prose import Prose
 from grader.notebooks.recovery import Slot
@@ -18,7 +19,7 @@ from grader.notebooks.sanitising import PLACE, Sanitised, clean, embedded
 PART_OF = f"{OURS}_part_of"
 RAW = "<!---->"  # a line that starts with a comment is HTML up to its end
 # A line break would end that line, and nbconvert looks for links even in finished HTML.
-ENTITIES = str.maketrans({character: f"&#{ord(character)};" for character in "\n\r["})
+ENTITIES = str.maketrans({character: f"&#{ord(character)};" for character in "\n\r[]"})
 PICTURE_LINE = re.compile(r"(?m)^!\[A picture\]\(attachment:(\d+)\)$")
 
 

@@ -3,6 +3,7 @@
 import html
 from typing import Any
 
+from grader.notebooks.frame import CLOSING, OPENING
 from grader.notebooks.pictures import SVG, NotShown
 from grader.notebooks.prose import Prose
 from grader.notebooks.sanitising import embedded, notice, sanitised
@@ -11,8 +12,6 @@ from grader.sandbox.forms import LEFT_OUT
 Output = dict[str, Any]
 
 FIGURES = ("image/png", "image/jpeg", SVG)  # those that Formgrader puts in an <img>
-# Formgrader's MathJax would read every `$` again. Nothing may spill over the marks either.
-OPENING, CLOSING = '<div class="tex2jax_ignore" style="overflow: auto">', "</div>"
 
 
 def safe_output(output: Output, prose: Prose) -> Output:

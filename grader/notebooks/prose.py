@@ -22,6 +22,9 @@ MAX_NOTEBOOK = 300_000
 INLINE = re.compile(r"data:(image/[\w.+-]{1,20});base64,([A-Za-z0-9+/=]+)")
 # Markdown allows no space in a link, yet editors write a pasted file's name there as it is.
 SPACED = re.compile(r'(!\[[^\[\]\n]{0,300}\])\(([^\[\]<>"\n]{1,300}?\.[A-Za-z]{3,4})\)')
+# Jupyter's other two ways to mark a formula.
+IN_PARENTHESES = re.compile(r"\\\\\(([^$`]{1,500}?)\\\\\)")
+IN_BRACKETS = re.compile(r"\\\\\[([^$`]{1,500}?)\\\\\]")
 TAG = re.compile(r"</?([\w-]*)")
 COMPARISON = re.compile(r"<\w\s+\w[^=]*>")  # the middle of "a<b and c>d"
 MACRO = re.compile(r"\\(?:(?:re)?new|def\b|Declare)")  # a few of them can expand without end
@@ -48,7 +51,7 @@ class Prose:
         fits = len(text) <= min(MAX_CELL, self._room)
         if fits:
             self._room -= len(text)
-            parts = [sanitised(_parser().render(SPACED.sub(r"\1(<\2>)", text)), find)]
+            parts = [sanitised(_parser().render(_as_commonmark(text)), find)]
         else:
             parts = [Sanitised(typed, {})]
         if unlinked:
@@ -69,6 +72,11 @@ def _detached(markdown: str, attachments: Attachments) -> tuple[str, Attachments
         return f"attachment:{name}"
 
     return INLINE.sub(link, markdown, count=MAX_PICTURES), {**attachments, **inline}
+
+
+def _as_commonmark(text: str) -> str:
+    text = IN_BRACKETS.sub(r"$$\1$$", IN_PARENTHESES.sub(r"$\1$", text))
+    return SPACED.sub(r"\1(<\2>)", text)
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:

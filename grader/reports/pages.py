@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
+from grader.notebooks import formulas
 from grader.reports.typesetting import typeset
 
 if TYPE_CHECKING:
@@ -62,4 +63,5 @@ def _environment() -> "Environment":
         auto_reload=False,
     )
     environment.filters.update(typeset=typeset, abridged=abridged, quoting_code=quoting_code)
+    environment.globals.update(formula_style=Markup(formulas.STYLE))
     return environment

@@ -142,6 +142,14 @@ def test_a_right_question_is_folded_and_nothing_overflows_a_phone(page):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_a_long_failing_call_scrolls(page):
+    long = mark("wrong", call=f"f({list(range(3000))})")
+    page.set_content(feedback_page(standing({"q": {"a": long}}), "tasks", title="T"))
+    call = page.locator(".call")
+    assert call.bounding_box()["height"] < 250
+    assert call.evaluate("x => (x.scrollTop = 500, x.scrollTop)") == 500
+
+
 def test_importing_feedback_loads_no_heavy_library():
     code = "import sys, grader.reports.feedback; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

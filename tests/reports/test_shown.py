@@ -13,6 +13,7 @@ from PIL import Image
 from grader.batch.written import written_answers
 from grader.notebooks import pictures, prose
 from grader.notebooks.cells import cell
+from grader.notebooks.frame import OPENING
 from grader.notebooks.graded import graded_notebook
 from grader.notebooks.loose import with_loose_pictures
 from grader.notebooks.reading import Typed
@@ -21,7 +22,7 @@ from grader.notebooks.sanitising import ATTRIBUTES, TAGS
 from grader.reports.feedback import feedback_page
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
-from tests.reports.standings import essay, mark, standing
+from tests.reports.standings import essay, standing
 
 STUB = "YOUR ANSWER HERE"
 MAC = "Screenshot 2025-01-02 at 9.15.02\u202fAM.png"
@@ -49,7 +50,7 @@ def answer(text, attached=()):
 def for_staff(graded):
     renderer = IPythonRenderer(escape=False, attachments=graded.get("attachments", {}))
     shown = strip_files_prefix(MarkdownWithMath(renderer=renderer).render(graded["source"]))
-    return BeautifulSoup(shown, "html.parser")
+    return BeautifulSoup(shown.replace(OPENING, "<div>", 1), "html.parser")
 
 
 def for_student(cells):
@@ -105,7 +106,7 @@ def test_a_phone_photo_in_the_text_is_shown_whole():
     cell = graded_notebook([answer(f"![photo]({address}) and $x$")])["cells"][0]
     view = for_staff(cell)
     assert (view.img["src"], view.math.text) == (address, "x")
-    assert len(cell["source"]) < 1000
+    assert len(cell["source"]) < 2000
 
 
 @pytest.mark.parametrize(
@@ -140,6 +141,8 @@ def test_a_picture_linked_again_and_again_stops_at_the_notebooks_limit(monkeypat
         ("$$\nx_1 * y_1 * z\n$$", "math[display=block]", ["x1*y1*z"]),
         (r"$$\begin{aligned}a&=b\\c&=d\end{aligned}$$", "mtr", ["a=b", "c=d"]),
         ("\\begin{align*}a&=b\\end{align*}", "mtr", ["a=b"]),
+        (r"$$a=1 \\ b=2$$", "mtr", ["a=1", "b=2"]),
+        (r"\\(a<b\\) and \\[c\\]", "math", ["a<b", "c"]),
         ("<table><tr><td>$a<b$</td></tr></table>", "td math", ["a<b"]),
         ("a < b, x<y and y>z, a<b and c>d", "p", ["a < b, x<y and y>z, a<b and c>d"]),
         ("<my answer> is a List<int>", "p", ["<my answer> is a List<int>"]),
@@ -262,7 +265,7 @@ def test_a_figure_of_a_megabyte_is_shown(displayed):
 )
 def test_a_table_or_formula_in_an_output_is_typeset(displayed, code, selector, shown):
     forms, student = displayed(code)
-    for view in BeautifulSoup(forms["text/html"], "html.parser"), student:
+    for view in BeautifulSoup(forms["text/html"].removeprefix(OPENING), "html.parser"), student:
         assert view.select_one(selector).text == shown
         assert not view.select("style, [onclick]")
 
@@ -283,11 +286,3 @@ def test_an_output_that_cannot_be_shown_leaves_a_notice(displayed, forms, said):
     assert "Not shown" in view.mark.text
     assert "Not shown" in stored["text/html"]
     assert said in stored["text/html"]
-
-
-def test_a_long_failing_call_scrolls(page):
-    long = mark("wrong", call=f"f({list(range(3000))})")
-    page.set_content(feedback_page(standing({"q": {"a": long}}), "tasks", title="T"))
-    call = page.locator(".call")
-    assert call.bounding_box()["height"] < 250
-    assert call.evaluate("x => (x.scrollTop = 500, x.scrollTop)") == 500
