@@ -9,7 +9,6 @@ from collections.abc import Mapping
 
 from grader.notebooks.cells import OURS, Cell, Notebook, bare, notebook
 from grader.notebooks.frame import CLOSING, OPENING
-from grader.notebooks.loose import is_task
 from grader.notebooks.outputs import safe_output
 from grader.notebooks.pictures import Picture, Pictures
 from grader.notebooks.prose import Prose
@@ -55,11 +54,10 @@ def stored_html(cell: Cell) -> str:
 def _answers(slots: list[Slot]) -> dict[int, list[str]]:
     """By the identity of each slot, the written answers of which it is a part."""
     found: dict[int, list[str]] = {}
-    for answer in slots:
-        if answer.role == "written" or is_task(answer):
-            for slot in (answer, *answer.beside) if answer.role == "written" else slots:
-                if not slot.untouched:
-                    found.setdefault(id(slot), []).append(answer.name)
+    for answer in (slot for slot in slots if slot.by_hand):
+        for slot in (answer, *answer.beside):
+            if slot.work:
+                found.setdefault(id(slot), []).append(answer.name)
     return found
 
 

@@ -20,20 +20,16 @@ def with_loose_pictures(
     handed_out: Mapping[str, bytes],
 ) -> list[Slot]:
     """They may be what a blank answer lacks, so they are put `beside` each one."""
-    answers = [slot for slot in slots if slot.role == "written" or is_task(slot)]
+    answers = [slot for slot in slots if slot.by_hand]
     if not (answers and (paths := _loose(notebooks, files, handed_out))):
         return slots
     loose = Slot("markdown", _listing(paths))
-    blank = [slot for slot in answers if slot.untouched or not slot.source.strip()]
+    blank = [slot for slot in answers if not slot.work]
     for slot in blank or answers[-1:]:
         slot.beside.append(loose)
     above = (blank or answers[-1:])[0]
     place = next(n for n, slot in enumerate(slots) if slot is above) + 1
     return [*slots[:place], loose, *slots[place:]]
-
-
-def is_task(slot: Slot) -> bool:
-    return bool(slot.issued and slot.issued["metadata"].get("nbgrader", {}).get("task"))
 
 
 def _loose(
