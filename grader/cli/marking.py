@@ -164,6 +164,9 @@ def feedback(
             say(f"No page written for {student}. {shelf.ungraded}")
     answers = "with" if shelf.released.exists() else "without"
     say(f"Wrote feedback for {len(shelf.ledger) - len(left)} students, {answers} solutions.")
+    if shelf.released.exists() and shelf.extended:
+        names = ", ".join(sorted(shelf.extended))
+        say(f"No solutions yet for {names}: an extension is running. Run this again when it ends.")
 
 
 @app.command()

@@ -65,15 +65,19 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
 @app.command()
 def build(assignment: Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]")] = None) -> None:
     """Turn question files into source/, release/ and solutions/."""
-    from grader.course import building
+    from grader.course import building, built_files
 
     course = here()
     names = [assignment.rstrip("/")] if assignment else course.generated
     with progress("Building"):
         building.build(course, names)
     say(f"Built {', '.join(names)}." if names else "course.toml lists no assignment to build.")
-    for path in (path for name in names for path in building.strays(course, name)):
-        say(f"{short(path)} is not in source/. Delete it unless students should get it.")
+    for name in names:
+        for path in built_files.strays(course, name):
+            say(f"{short(path)} is not in source/. Delete it unless students should get it.")
+        for copy in course.notebook_copies(name):
+            path = course.path("source", name) / copy
+            say(f"{short(path)} is not released: as a copy of a notebook, it may hold answers.")
 
 
 @app.command()

@@ -1,12 +1,12 @@
 """From question files to source/, release/, solutions/ and the gradebook's cells."""
 
 import hashlib
-from pathlib import Path
 
 from grader import files
 from grader.authoring.choices import stated
 from grader.authoring.vetting import draw
 from grader.batch.paper import Syllabus, Variant
+from grader.course.built_files import refuse_to_overwrite, remove_dropped, withdraw_copies
 from grader.course.casebook import stored_cases
 from grader.course.cellbook import register_cells
 from grader.course.folder import Course
@@ -15,7 +15,7 @@ from grader.course.register import Register
 from grader.course.tables import Tables
 from grader.course.variants import folder_of, lost, write_variants
 from grader.errors import GraderError
-from grader.notebooks.cells import OURS, Cell, dumps
+from grader.notebooks.cells import Cell, dumps
 from grader.questions import blaming, load
 from grader.sandbox.wire import decode, encode
 
@@ -54,15 +54,10 @@ def refuse_renamed_givens(course: Course, syllabus: Syllabus, register: Register
             )
 
 
-def strays(course: Course, assignment: str) -> list[Path]:
-    """Files in release/ that no build put there, or that have since left source/."""
-    folder = course.path("release", assignment)
-    left = course.supporting(assignment, "release").keys() - course.supporting(assignment).keys()
-    return [folder / path for path in sorted(left)]
-
-
 def _build(course: Course, syllabus: Syllabus) -> None:
     name = syllabus.assignment
+    for step in STEPS:
+        refuse_to_overwrite(course.path(step, name), syllabus.notebooks)
     register = Register(course, name)
     refuse_renamed_givens(course, syllabus, register)
     shared = _shared(course, syllabus, register)
@@ -71,14 +66,15 @@ def _build(course: Course, syllabus: Syllabus) -> None:
         texts = {step: {n: dumps(getattr(x, step)) for n, x in forms.items()} for step in STEPS}
     enter(course, Tables(course.db_url), name, {n: x.release["cells"] for n, x in forms.items()})
     register.save()
+    withdraw_copies(course, name)
     for path, data in course.supporting(name).items():
         for step in ("release", "solution"):
             files.write(course.path(step, name) / path, data)
     for owner in register.students | register.groups:
-        _remove_dropped(folder_of(course, name, owner), syllabus)
+        remove_dropped(folder_of(course, name, owner), name, syllabus.notebooks)
     for step in STEPS:
         folder = course.path(step, name)
-        _remove_dropped(folder, syllabus)
+        remove_dropped(folder, name, syllabus.notebooks)
         for notebook, text in texts[step].items():
             files.write(folder / f"{notebook}.ipynb", text)
     made_of = ascii(([file.digest for file in syllabus.files], texts, course.supporting(name)))
@@ -116,9 +112,3 @@ def _shared(course: Course, syllabus: Syllabus, register: Register) -> Variant:
     ]
     defaults = {q: encode({name: x.default for name, x in givens[q].items()}) for q in givens}
     return register.share(defaults, seen)
-
-
-def _remove_dropped(folder: Path, syllabus: Syllabus) -> None:
-    for path in folder.glob("*.ipynb"):
-        if path.stem not in syllabus.notebooks and OURS.encode() in path.read_bytes():
-            path.unlink()

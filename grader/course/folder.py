@@ -25,6 +25,7 @@ from grader.course.deadlines import Deadline
 from grader.course.settings import load_settings
 from grader.course.sharing import share_with_group
 from grader.errors import GraderError
+from grader.notebooks.compose import STAMP
 from grader.notebooks.walking import escaped
 from grader.questions import find
 
@@ -94,7 +95,17 @@ class Course:
         return value.get_value(default) if isinstance(value, LazyConfigValue) else value
 
     def supporting(self, assignment: str, step: str = "source") -> dict[str, bytes]:
-        """The files in source/ that nbgrader releases as they are."""
+        """The files beside the notebooks that are released as they are."""
+        found = self._beside_notebooks(assignment, step)
+        generated = self.is_generated(assignment)
+        return {x: data for x, data in found.items() if not (generated and _is_copy(x, data))}
+
+    def notebook_copies(self, assignment: str, step: str = "source") -> dict[str, bytes]:
+        """Backups and exports of a generated assignment's notebooks, which may hold answers."""
+        found = self._beside_notebooks(assignment, step) if self.is_generated(assignment) else {}
+        return {name: data for name, data in found.items() if _is_copy(name, data)}
+
+    def _beside_notebooks(self, assignment: str, step: str) -> dict[str, bytes]:
         folder = self.path(step, assignment)
         ignored = [*self.option("CourseDirectory", "ignore", NOT_COPIED), "*.ipynb"]
         paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
@@ -170,6 +181,10 @@ class Course:
 
     def _file_lock(self, name: str) -> FileLock:
         return FileLock(self.private / name, mode=0o660 if self.groupshared else 0o644)
+
+
+def _is_copy(name: str, data: bytes) -> bool:
+    return ".ipynb" in Path(name).name.lower() or STAMP.encode() in data
 
 
 def default_db_url(root: Path) -> str:

@@ -128,6 +128,10 @@ class Gradebook:
                 lost[students[row["assignment_id"]]] += row["late_submission_penalty"]
         return {student: round(points, 6) for student, points in lost.items()}
 
+    def extended(self, now: datetime) -> set[str]:
+        """The students whose extension is still running."""
+        return {x["student_id"] for x in self._everybody() if self.lateness.is_extended(x, now)}
+
     def late(self) -> set[str]:
         """The students whose work is late, or was penalised as late."""
         late = {x["student_id"] for x in self._everybody() if self.lateness.seconds(x) > 0}

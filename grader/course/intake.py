@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.batch.paper import Graded, Job, Paper, Reason, Variant
 from grader.course.clock import Clock
-from grader.course.deadlines import parse_time
+from grader.course.deadlines import parse_timestamp
 from grader.course.folder import Course, read_store, write_store
 from grader.course.followed_links import FollowedLinks
 from grader.course.late import Lateness
@@ -183,15 +183,14 @@ class Intake:
     def _stated_time(self, receipts: dict[str, bytes]) -> datetime | None:
         """None for work that is on time. Raises if that is not known."""
         stamp, why = (
-            receipts.get(name, b"")[:200].decode(errors="replace").strip()
-            for name in (TIMESTAMP, UNDATED)
+            receipts.get(name, b"")[:200].decode(errors="replace") for name in (TIMESTAMP, UNDATED)
         )
-        if why and not stamp:
-            raise GraderError(why)
-        if moment := self._clock.read(stamp, submitted="submission_secret.txt" in receipts):
+        if why.strip() and not stamp.strip():
+            raise GraderError(why.strip())
+        if moment := self._clock.read(stamp.strip(), submitted="submission_secret.txt" in receipts):
             return moment
         try:
-            return parse_time(stamp, self.course.settings.zone) if stamp else None
+            return parse_timestamp(stamp, self.course.settings.zone) if stamp.strip() else None
         except GraderError as error:
             raise GraderError(f"{TIMESTAMP} cannot be read: {error}") from None
 

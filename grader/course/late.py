@@ -33,13 +33,21 @@ class Lateness:
         return None if lost is None else float(min(max(lost, 0), score))
 
     def seconds(self, submission: Row) -> float:
+        handed_in, due = _utc(submission["timestamp"]), self._due_for(submission)
+        return (handed_in - due).total_seconds() if handed_in and due else 0
+
+    def is_extended(self, submission: Row, now: datetime) -> bool:
+        """Whether the student has more time than the class, and may still hand in."""
+        due, grace = self._due_for(submission), timedelta(minutes=self.deadline.grace_minutes)
+        return due is not None and now < due + grace and (self.due is None or self.due < due)
+
+    def _due_for(self, submission: Row) -> datetime | None:
         granted = submission["extension"] or timedelta()
         granted = granted - EPOCH if isinstance(granted, datetime) else granted
         due = self.due and self.due + granted
         if listed := self.deadline.extensions.get(submission["student_id"]):
             due = max(listed, due) if due and granted else listed  # each extension is a promise
-        handed_in = _utc(submission["timestamp"])
-        return (handed_in - due).total_seconds() if handed_in and due else 0
+        return due
 
     @cached_property
     def _plugin(self) -> Any:

@@ -12,6 +12,7 @@ from nbgrader.converters import Autograde
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from grader.course.autograding import Options, autograde
+from grader.course.built_files import withdraw_copies
 from grader.course.folder import Course
 from grader.course.publishing import Shelf
 from grader.notebooks.cells import OURS
@@ -22,6 +23,11 @@ Resources = dict[str, Any]
 
 class Stubs(NbGraderPreprocessor):  # type: ignore[misc]
     """Give our answer cells their own stubs, in place of nbgrader's one stub for all."""
+
+    def preprocess(self, nb: Node, resources: Resources) -> tuple[Node, Resources]:
+        if any(OURS in cell.metadata for cell in nb.cells):  # nbgrader has just copied the files
+            withdraw_copies(Course(Path.cwd(), self.config), resources["nbgrader"]["assignment"])
+        return super().preprocess(nb, resources)  # type: ignore[no-any-return]
 
     def preprocess_cell(
         self, cell: Node, resources: Resources, index: int

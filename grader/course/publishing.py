@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -36,6 +37,7 @@ class Shelf:
         with self.tables.transaction():
             self.gradebook = Gradebook(course, self.tables, assignment)
             self.ledger = self.gradebook.ledger()
+            self.extended = self.gradebook.extended(datetime.now(UTC))
         self.released = course.private / "released" / assignment  # exists once solutions are out
         self.ungraded = f"This work is not graded yet. Run `grader autograde {assignment}`."
         self._keys = lru_cache(maxsize=64)(self._make_keys)
@@ -80,7 +82,9 @@ class Shelf:
         )
 
     def page(self, standing: Standing, notebook: str) -> str:
-        shown = self._syllabus and standing.result["status"] == "graded" and self.released.exists()
+        done = standing.result["status"] == "graded"
+        done = done and standing.result["student"] not in self.extended
+        shown = done and self._syllabus and self.released.exists()
         keys = self._keys(notebook, standing.result["variant"]) if shown else None
         title, cells = self.course.title(self.assignment), self._cells(standing.result, notebook)
         return feedback_page(standing, notebook, title=title, keys=keys, cells=cells)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from grader.batch.paper import Variant
 from grader.course.folder import Course, read_store, write_store
+from grader.course.ids import ById
 from grader.errors import GraderError
 
 SHARED = "shared-"
@@ -21,11 +22,11 @@ class Register:
         self.shared: str = stored.get("shared", "")  # the code of the version in release/
         self.numbers: dict[str, dict[str, str]] = stored.get("numbers", {})  # by code
         self.groups: dict[str, str] = stored.get("groups", {})  # name -> code
-        self.students: dict[str, str] = stored.get("students", {})  # id -> code
+        self.students: ById[str] = ById(stored.get("students", {}))  # id -> code
 
     def save(self) -> None:
-        fields = ("shared", "groups", "students", "numbers")
-        write_store(self.path, {name: getattr(self, name) for name in fields})
+        owners = {"groups": self.groups, "students": dict(self.students)}
+        write_store(self.path, {"shared": self.shared, **owners, "numbers": self.numbers})
 
     def variant(self, code: str) -> Variant:
         if code not in self.numbers:

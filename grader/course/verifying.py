@@ -48,7 +48,20 @@ def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tu
         selections = stored_selections(course, Syllabus("", "", {"all": tuple(files)}))
     paper = Paper("", {}, course.settings.limits, (course.root,), confine=not why_unconfined())
     work = ((file.name, (file, selections.get(file.name, Selection()), seeds)) for file in files)
-    yield from spread(_verify, paper, work)
+    sound = set[str]()
+    for name, review in spread(_verify, paper, work):
+        sound |= set() if review.fault else {name}
+        yield name, review
+    if len(sound) == len(files):
+        _compose_notebooks_with(course, sound)
+
+
+def _compose_notebooks_with(course: Course, questions: set[str]) -> None:
+    """A question that is sound alone may clash with another in its notebook."""
+    for assignment in course.generated:
+        for notebook, listed in course.settings.assignments[assignment].notebooks.items():
+            if questions.intersection(listed):
+                course.syllabus(assignment).forms(notebook, Variant())
 
 
 def _verify(paper: Paper, work: tuple[QuestionFile, Selection, int]) -> Review:

@@ -12,10 +12,12 @@ from grader.authoring.exercise import Exercise
 from grader.authoring.sheet import Sheet
 from grader.authoring.source import source_of
 from grader.authoring.template import render
-from grader.notebooks.cells import Cell, Notebook, cell, folded, notebook, released
+from grader.errors import GraderError
+from grader.notebooks.cells import OURS, Cell, Notebook, cell, folded, notebook, released
 from grader.notebooks.layout import examples_of, question_cells
 
-VERSION = re.compile(r"exact-grader version: ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
+STAMP = "exact-grader version:"
+VERSION = re.compile(rf"{STAMP} ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
 STUDENT_MODULES = ("plain", "answers", "nearness", "selfcheck")
 
 INTRODUCTION = """\
@@ -83,7 +85,7 @@ class Forms:
 def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], code: str) -> Forms:
     """The notebook `name` with one variant's numbers. `code` says which variant."""
     exercises = tuple(sheet.exercise for sheet in sheets)
-    version = f"exact-grader version: {assignment}/{name}/{code}"
+    version = f"{STAMP} {assignment}/{name}/{code}"
     about = [f"# {title}: {name}", INTRODUCTION]
     about += [NUMBERS] * any(exercise.parts for exercise in exercises)
     about += [FUNCTIONS] * any(exercise.tasks for exercise in exercises)
@@ -95,7 +97,25 @@ def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], cod
     ]
     questions = [(sheet, question_cells(sheet, n)) for n, sheet in enumerate(sheets, 1)]
     closing = [cell("text", "closing", CLOSING), cell("tool", "still_to_do", "self_check()")]
+    _refuse_clashes(name, [*cells, *closing], questions)
     return Forms(cells, questions, closing)
+
+
+def _refuse_clashes(
+    name: str, frame: list[Cell], questions: list[tuple[Sheet, list[Cell]]]
+) -> None:
+    """Cells and answers are named after their question, so two names can come out alike."""
+    owners = {f"a cell `{x['id']}`": "the notebook itself" for x in frame}
+    for sheet, cells in questions:
+        owner = f"the question `{sheet.exercise.name}`"
+        answers = [x for each in cells for x in each["metadata"][OURS].get("names", ())]
+        ids = [*(x["id"] for x in cells), f"{sheet.exercise.name}_worked"]
+        for thing in (*(f"a cell `{x}`" for x in ids), *(f"an answer `{x}`" for x in answers)):
+            if owners.setdefault(thing, owner) != owner:
+                raise GraderError(
+                    f"In {name}.ipynb, {owner} and {owners[thing]} would each have {thing}. "
+                    "Rename the question or its function."
+                )
 
 
 def _worked(sheet: Sheet) -> list[Cell]:

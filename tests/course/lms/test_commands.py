@@ -69,3 +69,18 @@ def test_a_roster_says_which_encoding_was_assumed_until_one_is_set(term):
     term.change("course.toml", "# encoding", 'encoding = "cp1257"')
     assert "was read as" not in term.grader(*command)
     assert term.sql("SELECT last_name FROM student") == [("Jānis Bērziņš",)]
+
+
+def test_work_that_zip_collect_dated_is_on_time_west_of_greenwich(term):
+    term.change("course.toml", "Europe/Berlin", "America/New_York")
+    term.submit("s1", at="2027-03-02 04:00:00", **BLANK)  # 23:00 in New York
+    term.grade()
+    assert term.totals() == {"s1": 5}
+
+
+@pytest.mark.thorough
+def test_a_folder_in_another_normal_form_is_marked_against_its_students_variant(term):
+    term.issue("José")
+    term.submit("Jose\u0301", term.work("José", **BLANK))
+    term.grade()
+    assert term.totals() == {"Jose\u0301": 5}
