@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
 from grader.notebooks.compose import VERSION
+from grader.notebooks.copies import earlier_names
 from grader.notebooks.gathering import RECEIPTS, Bundle
 from grader.notebooks.loose import ONLY_NAMED, SHOWN
 from grader.notebooks.placing import Elsewhere
@@ -114,15 +115,11 @@ def find_notebooks(
     added = {
         path: _added(cells, issued.get(homes[path] or "", []))
         for path, cells in readable.items()
-        if "-checkpoint." not in path and (len(readable) > 1 or len(issued) > 1)
+        if "-checkpoint." not in path and any(taken.get(name) != path for name in issued)
     }
     for name in issued:
-        here = {cell.source for cell in found.notebooks.get(name, ())}
-        found.elsewhere[name] = files | {
-            path: [cell for cell in cells if cell.source not in here]
-            for path, cells in added.items()
-            if path != taken.get(name)
-        }
+        others_work = {path: cells for path, cells in added.items() if path != taken.get(name)}
+        found.elsewhere[name] = files | _absent_from(found.notebooks.get(name, []), others_work)
     return found
 
 
@@ -233,6 +230,11 @@ def _added(cells: list[Typed], blank: list[Cell]) -> list[Typed]:
     return [Typed("code" if slot.quoted else slot.kind, slot.work) for slot in own]
 
 
+def _absent_from(notebook: list[Typed], work: Elsewhere) -> dict[str, list[Typed]]:
+    here = {cell.source for cell in notebook}
+    return {path: [x for x in cells if x.source not in here] for path, cells in work.items()}
+
+
 def _unused(
     paths: list[str], bundle: Bundle, notebooks: Mapping[str, list[Typed]]
 ) -> dict[str, list[Typed]]:
@@ -246,7 +248,8 @@ def _unused(
     code = "\n".join(x.source for cells in notebooks.values() for x in cells if x.kind == "code")
     named = {*re.findall(r"[\w.-]+", code), *(f"{x}.py" for x in re.findall(r"\w+", code))}
     containers = {str(parent) for path in bundle.files for parent in PurePosixPath(path).parents}
-    unused = [x for x in paths if x not in containers and PurePosixPath(x).name not in named]
+    names = {path: PurePosixPath(path).name for path in paths if path not in containers}
+    unused = [x for x, name in names.items() if named.isdisjoint([name, *earlier_names(name)])]
     return {path: [_as_cell(path, bundle)] for path in unused[:MAX_LISTED]}
 
 

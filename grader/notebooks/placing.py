@@ -104,8 +104,8 @@ def _near(slots: list[Slot], n: int) -> list[Slot]:
 
 
 def _is_loose(slot: Slot) -> bool:
-    """A written answer that stands under another question may be meant for that one."""
-    return not slot.issued or (slot.role == "written" and slot.displaced)
+    """Whether it may be meant for any question."""
+    return not slot.issued or slot.unsure
 
 
 def _could_be(piece: Slot, answer: Slot) -> bool:
@@ -147,7 +147,7 @@ def _wanted(answer: Cell, tests: list[Cell], slots: list[Slot]) -> set[str]:
         return set(names)
     code = "\n".join(x.get("whole") or x["source"] for x in tests)
     given = (_bound(slot.issued["source"]) for slot in slots if slot.issued)
-    filled = (_bound(slot.source) for slot in slots if slot.role in FILLED)
+    filled = (_bound(slot.source) for slot in slots if slot.role in FILLED and not slot.unsure)
     return set(re.findall(r"\w+", code)).difference(_bound(code), *given, *filled)
 
 

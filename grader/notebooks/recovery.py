@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 from grader.notebooks.cells import FILLED, OURS, Cell, Role, grade_id, role_of
@@ -27,7 +28,7 @@ class Slot:
     beside: list["Slot"] = field(default_factory=list)  # own cells that may be part of this answer
     base: str = ""  # the text of ours that a cell of the student's started from
     quoted: bool = False  # code that is shown as text, and not run
-    displaced: bool = False  # it does not stand between the cells that it was issued between
+    unsure: bool = False  # where it stands leaves open which issued cell it is
     file: str = ""  # where it was handed in, if not in this notebook
 
     @property
@@ -68,7 +69,7 @@ def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[st
     claims = _claims(typed, issued, labels, notices)
     places = {n: _pick(typed, cells, issued[n]) for n, cells in claims.items()}
     owner = {place: n for n, place in places.items()}
-    displaced = _displaced(owner)
+    unsure = _displaced(owner) | _contested(typed, issued, owner, labels)
     if [owner[place] for place in sorted(owner)] != sorted(places):
         notices.append("The cells are not in the order issued, and ran as they stand.")
     before, after = _gaps(issued, places, len(typed))
@@ -85,7 +86,7 @@ def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[st
         else:
             slots += _unclaimed(cell, issued[labels[place]] if place in labels else None, texts)
         for slot in slots[start:]:
-            slot.history, slot.displaced = cell.history, place in displaced
+            slot.history, slot.unsure = cell.history, place in unsure
         slots += map(_restored, after[place])
     slots += map(_restored, before[len(typed)])
 
@@ -137,6 +138,22 @@ def _displaced(labels: dict[int, int]) -> set[int]:
         if any(labels[x] > n for x in above) or any(labels[x] < n for x in below):
             displaced.add(place)
     return displaced
+
+
+def _contested(
+    typed: list[Typed], issued: list[Cell], owner: dict[int, int], labels: dict[int, int]
+) -> set[int]:
+    """The answers without their label that have a spare neighbour, which could as well be them."""
+    contested: set[int] = set()
+
+    def is_known(place: int) -> bool:
+        n = owner.get(place)
+        return n is not None and (labels.get(place) == n or role_of(issued[n]) not in FILLED)
+
+    for known, run in groupby(range(len(typed)), is_known):
+        if not known and not (places := set(run)) <= owner.keys():
+            contested |= places & owner.keys()
+    return contested
 
 
 def _by_label(
