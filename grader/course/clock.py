@@ -29,16 +29,17 @@ class Clock:
         """The moment at which this clock writes `stamp`, if there is one.
 
         IST is India, Ireland or Israel, so only the setting says what an abbreviation means.
-        `submitted` is whether the stamp surely comes from `submit`, which ends it in "UTC" even
-        for the zone "UTC+3". From anywhere else, UTC is UTC.
+        `submitted` is whether the stamp surely comes from `submit`. If not, it must name its zone,
+        and not as "UTC", which is also what `submit` writes for the zone "UTC+3".
         """
         zone = tz.gettz(self.timezone)
-        if zone is None or not self.label or (stamp.endswith("UTC") and not submitted):
+        names_zone = "%Z" in self.timestamp_format and not stamp.endswith("UTC")
+        if zone is None or not self.label or not (submitted or names_zone):
             return None
         formats = (self.timestamp_format, self.timestamp_format.replace(".%f", ""))
         for day_first in (False, True):
             with suppress(ValueError, OverflowError):
-                wall = parser.parse(stamp, ignoretz=True, dayfirst=day_first)
+                wall: datetime = parser.parse(stamp, ignoretz=True, dayfirst=day_first)
                 for local in (wall.replace(tzinfo=zone, fold=fold) for fold in (0, 1)):
                     if stamp in map(local.strftime, formats):
                         return local.astimezone(UTC)

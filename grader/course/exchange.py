@@ -140,8 +140,8 @@ class Fetch(OverSite, ExchangeFetchAssignment):  # type: ignore[misc]
                 folder = Path(self.dest_path)
                 folder.mkdir(parents=True)
                 text = f"{message}\n\nThen delete the folder `{folder.name}` and fetch again."
-                cells = [nbformat.v4.new_markdown_cell(text)]  # type: ignore[no-untyped-call]
-                nbformat.write(nbformat.v4.new_notebook(cells=cells), folder / NOTICE)  # type: ignore[no-untyped-call]
+                cells = [nbformat.v4.new_markdown_cell(text)]
+                nbformat.write(nbformat.v4.new_notebook(cells=cells), folder / NOTICE)
         self.fail(message)
 
 

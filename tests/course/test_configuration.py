@@ -51,6 +51,7 @@ def test_a_course_may_be_configured_in_json_alone(tmp_path):
     assert (course.id, course.path("submitted", "a", "s1")) == ("ml", tmp_path / "in/s1/a")
 
 
+@pytest.mark.thorough
 def test_build_adds_the_plugins_to_a_stock_config(term, nbgrader):
     own = 'c.CourseDirectory.course_id = "course"  # mine'
     (term.root / "nbgrader_config.py").write_text(own)

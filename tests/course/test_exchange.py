@@ -201,7 +201,10 @@ def test_collect_follows_no_link(term, nbgrader):
     assert term.scores("honest") == FULL
 
 
-@pytest.mark.parametrize("afterwards", ["the links are removed", "the course is built again"])
+@pytest.mark.parametrize(
+    "afterwards",
+    ["the links are removed", pytest.param("it is built again", marks=pytest.mark.thorough)],
+)
 def test_what_a_stock_collect_made_of_a_link_earns_nothing(term, nbgrader, afterwards):
     expected = put_in_links(term)
     term.change("nbgrader_config.py", "c.ExchangeFactory.collect", "# ")
@@ -231,7 +234,13 @@ def test_a_time_is_read_as_the_moment_at_which_submit_wrote_it(zone):
                 assert Clock(zone, form).read(stamp) == moment, stamp
 
 
+def test_an_imported_time_is_not_read_in_the_exchanges_zone():
+    assert Clock("UTC+3").read("2027-03-01 12:00:00.000000 UTC", submitted=False) is None
+    assert Clock("EST", "%Y-%m-%d %H:%M").read("2027-03-01 12:00", submitted=False) is None
+
+
 @pytest.mark.parametrize("zone", ["Asia/Kolkata", "Europe/Istanbul"])  # IST and +03
+@pytest.mark.thorough
 def test_work_is_dated_by_the_exchanges_zone(term, nbgrader, zone):
     use_exchange(term)
     configure(term, f"c.Exchange.timezone = {zone!r}", "c.Exchange.cache = 'cache'")
@@ -245,6 +254,7 @@ def test_work_is_dated_by_the_exchanges_zone(term, nbgrader, zone):
     assert before < datetime.fromisoformat(term.result("s1")["timestamp"]) < datetime.now(UTC)
 
 
+@pytest.mark.thorough
 def test_collect_knows_which_attempt_came_before_the_deadline(term, nbgrader):
     use_exchange(term)
     configure(term, "c.Exchange.timezone = 'Europe/Moscow'")
@@ -313,6 +323,7 @@ def test_a_sites_own_exchange_is_used(term, tmp_path, monkeypatch, where):
         made.start()
 
 
+@pytest.mark.thorough
 def test_a_sites_exchange_never_hands_out_the_shared_version_for_a_students_own(term, nbgrader):
     use_sites_exchange(term, "abc")
     assert "The site's release_assignment" in nbgrader(term.root, "release_assignment", "trees")
@@ -322,6 +333,7 @@ def test_a_sites_exchange_never_hands_out_the_shared_version_for_a_students_own(
     assert "The site's release_assignment" not in log
 
 
+@pytest.mark.thorough
 def test_a_sites_change_to_the_folder_exchange_works_together_with_ours(term, nbgrader):
     put_in_links(term)
     use_sites_exchange(term, "default")
