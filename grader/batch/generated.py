@@ -7,6 +7,9 @@ from grader.authoring.checks import parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
+from grader.batch.calls import NotedCalls
+from grader.batch.causes import cause_of
+from grader.batch.holds import Holds, Loss
 from grader.batch.moments import Moments
 from grader.batch.paper import Graded, Reason
 from grader.judge.examiner import Examiner
@@ -34,9 +37,10 @@ class Sitting:
         session: Session,
         examiner: Callable[[str, Task], Examiner],
         graded: Graded,
+        holds: Holds,
     ) -> None:
         self.notebook, self.slots, self.session = notebook, slots, session
-        self.examiner, self.graded = examiner, graded
+        self.examiner, self.graded, self.holds = examiner, graded, holds
         stubs = [x.issued["source"] for x in slots if x.issued and x.role == "answer"]
         stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith("def ")]
         code = {n: _to_run(slot, stubs) for n, slot in enumerate(slots)}
@@ -46,6 +50,8 @@ class Sitting:
         self.failures: dict[int, list[Failure]] = {}
         self.functions: dict[Task, tuple[int, dict[str, Mark]]] = {}  # defining cell, and marks
         self.faulty: dict[str, Callable[..., object]] = {}  # right versions of failed functions
+        self.calls: dict[Task, NotedCalls] = {}  # those of its last examination
+        self.losses: list[Loss] = []
         self.retries = 0
 
     def mark(self, sheets: list[Sheet]) -> None:
@@ -75,11 +81,13 @@ class Sitting:
                 values[name] = value
         for sheet in sheets:
             self._record(sheet, values)
+        self.graded.reasons += self.holds.reasons(self.losses)
 
     def _record(self, sheet: Sheet, values: dict[str, object]) -> None:
         exercise = sheet.exercise
         parts = mark_parts(sheet, values)
         redefined = [x for x in parts if not parts[x]["score"] and self.moments.typed(x)[1:]]
+        self._note_losses(exercise, parts)
         for task in exercise.tasks:
             cell, checks = self.functions[task]
             parts |= checks
@@ -95,19 +103,35 @@ class Sitting:
         self.graded.questions[exercise.name] = marks
         check.outputs = score_outputs(marks)
 
+    def _note_losses(self, exercise: Exercise, parts: dict[str, Mark]) -> None:
+        check = self.moments.checks[exercise.name]
+        for name, mark in parts.items():
+            if mark["score"] < mark["max_score"]:
+                self.losses.append(Loss(check, [name], mark["verdict"] == "unanswered"))
+        for task in exercise.tasks:
+            marks = self.functions[task][1].values()
+            if any(mark["score"] < mark["max_score"] for mark in marks):
+                unanswered = all(mark["verdict"] == "unanswered" for mark in marks)
+                calls = self.calls.get(task) or NotedCalls(self.session)
+                loss = Loss(check, [task.name], unanswered, calls.incidents, not calls.returned)
+                self.losses.append(loss)
+
     def _run(self, n: int) -> None:
         """Students run cells in any order, so one further down may hold a name that this needs."""
         slot = self.slots[n]
         ran = self.session.run(self.code[n], keep_going=True)
         slot.outputs, self.failures[n] = ran.outputs, ran.failures
-        undefined = [match[1] for x in ran.failures if (match := UNDEFINED.match(x.message))]
+        self.holds.note(n, self.code[n], ran)
+        undefined = [x.lack.name for x in ran.failures if x.lack and x.lack.kind == "name"]
         firsts = {self.moments.binders[x][0] for x in undefined if x in self.moments.binders}
         if (ahead := firsts - self.failures.keys()) and self.retries < MAX_RETRIES:
             self.retries += 1
             self._run(min(ahead))
             self._run(n)
         elif slot.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
-            self.graded.reasons.append(Reason(f"Our cell {slot.name} failed: {errors[0].message}"))
+            cause = cause_of(errors[0].lack) if errors[0].lack else ""
+            text = f"Our cell {slot.name} failed: {errors[0].message}"
+            self.graded.reasons.append(Reason(text, cause))
 
     def _try_function(self, exercise: Exercise, task: Task, cell: int) -> None:
         """Mark the function that `cell` defined, in place of any that an earlier cell did."""
@@ -154,7 +178,8 @@ class Sitting:
         else:
             used = {x for n in self.moments.binders.get(task.name, ()) for x in self.names[n].used}
             suspects = {x: right for x, right in self.faulty.items() if x in used - {task.name}}
-            marks = self.examiner(exercise.name, task).mark(self.session, suspects)
+            self.calls[task] = calls = NotedCalls(self.session)
+            marks = self.examiner(exercise.name, task).mark(calls, suspects)
             marks = {name: self._explained(mark) for name, mark in marks.items()}
         return marks
 

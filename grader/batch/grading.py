@@ -9,6 +9,7 @@ from functools import lru_cache
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
 from grader.batch.generated import Sitting
+from grader.batch.holds import Holds
 from grader.batch.ordinary import run_tests
 from grader.batch.paper import Graded, Job, Paper, Reason, Variant
 from grader.batch.workplace import Folder, folder_for
@@ -78,7 +79,8 @@ class _Desk:
             graded.notices += [f"{name}.ipynb: {notice}" for notice in notices]
         with session as running:
             if self.paper.syllabus:
-                Sitting(name, slots, running, self._examiner, graded).mark(sheets)
+                holds = Holds(name, slots, running, self.paper, folder.obstacles)
+                Sitting(name, slots, running, self._examiner, graded, holds).mark(sheets)
             else:
                 handed_in = running if name in job.notebooks else None
                 run_tests(name, slots, handed_in, folder, self.paper, graded)

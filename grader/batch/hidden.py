@@ -21,17 +21,22 @@ def whole(slot: Slot) -> str:
 
 def is_secret(slot: Slot, ran: Ran) -> bool:
     """Whether hidden code may have had a part in what the cell said."""
+    return is_secret_statement(slot, ran.statement)
+
+
+def is_secret_statement(slot: Slot, statement: int | None) -> bool:
     if whole(slot) == slot.source:
         return False
-    return ran.statement is None or ran.statement >= _open_statements(slot.source, whole(slot))
+    return statement is None or statement >= _open_statements(slot.source, whole(slot))
 
 
 def concealed(failure: Failure) -> Failure:
     """An exception's message may quote a hidden test's values, so only its type is told."""
     if failure.kind != "error":
         return failure
-    kind = re.match(r"\w{0,40}", failure.message)
-    return Failure("error", f"{kind and kind[0]} in a part of the cell that has hidden tests.")
+    kind = re.match(r"\w{0,40}", failure.name)
+    message = f"{kind and kind[0]} in a part of the cell that has hidden tests."
+    return Failure("error", message, name=failure.name)
 
 
 class Censor:
@@ -47,8 +52,14 @@ class Censor:
 
     def cleaned(self, ran: Ran) -> Ran:
         outputs = [output for output in ran.outputs if not self._quotes(_text(output))]
-        failures = [concealed(x) if self._quotes(x.traceback) else x for x in ran.failures]
-        return replace(ran, outputs=outputs, failures=failures)
+        failures = list(map(self._shown, ran.failures))
+        incidents = [
+            replace(x, failure=x.failure and self._shown(x.failure)) for x in ran.incidents
+        ]
+        return replace(ran, outputs=outputs, failures=failures, incidents=incidents)
+
+    def _shown(self, failure: Failure) -> Failure:
+        return concealed(failure) if self._quotes(failure.traceback) else failure
 
     def _quotes(self, text: str) -> bool:
         return any(line in text for line in self._lines)

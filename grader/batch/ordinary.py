@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from grader.batch.hidden import Censor, concealed, is_secret, whole
-from grader.batch.obstacles import Obstacles
+from grader.batch.holds import Holds, Loss
 from grader.batch.paper import Graded, Paper, Reason
 from grader.batch.workplace import Folder
 from grader.judge.results import Mark, failed, marked, score_outputs, summed
@@ -21,27 +21,25 @@ def run_tests(
     graded: Graded,
 ) -> None:
     """With no `session` the notebook was not handed in, and every test earns nothing."""
-    obstacles, censor, blamed = Obstacles(slots, folder.obstacles), Censor(slots), None
-    for slot in slots:
+    holds = session and Holds(name, slots, session, paper, folder.obstacles)
+    censor, losses = Censor(slots), []
+    for n, slot in enumerate(slots):
         if slot.kind != "code":
             continue
         ran = None
-        if session:
+        if session and holds:
             ran = session.run(whole(slot), keep_going=False)
-            obstacles.note(slot, ran, secret=is_secret(slot, ran))
             ran = censor.cleaned(ran)
+            stderr = "".join(_complaints(ran, paper)) if slot.role == "test" else ""
+            holds.note(n, whole(slot), ran, failing_stderr=stderr)
             slot.outputs = ran.outputs if whole(slot) == slot.source else []
         if slot.role == "test":
             mark = _mark(ran, slot, paper, graded)
             _record(name, slot, mark, paper, graded)
-            blamed = blamed or obstacles.behind(mark)
-    if blamed:
-        graded.reasons.append(
-            Reason(
-                f"{name}.ipynb may have lost marks to the sandbox: {blamed}. Provide that, grade "
-                "with `nbgrader autograde`, or let the marks stand with `grader settle --accept`."
-            )
-        )
+            if mark["score"] < mark["max_score"]:
+                losses.append(Loss(n, unanswered=mark["verdict"] == "unanswered"))
+    if holds:
+        graded.reasons += holds.reasons(losses)
     if session and name != list(paper.issued)[-1]:
         folder.keep(name, session)
 
@@ -64,12 +62,12 @@ def _mark(ran: Ran | None, slot: Slot, paper: Paper, graded: Graded) -> Mark:
     if ran.failures:
         failure = ran.failures[0]
         mark = failed(concealed(failure) if is_secret(slot, ran) else failure, points)
-        if failure.message.startswith("NotImplementedError"):
+        if failure.name == "NotImplementedError":
             mark["verdict"] = "unanswered"
-        elif failure.message.startswith("AssertionError"):
+        elif failure.name == "AssertionError":
             mark["verdict"] = "wrong"
         return mark
-    if said := [x for x in ran.stderr if not (paper.harmless and re.search(paper.harmless, x))]:
+    if said := _complaints(ran, paper):
         shown = f"\n{''.join(said)[:1000]}" if whole(slot) == slot.source else ""
         return marked("wrong", points, f"The test wrote to stderr, which fails it.{shown}")
     value = _value(ran)
@@ -89,6 +87,10 @@ def _mark(ran: Ran | None, slot: Slot, paper: Paper, graded: Graded) -> Mark:
         )
     )
     return marked("error", points, "The test's score is out of range.")
+
+
+def _complaints(ran: Ran, paper: Paper) -> list[str]:
+    return [x for x in ran.stderr if not (paper.harmless and re.search(paper.harmless, x))]
 
 
 def _value(ran: Ran) -> float | None:

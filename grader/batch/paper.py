@@ -62,6 +62,8 @@ class Paper:
     cases: dict[str, Cases] = field(default_factory=dict)  # by question
     files: dict[str, bytes] = field(default_factory=dict)  # the instructor's data and modules
     harmless: str = ""  # a pattern for text on stderr that fails no ordinary test
+    workplace: Path = Path("/")  # where nbgrader would run a notebook
+    variables: frozenset[str] = frozenset()  # the names in the environment that it would have
 
 
 @dataclass(frozen=True)

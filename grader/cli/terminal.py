@@ -68,6 +68,8 @@ def summarise(course: "Course", assignment: str, outcomes: Sequence["Outcome"]) 
         f"Results:  {short(course.path('autograded', assignment, '<student>'))}/results.json",
         f"Feedback: {short(course.path('feedback', assignment, '<student>'))}/",
     )
+    causes = Counter(cause for x in outcomes if x.status == "held" for cause in x.causes)
+    say(*(f"{count} held: {cause}" for cause, count in causes.most_common()))
     if counts["held"]:
         say(f"Decide a held submission with `grader settle {assignment} STUDENT`.")
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -16,7 +17,6 @@ from grader.course.building import enter, refuse_renamed_givens
 from grader.course.casebook import stored_cases
 from grader.course.cellbook import Cells, read_cells
 from grader.course.folder import Course
-from grader.course.needs import needs_of
 from grader.course.register import Register
 from grader.course.tables import Tables
 from grader.errors import GraderError
@@ -29,6 +29,8 @@ STEPS = ("source", "release", "solution", "submitted", "autograded", "feedback")
 def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool) -> Paper:
     hidden = (course.root, *(course.path(step, assignment).parent for step in STEPS))
     paper = Paper("", {}, course.settings.limits, hidden, confine)
+    workplace = course.path("autograded", assignment, "student")
+    paper = replace(paper, workplace=workplace, variables=frozenset(os.environ))
     make = _generated if course.is_generated(assignment) else _ordinary
     paper = make(course, tables, assignment, paper)
     questions = [file.digest for file in paper.syllabus.files] if paper.syllabus else []
@@ -92,10 +94,7 @@ def _ordinary(course: Course, tables: Tables, assignment: str, paper: Paper) -> 
             for name in sorted(known.notebooks, key=lambda name: f"{name}.ipynb")
         }
     files = _supporting(course, assignment)
-    workplace = course.path("autograded", assignment, "student")
     code = [cell for cells in issued.values() for cell in cells if cell["cell_type"] == "code"]
-    for cell in code:
-        cell |= needs_of(cell.get("whole") or cell["source"], files, workplace)
     limits = _limits(config, paper.limits, len(code))
     ignoring = config.IgnorePattern
     harmless = ignoring.get("pattern", "") if ignoring.get("enabled") else ""

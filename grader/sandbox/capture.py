@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from grader.sandbox.blame import failure_record
 from grader.sandbox.forms import LEFT_OUT, output_size
 from grader.sandbox.journal import Journal
 from grader.sandbox.protocol import ASIDE, CUT, FLUSH, MAX_ASIDES, MAX_FAILURES, OUTPUT
+from grader.sandbox.tracebacks import failure_record
 from grader.sandbox.wire import MAX_BYTES
 
 PIECE = MAX_BYTES // 16  # JSON spends up to 12 bytes on a character
@@ -38,7 +38,7 @@ class Capture:
     @contextmanager
     def cell(self, room: int) -> Iterator[None]:
         self._room, self._cut, self._failures_left = room, False, MAX_FAILURES
-        self._aside_room = {"stderr": MAX_ASIDES, "system": MAX_ASIDES}
+        self._aside_room = {"stderr": MAX_ASIDES}
         sys.stdout, sys.stderr = self._streams
         try:
             yield

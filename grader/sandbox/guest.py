@@ -9,12 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from grader.sandbox import names
-from grader.sandbox.blame import failure_record
+from grader.sandbox import lacks, names
 from grader.sandbox.journal import Journal
 from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, FILE, READY, STATEMENT, VALUE
 from grader.sandbox.scratch import GIVEN_AT
 from grader.sandbox.shell import Shell, capture
+from grader.sandbox.tracebacks import failure_record
+from grader.sandbox.watch import watch
 from grader.sandbox.wire import decode_own, encode
 from grader.student.plain import plain
 
@@ -65,12 +66,13 @@ class Guest:
     def serve(self) -> NoReturn:
         env, commands = _load(self._journal.listen())
         os.environ.update(env)
-        if commands:
-            self._shell.allow_commands()
+        self._shell.open_notebook(commands=commands)
+        watch.start(self._journal.write)
         request = self._journal.ring(READY)
         while True:
             method, *args = _load(request)
             getattr(self, method)(*args)
+            watch.close_step()
             request = self._journal.ring(DONE)
 
     def survey(self, sources: list[str]) -> None:
@@ -78,6 +80,23 @@ class Guest:
             self._answer(
                 lambda text: list(map(list, names.survey(text, self._shell.parse))), source
             )
+
+    def statements(self, sources: list[str]) -> None:
+        def survey(source: str) -> object:
+            return [list(map(list, x)) for x in names.by_statement(source, self._shell.parse)]
+
+        for source in sources:
+            self._answer(survey, source)
+
+    def is_newer_python(self, source: str) -> None:
+        def parses(text: str) -> bool:
+            try:
+                self._shell.parse(text)
+            except SyntaxError:
+                return lacks.is_newer_python(self._shell.transform_cell(text))
+            return False  # it was the compiler that objected, as to a `return` outside a function
+
+        self._answer(parses, source)
 
     def run(self, source: str, keep_going: bool, stop: int | None, room: int) -> None:
         with capture.cell(room):
@@ -147,4 +166,5 @@ class Guest:
         self._journal.write(record)
 
     def _reach(self, index: int) -> None:
+        watch.close_step()
         self._journal.write(f"{STATEMENT}{index}")

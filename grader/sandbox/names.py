@@ -9,6 +9,7 @@ MUTATORS = frozenset(
     {"add", "append", "clear", "difference_update", "discard", "extend", "insert", "pop"}
     | {"intersection_update", "popitem", "remove", "reverse", "setdefault", "sort", "update"}
 )
+BY_NAME = frozenset({"dir", "eval", "exec", "globals", "locals", "vars"})
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef)
@@ -16,6 +17,7 @@ SCOPES = (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef)
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^[ \t]*\(?(\w[\w, \t]*)\)?(?::[^=\n]*)?=(?!=)", re.MULTILINE)
 _BODY = re.compile(r"^(?:async +)?(?:def|class) .*(?:\n(?:[ \t#].*)?$)*", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from .* )?import (.*)", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d]\w*")
 
 Parse = Callable[[str], ast.Module]
@@ -27,7 +29,35 @@ def survey(source: str, parse: Parse) -> tuple[set[str], set[str], set[str]]:
         tree = parse(source)
     except (SyntaxError, ValueError):
         return _guess(source)
-    nodes = list(_scope(tree.body))
+    return _survey(tree.body, parse)
+
+
+def by_statement(source: str, parse: Parse) -> list[tuple[set[str], set[str], set[str]]]:
+    """Survey each top-level statement, erring towards a dependence.
+
+    `model.fit(rows)` changes `model`, and `globals()["f"]` reads `f`.
+    """
+    try:
+        tree = parse(source)
+    except (SyntaxError, ValueError):
+        bound, functions, used = _guess(source)
+        return [(bound.union(*map(_WORD.findall, _IMPORT.findall(source))), functions, used)]
+    surveys = []
+    for statement in tree.body:
+        bound, functions, used = _survey([statement], parse)
+        for node in _scope([statement]):
+            match node:
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(receiver)))):
+                    bound.add(receiver)
+        if used & BY_NAME:
+            texts = (x.value for x in ast.walk(statement) if isinstance(x, ast.Constant))
+            used.update(*(_WORD.findall(text) for text in texts if isinstance(text, str)))
+        surveys.append((bound, functions, used))
+    return surveys
+
+
+def _survey(statements: list[ast.stmt], parse: Parse) -> tuple[set[str], set[str], set[str]]:
+    nodes = list(_scope(statements))
     bound = _bound(nodes) | _changed(nodes)
     functions = {name for node in nodes for name in _functions(node)}
     used = _used(nodes, frozenset(), frozenset())

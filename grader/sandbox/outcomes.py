@@ -15,17 +15,52 @@ class Refusal(Exception):
     """Raised by a function passed to student code, where it appears as a `ValueError`."""
 
 
+LackKind = Literal[
+    "library",
+    "feature",  # a name in an installed module
+    "syntax",
+    "name",
+    "file",
+    "outside",  # a path that leaves the folder by `..` or `~`
+    "refusal",
+    "network",
+    "command",
+    "variable",
+    "limit",
+    "input",
+]
+
+
+@dataclass(frozen=True)
+class Lack:
+    """Something that code asked for and did not get. Whose doing that is, is decided elsewhere."""
+
+    kind: LackKind
+    name: str = ""
+    misspelt: bool = False  # something of nearly that name is there
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.name[:300].encode(errors="replace").decode())
+
+
 @dataclass(frozen=True)
 class Failure:
-    """Why a statement or a call gave no value.
-
-    `refused` says that it looks like the sandbox's doing: a path, the network, or a cap on size.
-    """
+    """Why a statement or a call gave no value."""
 
     kind: Literal["error", "timeout", "crash"]
     message: str
     traceback: str = ""
-    refused: bool = False
+    name: str = ""  # of the exception's type
+    lack: Lack | None = None
+
+
+@dataclass(frozen=True)
+class Incident:
+    """A failure, or a lack that raised nothing, and the top-level statement that met it."""
+
+    failure: Failure | None
+    lack: Lack | None
+    statement: int | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +72,7 @@ class Ran:
     value: Any = None
     statement: int | None = None  # the last top-level statement that began
     stderr: Sequence[str] = ()  # without warnings, in pieces from one flush to the next
-    system: str = ""  # the end of each shell command's output, and each host that was looked up
+    incidents: Sequence[Incident] = ()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ HEADER_BYTES = 8
 JOURNAL_BYTES = MAX_BYTES + 4096
 OUT_OF_MEMORY = 86  # an exit status
 MAX_FAILURES = 20  # for one cell
-MAX_ASIDES = 1 << 16  # characters of each kind, for one cell
+MAX_LACKS = 20  # for one statement or request
+MAX_ASIDES = 1 << 16  # characters, for one cell
 FLUSH = "\0"  # stands in an aside where stderr was flushed
 
 # Rings
@@ -30,6 +31,7 @@ STATEMENT = "@"
 OUTPUT = "o"
 CUT = "x"
 ASIDE = "a"  # text that decides a mark, so the cap on output does not cut it
+LACK = "l"
 FILE = "f"
 CALLBACK = "?"
 

@@ -6,16 +6,17 @@ import re
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast, get_args
 
 from grader.sandbox.forms import output_size
-from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Names, Ran
+from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Incident, Lack, LackKind, Names, Ran
 from grader.sandbox.protocol import (
     ASIDE,
     CUT,
     FAILURE,
     FILE,
     FLUSH,
+    LACK,
     MAX_FAILURES,
     OUTPUT,
     STATEMENT,
@@ -24,6 +25,7 @@ from grader.sandbox.protocol import (
 from grader.sandbox.wire import WireError, decode
 
 MAX_FAILURE_BYTES = 64_000
+MAX_INCIDENTS = 200  # that raised nothing, for one cell or one function
 MAX_MESSAGE = 1200
 MAX_TRACEBACK = 5000
 CUT_NOTE = "\n[Output over the size limit was left out.]\n"
@@ -56,6 +58,17 @@ def names(found: object) -> Names:
     return Names(frozenset(), frozenset(), frozenset())
 
 
+def lack(record: str) -> Lack:
+    return _lack(_json(record[1:]))
+
+
+def _lack(found: object) -> Lack:
+    match found:
+        case [kind, str(name), bool(misspelt)] if kind in get_args(LackKind):
+            return Lack(cast(LackKind, kind), name, misspelt)
+    raise Fatal(GARBLED)
+
+
 def file_piece(record: str) -> tuple[str, bytes | None]:
     """Return a path inside the scratch folder, and some of its bytes unless it is unchanged."""
     match record[:1], _json(record[1:]):
@@ -76,7 +89,8 @@ class Transcript:
     def __init__(self, room: int) -> None:
         self.room = room
         self.statement: int | None = None
-        self._asides: dict[str, list[str]] = {"stderr": [], "system": []}
+        self._stderr: list[str] = []
+        self._incidents: list[Incident] = []
         self._outputs: list[dict[str, Any]] = []
         self._failures: list[Failure] = []
         self._value: object = None
@@ -93,6 +107,9 @@ class Transcript:
             self._value = number if isinstance(number, int | float | Fraction) else None
         elif tag == ASIDE:
             self._aside(_json(body))
+        elif tag == LACK:
+            if len(self._incidents) < MAX_INCIDENTS:
+                self._incidents.append(Incident(None, lack(record), self.statement))
         elif tag == CUT:
             self._note_cut()
         elif len(self._failures) < MAX_FAILURES and len(record) <= MAX_FAILURE_BYTES:
@@ -100,7 +117,7 @@ class Transcript:
             # However much a cell printed, its first error is shown.
             if not self._failures or self._take(len(record)):
                 self._outputs.append(_error_output(name, text, failure.traceback))
-            self._failures.append(failure)
+            self._fail(failure)
         else:
             raise Fatal(GARBLED)
 
@@ -110,16 +127,21 @@ class Transcript:
                 output["text"] = "".join(output["text"])
         if fatal:
             self._outputs += [_error_output(fatal.kind.capitalize(), fatal.message, fatal.message)]
-            self._failures.append(fatal)
+            self._fail(fatal)
             self._value = None
-        stderr = [piece for piece in "".join(self._asides["stderr"]).split(FLUSH) if piece]
-        system = "\n".join(self._asides["system"])
-        return Ran(self._outputs, self._failures, self._value, self.statement, stderr, system)
+        stderr = [piece for piece in "".join(self._stderr).split(FLUSH) if piece]
+        return Ran(
+            self._outputs, self._failures, self._value, self.statement, stderr, self._incidents
+        )
+
+    def _fail(self, failure: Failure) -> None:
+        self._failures.append(failure)
+        self._incidents.append(Incident(failure, failure.lack, self.statement))
 
     def _aside(self, aside: object) -> None:
         match aside:
-            case ["stderr" | "system" as kind, str(text)]:
-                self._asides[kind].append(_clean(text))
+            case ["stderr", str(text)]:
+                self._stderr.append(_clean(text))
             case _:
                 raise Fatal(GARBLED)
 
@@ -145,7 +167,7 @@ class Transcript:
                     self._outputs.append(rich)
             case ["clear", _]:
                 self._outputs = [o for o in self._outputs if o["output_type"] == "error"]
-                self._asides["stderr"].clear()
+                self._stderr.clear()
                 self._cut = False
             case _:
                 raise Fatal(GARBLED)
@@ -172,10 +194,11 @@ class Transcript:
 @lru_cache(maxsize=64)
 def _error(record: str) -> tuple[Failure, str, str]:
     match record[:1], _json(record[1:]):
-        case tag, [str(name), str(text), str(message), str(trace), bool(refused)] if tag == FAILURE:
+        case tag, [str(name), str(text), str(message), str(trace), lacked] if tag == FAILURE:
             message, trace = _clean(message[:MAX_MESSAGE]), _clean(trace[-MAX_TRACEBACK:])
-            failure = Failure("error", message, trace, refused)
-            return failure, _clean(name[:MAX_MESSAGE]), _clean(text[:MAX_MESSAGE])
+            name = _clean(name[:MAX_MESSAGE])
+            failure = Failure("error", message, trace, name, _lack(lacked) if lacked else None)
+            return failure, name, _clean(text[:MAX_MESSAGE])
     raise Fatal(GARBLED)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from grader.sandbox import records
 from grader.sandbox.child import Allowance, Child, out_of_time
 from grader.sandbox.limits import Limits
-from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Names, Ran, Refusal, SandboxError
-from grader.sandbox.protocol import ABSENT, CALLBACK
+from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Lack, Names, Ran, Refusal, SandboxError
+from grader.sandbox.protocol import ABSENT, CALLBACK, LACK
 from grader.sandbox.wire import WireError, decode, encode
 
 __all__ = ["Failure", "Names", "Ran", "Refusal", "SandboxError", "Session"]
@@ -31,11 +31,29 @@ class Session:
         self._start = start
         self._child: Child | None = None
         self._cells: list[_Cell] = []
+        self._lacks: list[Lack] = []
         self._room = limits.output_kb * 1024
 
     def survey(self, sources: Sequence[str]) -> list[Names]:
         """Find each cell's names. Call this before any student code runs."""
         return [records.names(found) for found in self._each("survey", sources).values()]
+
+    def statements(self, sources: Sequence[str]) -> list[list[Names]]:
+        """Find the names of each cell's top-level statements. A cell has none if that fails."""
+        found = self._each("statements", sources).values()
+        return [list(map(records.names, x)) if isinstance(x, list) else [] for x in found]
+
+    def is_newer_python(self, source: str) -> bool:
+        """Whether a cell that does not parse here may parse in a later Python."""
+        answers: list[object] = []
+        request, allowance = ["is_newer_python", source], Allowance(self._limits.notebook_seconds)
+        self._ask(request, allowance, lambda record: answers.append(records.value(record)))
+        return answers != [False]
+
+    def take_lacks(self) -> list[Lack]:
+        """What calls have met without raising, since this was last asked."""
+        lacks, self._lacks = self._lacks, []
+        return lacks
 
     def run(self, source: str, *, keep_going: bool) -> Ran:
         """Run a cell. With `keep_going`, a statement that raises does not stop the later ones."""
@@ -130,8 +148,15 @@ class Session:
     def _ask(
         self, request: Sequence[object], allowance: Allowance, take: Callable[[str], object]
     ) -> Failure | None:
+        def sort(record: str) -> object:
+            if not record.startswith(LACK):
+                return take(record)
+            if len(self._lacks) < records.MAX_INCIDENTS:
+                self._lacks.append(records.lack(record))
+            return None
+
         child = self._living_child()
-        return child.ask(request, allowance, take) if child else out_of_time(self._limits)
+        return child.ask(request, allowance, sort) if child else out_of_time(self._limits)
 
     def _abandon(self) -> Failure:
         self.close()

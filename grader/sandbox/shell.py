@@ -8,22 +8,29 @@ import inspect
 import linecache
 import re
 import shutil
-import socket
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NoReturn
 
+from ipykernel.zmqshell import KernelMagics
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
+from IPython.external.pickleshare import PickleShareDB
 from IPython.utils.text import SList
 from traitlets.config import Config
 
-from grader.sandbox.blame import CELL_PREFIX
 from grader.sandbox.capture import Capture
+from grader.sandbox.jupyter import Kernel, NotebookLoop
+from grader.sandbox.lacks import NoInput, asked_to_install
+from grader.sandbox.outcomes import Lack
+from grader.sandbox.tracebacks import CELL_PREFIX
+from grader.sandbox.watch import watch
 
-LAST_WORDS = 2000  # characters of a command's output
+NOT_RUN = 126, 127  # a shell's status for a program that it may not run, or cannot find
 
 capture = Capture()
 
@@ -54,18 +61,20 @@ class Displays(DisplayPublisher):
 
 class Shell(InteractiveShell):
     runs_commands = False
+    kernel: Kernel
+    _loop: NotebookLoop | None = None
 
-    def allow_commands(self) -> None:
-        """Also listen for signs of a refusal that raises nothing, or that the notebook catches."""
-        self.runs_commands = True
-        capture.hear_programs()
-        look_up = socket.getaddrinfo
+    def open_notebook(self, *, commands: bool) -> None:
+        """Make what children must not share."""
+        self.runs_commands = commands
+        if commands:
+            capture.hear_programs()
+        self._loop = NotebookLoop()
 
-        def getaddrinfo(host: Any, *args: Any, **options: Any) -> Any:
-            capture.aside("system", f"No network to reach {host}")
-            return look_up(host, *args, **options)
-
-        socket.getaddrinfo = getaddrinfo
+    @cached_property
+    def db(self) -> Any:  # type: ignore[override]
+        """Where `%store` keeps values. IPython's own folder cannot be written."""
+        return PickleShareDB(Path.home() / ".ipython")
 
     def remember(self, result: object) -> None:
         history = self.history_manager
@@ -130,6 +139,7 @@ class Shell(InteractiveShell):
                 capture.failure(error)
                 if not keep_going:
                     break
+        self._turn_the_loop()
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", ExecutionResult(info))
         return value
@@ -137,7 +147,20 @@ class Shell(InteractiveShell):
     def _evaluate(self, tree: Any, file: str, mode: str) -> object:
         code = self.compile(tree, file, mode)
         value = eval(code, self.user_global_ns, self.user_ns)
-        return self.loop_runner(value) if code.co_flags & inspect.CO_COROUTINE else value
+        awaits = code.co_flags & inspect.CO_COROUTINE
+        return self._loop.run(value) if awaits and self._loop else value
+
+    def _turn_the_loop(self) -> None:
+        try:
+            if self._loop:
+                self._loop.turn()
+        except BaseException as error:
+            capture.failure(error)
+
+    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        if magic_name in ("bash", "sh", "script"):
+            watch.command(cell)
+        return super().run_cell_magic(magic_name, line, cell)
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **options: Any) -> None:
         """Magics that run code report its errors here."""
@@ -154,24 +177,28 @@ class Shell(InteractiveShell):
         if process := self._start(self.var_expand(cmd, depth=1)):
             with process:
                 assert process.stdout is not None
-                said = ""
                 while text := process.stdout.read(1 << 16):
                     sys.stdout.write(text)
-                    said = (said + text)[-LAST_WORDS:]
-            capture.aside("system", said)
+            _note_status(process)
             self.user_ns["_exit_code"] = process.returncode
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         process = self._start(self.var_expand(cmd, depth=depth + 1))
-        text = process.communicate()[0] if process else ""
-        capture.aside("system", text[-LAST_WORDS:])
+        text = ""
+        if process:
+            text = process.communicate()[0]
+            _note_status(process)
         return SList(text.splitlines()) if split else text
 
     def _start(self, command: str) -> subprocess.Popen[str] | None:
+        if installs := _INSTALL.search(command):
+            asked_to_install.update(re.findall(r"\w+", command))
+        elif not self.runs_commands:
+            watch.report(Lack("command"))
         if not self.runs_commands:
             print("Shell commands are skipped during grading.")
             return None
-        if _INSTALL.search(command):  # with no network it would only retry until time is up
+        if installs:  # with no network it would only retry until time is up
             print("Nothing is installed during grading.")
             return None
         return subprocess.Popen(
@@ -182,6 +209,11 @@ class Shell(InteractiveShell):
         )
 
 
+def _note_status(process: subprocess.Popen[str]) -> None:
+    if process.returncode in NOT_RUN:
+        watch.report(Lack("command"))
+
+
 def _is_shown(statement: ast.stmt, source: str) -> bool:
     if not isinstance(statement, ast.Expr):
         return False
@@ -189,7 +221,7 @@ def _is_shown(statement: ast.stmt, source: str) -> bool:
 
 
 def _no_input(*args: object, **options: object) -> NoReturn:
-    raise EOFError("nobody can type an answer during grading")
+    raise NoInput("nobody can type an answer during grading")
 
 
 def _stay(*args: object, **options: object) -> None:
@@ -200,7 +232,13 @@ def start_shell() -> Shell:
     config = Config()
     config.HistoryManager.enabled = False
     config.InteractiveShell.colors = "nocolor"
+    # Libraries and notebooks tell Jupyter from a terminal by these, and by `ipykernel.zmqshell`.
+    config.IPKernelApp.name = "ipython-kernel"
+    Shell.__name__ = "ZMQInteractiveShell"
     shell = Shell.instance(config=config, displayhook_class=Results, display_pub_class=Displays)
+    shell.kernel = Kernel()
+    shell.register_magics(KernelMagics)
+    shell.extension_manager.load_extension("storemagic")
     shell.builtin_trap.__enter__()
     shell.display_trap.__enter__()
     shell.compile.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT

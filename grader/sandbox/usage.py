@@ -13,7 +13,7 @@ import psutil
 
 from grader.sandbox import scratch
 from grader.sandbox.limits import MB, Limits
-from grader.sandbox.outcomes import Failure, Fatal, SandboxError
+from grader.sandbox.outcomes import Failure, Fatal, Lack, SandboxError
 
 TICK = 0.05
 LONGEST_TICK = 1.0  # a longer gap means that the grader itself was suspended
@@ -28,16 +28,18 @@ class Spent:
 
 
 def too_much_memory(limits: Limits) -> Failure:
-    return Failure("crash", f"It needed more than {limits.memory_mb} MB of memory.", refused=True)
+    return Failure(
+        "crash", f"It needed more than {limits.memory_mb} MB of memory.", lack=Lack("limit")
+    )
 
 
 def too_much_disk(limits: Limits) -> Failure:
-    return Failure("crash", f"It wrote more than {limits.disk_mb} MB of files.", refused=True)
+    return Failure("crash", f"It wrote more than {limits.disk_mb} MB of files.", lack=Lack("limit"))
 
 
 def too_many_tasks(limits: Limits) -> Failure:
     message = f"It started more than {limits.processes} processes or threads."
-    return Failure("crash", message, refused=True)
+    return Failure("crash", message, lack=Lack("limit"))
 
 
 def members(group: int) -> list[psutil.Process]:

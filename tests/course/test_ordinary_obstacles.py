@@ -11,13 +11,14 @@ from grader.errors import GraderError
 from grader.notebooks.cells import bare
 from tests.course.ordinary import HIDE, SOLVE, Ordinary, answer, check, given, new_course
 
-OUTSIDE, LIBRARY, LIMITS = "outside its folder", "a library", "[limits]"
+OUTSIDE, LIBRARY, LIMITS = "outside its folder", "is not installed", "[limits]"
+NETWORK, REFUSED, COMMAND = "the network", "refused", "shell command"
 UP = "../../../shared"
 CONNECT = "import socket; socket.create_connection(('127.0.0.1', {port}))"
 # Each answer would set `n` to 1 under nbgrader.
 HELD = {
-    "network": (f"{CONNECT}; n = 1", OUTSIDE),
-    "network_caught": (f"try: {CONNECT}; n = 1\nexcept OSError: n = 0", OUTSIDE),
+    "network": (f"{CONNECT}; n = 1", NETWORK),
+    "network_caught": (f"try: {CONNECT}; n = 1\nexcept OSError: n = 0", NETWORK),
     "absolute": ("n = int(open('{root}/shared/n').read())", OUTSIDE),
     "relative": (f"n = int(open('{UP}/n').read())", OUTSIDE),
     "relative_in_numpy": (f"import numpy; n = numpy.loadtxt('{UP}/n')", OUTSIDE),
@@ -25,18 +26,19 @@ HELD = {
     "shell_relative": (f"out = !cat {UP}/n\nn = int(out == ['1'])", OUTSIDE),
     "bash_magic": (f"get_ipython().run_cell_magic('bash', '', 'cat {UP}/n'); n = 1", OUTSIDE),
     "subprocess": (f"import os; n = 1 + os.system('cat {UP}/n')", OUTSIDE),
-    "spawn": ("import multiprocessing as m; m.get_context('spawn').Pool(1); n = 1", OUTSIDE),
-    "manager": ("import multiprocessing as m; m.Manager(); n = 1", OUTSIDE),
-    "script": ("!echo 'echo 1' > s; chmod +x s\nout = !./s\nn = int(out == ['1'])", OUTSIDE),
+    "spawn": ("import multiprocessing as m; m.get_context('spawn').Pool(1); n = 1", REFUSED),
+    "manager": ("import multiprocessing as m; m.Manager(); n = 1", REFUSED),
+    "script": ("!echo 'echo 1' > s; chmod +x s\nout = !./s\nn = int(out == ['1'])", COMMAND),
     "on_the_path": ("from on_the_path import n", LIBRARY),
     "installed": ("%pip install absent-library\nimport absent_library\nn = 1", LIBRARY),
+    "colab": ("from google.colab import drive\nn = 1", "only Colab has"),
     "memory": ("n = len(bytearray(3 << 30)) > 0", LIMITS),
     "disk": ("open('big', 'w').truncate(300 << 20); n = 1", LIMITS),
 }
 OWN_SLIPS = {
     "misspelt_import": "import nunpy",
     "misspelt_import_in_a_function": "def f(): import nunpy\nn = 0",
-    "colab": "from google.colab import drive",
+    "needless_colab": "n = 0\nfrom google.colab import drive",
     "missing_file": "open('rows.csv')",
     "own_machine": "open('/Users/student/rows.csv')",
     "own_exception": "raise PermissionError('not allowed')",
@@ -139,7 +141,7 @@ def demanding(course):
 
 
 def test_the_courses_own_needs_hold_the_work_even_if_nothing_raises(demanding):
-    named = {x.partition(".")[0] for x in demanding["notices"] if "sandbox" in x}
+    named = {x.partition(".")[0] for x in demanding["notices"] if "this machine" in x}
     assert named == {"globbing", "module", "variable", "library", "secret"}
 
 

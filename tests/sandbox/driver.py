@@ -18,6 +18,6 @@ if __name__ == "__main__":
         for line in sys.stdin:
             with sandbox.session() as session:
                 ran = session.run(json.loads(line), keep_going=False)
-                failures = [[failure.message, failure.refused] for failure in ran.failures]
+                failures = [[x.message, x.lack and x.lack.kind] for x in ran.failures]
                 found = session.read(["found"]).get("found")
             print(json.dumps([failures, found]), flush=True)

@@ -18,4 +18,4 @@ def test_a_hidden_folder_is_carved_out_of_a_readable_one(tmp_path, monkeypatch):
     with Sandbox(Limits(), hidden=[course]) as sandbox, sandbox.session() as session:
         assert session.run(f"open('{course.parent}/notice')", keep_going=True).failures == []
         code = f"import os\nos.listdir('{course}')\nopen('{readable}/shortcut/answers')"
-        assert [f.refused for f in session.run(code, keep_going=True).failures] == [True, True]
+        assert [f.lack.kind for f in session.run(code, keep_going=True).failures] == ["refusal"] * 2

@@ -54,7 +54,7 @@ class Site:
 
     def refuses(self, code):
         failures, _ = self.run(code)
-        return [refused for _, refused in failures] == [True]
+        return [lack for _, lack in failures] in (["refusal"], ["limit"])
 
     def plant(self, path):
         """Make a file that only the sandbox keeps from student code."""

@@ -1,0 +1,113 @@
+"""What an exception's type and fields say that the code did not find. This runs in the child."""
+
+import errno
+import pkgutil
+import socket
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from traceback import walk_tb
+from types import ModuleType
+
+from grader.sandbox.outcomes import Lack
+
+REFUSALS = errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EMFILE, errno.ENOMEM
+
+asked_to_install: set[str] = set()
+_SCRATCH = str(Path.cwd())
+
+
+class NoInput(EOFError):
+    """Raised by `input`."""
+
+
+def lack_of(error: BaseException) -> Lack | None:
+    """Libraries wrap errors in their own, so the whole chain is read."""
+    with suppress(Exception):  # the student's own exception may have any fields
+        return next(filter(None, map(_lack, _chain(error))), None)
+    return None
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(20):  # a chain can be a cycle
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _lack(error: BaseException) -> Lack | None:
+    match error:
+        case ModuleNotFoundError(name=str(name)):
+            package, _, part = name.rpartition(".")
+            if _is_installed(module := sys.modules.get(package)):
+                return _feature(module, part)
+            return Lack("library", name, name not in asked_to_install and _near(name, _modules()))
+        case ImportError(name=str(name)) if _is_installed(module := sys.modules.get(name)):
+            # Before Python 3.12 no field holds the name that was asked for.
+            return _feature(module, getattr(error, "name_from", None) or str(error).split("'")[1])
+        case AttributeError(obj=ModuleType() as module, name=str(name)) if _is_installed(module):
+            return _feature(module, name)
+        case AttributeError(name=None) if removed := _removed(error):
+            return Lack("feature", removed)
+        case NameError(name=str(name)):
+            return Lack("name", name)
+        case NoInput():
+            return Lack("input")
+        case FileNotFoundError():
+            return Lack("file", str(error.filename or ""))
+        case socket.gaierror():
+            return Lack("network")
+        case OSError() if error.errno in REFUSALS:
+            return Lack("refusal", str(error.filename or ""))
+    return None
+
+
+def _removed(error: AttributeError) -> str | None:
+    """A module that knows a name of its past, as NumPy does `NaN`, raises an error of its own."""
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    if frame.f_code.co_qualname != "__getattr__":
+        return None
+    return f"{frame.f_globals['__name__']}.{frame.f_locals[frame.f_code.co_varnames[0]]}"
+
+
+def _is_installed(module: ModuleType | None) -> bool:
+    """Not the notebook itself, nor a file beside it."""
+    if module is None or module.__spec__ is None:
+        return False
+    return not (module.__spec__.origin or "").startswith(_SCRATCH)
+
+
+def _feature(module: ModuleType | None, name: str) -> Lack:
+    assert module
+    parts = [x.name for x in pkgutil.iter_modules(vars(module).get("__path__", ()))]
+    return Lack("feature", f"{module.__name__}.{name}", _near(name, [*dir(module), *parts]))
+
+
+@cache
+def _modules() -> list[str]:
+    return [*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules())]
+
+
+def _near(name: str, known: Iterable[str]) -> bool:
+    """Whether one slip of a key makes `name` of a known one. `umap` is no slip for `mmap`."""
+    from rapidfuzz.distance import OSA
+
+    return any(x[:1].lower() == name[:1].lower() and OSA.distance(name, x) <= 1 for x in known)
+
+
+def is_newer_python(code: str) -> bool:
+    """Whether code that this Python cannot parse is right in a later one."""
+    import libcst
+
+    class Strings(libcst.CSTVisitor):
+        def visit_SimpleString(self, node: libcst.SimpleString) -> None:
+            _ = node.evaluated_value  # the parser does not look at escapes
+
+    try:
+        libcst.parse_module(code).visit(Strings())
+    except Exception:
+        return False
+    return True
