@@ -32,7 +32,7 @@ class Clock:
         `submitted` is whether the stamp surely comes from `submit`. If not, it must name its zone,
         and not as "UTC", which is also what `submit` writes for the zone "UTC+3".
         """
-        zone = tz.gettz(self.timezone)
+        stamp, zone = stamp.strip(), tz.gettz(self.timezone)
         names_zone = "%Z" in self.timestamp_format and not stamp.endswith("UTC")
         if zone is None or not self.label or not (submitted or names_zone):
             return None

@@ -271,7 +271,7 @@ def test_collect_knows_which_attempt_came_before_the_deadline(term, nbgrader):
 
 
 def test_setting_the_exchanges_zone_frees_work_that_was_held_for_it(term):
-    term.submit("s1", at="2027-03-01 12:00:00.000000 EST")
+    term.submit("s1", at="2027-03-01 12:00:00.000000 EST\n")
     assert statuses(term) == {"s1": "held"}
     configure(term, "c.Exchange.timezone = 'America/New_York'")
     assert statuses(term) == {"s1": "graded"}
