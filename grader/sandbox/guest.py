@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from grader.sandbox import lacks, names
+from grader.sandbox import names
 from grader.sandbox.journal import Journal
 from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, FILE, READY, STATEMENT, VALUE
 from grader.sandbox.scratch import GIVEN_AT
@@ -89,14 +89,7 @@ class Guest:
             self._answer(survey, source)
 
     def is_newer_python(self, source: str) -> None:
-        def parses(text: str) -> bool:
-            try:
-                self._shell.parse(text)
-            except SyntaxError:
-                return lacks.is_newer_python(self._shell.transform_cell(text))
-            return False  # it was the compiler that objected, as to a `return` outside a function
-
-        self._answer(parses, source)
+        self._answer(self._shell.needs_newer_python, source)
 
     def run(self, source: str, keep_going: bool, stop: int | None, room: int) -> None:
         with capture.cell(room):

@@ -19,13 +19,14 @@ from ipykernel.zmqshell import KernelMagics
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
+from IPython.extensions.storemagic import StoreMagics
 from IPython.external.pickleshare import PickleShareDB
 from IPython.utils.text import SList
 from traitlets.config import Config
 
 from grader.sandbox.capture import Capture
 from grader.sandbox.jupyter import Kernel, NotebookLoop
-from grader.sandbox.lacks import NoInput, asked_to_install
+from grader.sandbox.lacks import NoInput, asked_to_install, is_newer_python
 from grader.sandbox.outcomes import Lack
 from grader.sandbox.tracebacks import CELL_PREFIX
 from grader.sandbox.watch import watch
@@ -72,7 +73,7 @@ class Shell(InteractiveShell):
         self._loop = NotebookLoop()
 
     @cached_property
-    def db(self) -> Any:  # type: ignore[override]
+    def db(self) -> Any:
         """Where `%store` keeps values. IPython's own folder cannot be written."""
         return PickleShareDB(Path.home() / ".ipython")
 
@@ -107,6 +108,13 @@ class Shell(InteractiveShell):
             raise
         # The transformer drops leading blank lines, which would shift every line number.
         return ast.parse(blank[0] + python, file)
+
+    def needs_newer_python(self, source: str) -> bool:
+        try:
+            self.parse(source)
+        except SyntaxError:
+            return is_newer_python(self.transform_cell(source))
+        return False  # it was the compiler that objected, as to a `return` outside a function
 
     def run_statements(
         self, source: str, stop: int | None, keep_going: bool, reach: Callable[[int], None]
@@ -238,7 +246,7 @@ def start_shell() -> Shell:
     shell = Shell.instance(config=config, displayhook_class=Results, display_pub_class=Displays)
     shell.kernel = Kernel()
     shell.register_magics(KernelMagics)
-    shell.extension_manager.load_extension("storemagic")
+    shell.register_magics(StoreMagics)
     shell.builtin_trap.__enter__()
     shell.display_trap.__enter__()
     shell.compile.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
