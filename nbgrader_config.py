@@ -22,6 +22,8 @@ c.GenerateAssignment.preprocessors = [
 ]
 c.Autograde.sanitize_preprocessors = []
 c.Autograde.autograde_preprocessors = ["grader.course.plugins.Judge"]
+c.Autograde.exporter_class = "grader.course.plugins.Autograded"
+c.ExportApp.plugin_class = "grader.course.buttons.export.Export"
 c.GenerateFeedback.exporter_class = "grader.course.plugins.Feedback"
 c.HTMLExporter.preprocessors = ["grader.course.formgrader.EscapeNames"]
 c.ExchangeFactory.release_assignment = "grader.course.exchange.Release"

@@ -19,6 +19,7 @@ from grader.errors import GraderError
 
 TEMPLATE = Path(__file__).parent / "templates" / f"{CONFIG}.txt"
 OURS = "grader."
+REPLACEABLE = ("ExchangeFactory", "ExportApp")  # a site may have its own exchange or export
 HEADING = "# Added by `grader build`, so that nbgrader's own commands use grader's plug-ins."
 
 
@@ -60,7 +61,7 @@ def _is_missing(line: Line, course: Course) -> bool:
         return True
     present = _names(section[line.name])
     absent = [plugin for plugin in line.plugins if plugin not in present]
-    if not absent or line.section == "ExchangeFactory":  # a site may have its own exchange
+    if not absent or line.section in REPLACEABLE:
         return False
     if present and all(name.startswith(OURS) for name in present):  # an earlier release wrote it
         return True

@@ -1,24 +1,28 @@
 """The steps by which nbgrader's own commands and Formgrader's buttons use our judge and pages.
 
-nbgrader_config.py names them as dotted strings. Ordinary assignments keep nbgrader's behaviour.
+nbgrader_config.py names them as dotted strings. Loading it puts `buttons.overrides` in place.
 """
 
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbconvert.exporters import HTMLExporter
+from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.converters import Autograde
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from grader.course.autograding import Options, autograde
 from grader.course.built_files import withdraw_copies
+from grader.course.buttons import overrides
 from grader.course.folder import Course
-from grader.course.publishing import Shelf
+from grader.course.papers import can_grade
+from grader.course.tables import Tables
 from grader.notebooks.cells import OURS
 
 Node = nbformat.NotebookNode
 Resources = dict[str, Any]
+
+overrides.in_converters()
 
 
 class Stubs(NbGraderPreprocessor):  # type: ignore[misc]
@@ -37,11 +41,15 @@ class Stubs(NbGraderPreprocessor):  # type: ignore[misc]
 
 
 class Judge(NbGraderPreprocessor):  # type: ignore[misc]
-    """Grade the whole submission as `grader autograde` does, and hand on the graded notebook."""
+    """nbgrader's own steps, for what only it can grade.
+
+    Other work gets here only if the config does not name `Autograded`. It is graded as
+    `grader autograde` does, provided that nbgrader could read it.
+    """
 
     def preprocess(self, nb: Node, resources: Resources) -> tuple[Node, Resources]:
         course, (assignment, student, notebook) = Course(Path.cwd(), self.config), _names(resources)
-        if not course.is_generated(assignment):
+        if not can_grade(course, Tables(course.db_url), assignment):
             for step in (
                 *Autograde.sanitize_preprocessors.default(),
                 *Autograde.autograde_preprocessors.default(),
@@ -63,20 +71,12 @@ class Judge(NbGraderPreprocessor):  # type: ignore[misc]
         return nbformat.v4.new_notebook(), resources
 
 
-class Feedback(HTMLExporter):
-    """Our feedback page, for every submission that we graded."""
+class Autograded(NotebookExporter):
+    """Naming it makes `nbgrader autograde` load this module before it touches any file."""
 
-    def from_notebook_node(  # type: ignore[override]
-        self, nb: Node, resources: Resources, **options: Any
-    ) -> tuple[str, Resources]:
-        assignment, student, notebook = _names(resources)
-        course = Course(Path.cwd(), self.config)
-        shelf = Shelf(course, assignment)
-        for standing in shelf.standings([student]):
-            # nbgrader has copied it there, and a held one's notices may name a classmate.
-            (course.path("feedback", assignment, student) / "results.json").unlink(missing_ok=True)
-            return shelf.page(standing, notebook), resources | {"output_extension": ".html"}
-        return super().from_notebook_node(nb, resources, **options)
+
+class Feedback(HTMLExporter):
+    """Does the same for `generate_feedback`. It writes only the pages that are left to nbgrader."""
 
 
 def _names(resources: Resources) -> tuple[str, str, str]:

@@ -65,7 +65,7 @@ class Shelf:
     def everybody(self, among: Collection[str] | None = None) -> Iterator[Standing]:
         """The whole class. Work counts as held if it or a question changed since grading."""
         handed_in = self.course.students("submitted", self.assignment)
-        if not self.ledger:
+        if among is None and not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
         wanted = {x for x in (*handed_in, *self.ledger) if among is None or x in among}
         stale = {x for x in wanted.intersection(handed_in) if not self._is_current(x)}

@@ -1,0 +1,24 @@
+"""The course that an app, a converter, the API or a request handler of nbgrader's works on."""
+
+from pathlib import Path
+from typing import Any
+
+from traitlets.config import Config, Configurable
+
+from grader.course.folder import Course
+
+JUDGE = "grader.course.plugins.Judge"
+
+
+def course_of(subject: Any) -> Course:
+    return Course(Path(subject.coursedir.root), _config_of(subject))
+
+
+def uses_our_judge(subject: Any) -> bool:
+    return JUDGE in str(_config_of(subject).Autograde.get("autograde_preprocessors"))
+
+
+def _config_of(subject: Any) -> Config:
+    """A handler's own config is the server's. The course's is on Formgrader's app."""
+    app = subject if isinstance(subject, Configurable) else subject.coursedir.parent
+    return app.config
