@@ -19,6 +19,7 @@ TESTS = ("check", "test")
 COMMAND = re.compile(r"(?m)^[!%].*")
 BINDING = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|([\w, ]{1,200}+)(?::[^=\n]{1,200})?=(?!=))")
 BODY = re.compile(r"(?m)^(?:def|class) .*(?:\n(?:[ \t].*|$))*+")
+REMARK = re.compile(r"(?m)^(?:#.*|(\"{3}|'{3})[\s\S]{0,20000}?\1)")
 PHRASE = re.compile(r"\b[^\W\d_]{1,30}(?:,? [^\W\d_]{1,30}){3,30}")
 POINTER = "*This cell is blank. The answer may be in what the student added elsewhere:*"
 MAX_POINTED, MAX_EXCERPT = 10, 200
@@ -41,6 +42,7 @@ def place_work(slots: list[Slot], elsewhere: Elsewhere) -> list[str]:
             answer.beside = near[n]
         else:
             far = [x for x in loose if _could_be(x, answer)]
+            far += _remarks(slots[:n]) if answer.kind != "code" else []
             answer.beside = near[n] + far
         if far:
             slots.insert(n + 1, _pointer(far))
@@ -101,6 +103,16 @@ def _near(slots: list[Slot], n: int) -> list[Slot]:
     if any(slot.issued for slot in above):  # what precedes the first prompt is not about it
         above = list(dropwhile(lambda slot: not slot.issued, above))
     return [slot for slot in above + slots[n + 1 : end + 1] if slot.work]
+
+
+def _remarks(above: list[Slot]) -> list[Slot]:
+    """Prose that was added, outside functions, to the nearest automatically marked answer."""
+    answer = next((x for x in reversed(above) if x.role == "answer" and x.kind == "code"), None)
+    if not (answer and answer.issued and answer.work):
+        return []
+    remarks = (x[0] for x in REMARK.finditer(answer.source))
+    added = "\n".join(x for x in remarks if x not in answer.issued["source"])
+    return [Slot("code", added)] if PHRASE.search(added) else []
 
 
 def _is_loose(slot: Slot) -> bool:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from grader.notebooks.formulas import mathml, unconverted
 from grader.notebooks.pictures import MAX_PICTURES, Attachments, Picture, Pictures, attachment_name
+from grader.notebooks.reading import INLINE
 from grader.notebooks.sanitising import TAGS, Sanitised, sanitised
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 MAX_CELL = 50_000
 MAX_NOTEBOOK = 300_000
 
-INLINE = re.compile(r"data:(image/[\w.+-]{1,20});base64,([A-Za-z0-9+/=]+)")
 # Markdown allows no space in a link, yet editors write a pasted file's name there as it is.
 SPACED = re.compile(r'(!\[[^\[\]\n]{0,300}\])\(([^\[\]<>"\n]{1,300}?\.[A-Za-z]{3,4})\)')
 # Jupyter's other two ways to mark a formula.

@@ -1,6 +1,7 @@
 """Read a file as a notebook, forgiving everything but what hides the student's work."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, get_args
@@ -10,8 +11,9 @@ from grader.notebooks.history import History, history_of
 
 MAX_CELLS = 5_000
 MAX_CODE = 2_000_000  # characters in all code cells
-MAX_TEXT = 20_000_000  # in all text cells, where Colab keeps pasted pictures
+MAX_TEXT = 20_000_000  # in all text cells, apart from the pictures that Colab pastes into them
 MAX_BRACKETS = 3_000_000  # each may become a Python object many times its size
+INLINE = re.compile(r"data:(image/[\w.+-]{1,20});base64,([A-Za-z0-9+/=]+)")
 
 
 class NotANotebook(Exception):
@@ -46,9 +48,13 @@ def read_cells(data: bytes) -> list[Typed]:
         raise NotANotebook(f"has more than {MAX_CELLS:,} cells")
     typed = [_typed(cell, document) for cell in cells]
     for kind, limit, what in ("code", MAX_CODE, "code"), ("markdown", MAX_TEXT, "text"):
-        if sum(len(cell.source) for cell in typed if cell.kind == kind) > limit:
+        if sum(_length(cell) for cell in typed if cell.kind == kind) > limit:
             raise NotANotebook(f"has more than {limit:,} characters of {what}")
     return typed
+
+
+def _length(cell: Typed) -> int:
+    return len(cell.source if cell.kind == "code" else INLINE.sub("", cell.source))
 
 
 def _typed(cell: dict[str, Any], notebook: dict[str, Any]) -> Typed:

@@ -98,6 +98,11 @@ WAITING = {
         {"answers": CODE} | below("setup", own(f"x = 1  # {ESSAY}")),
         CODE | {"why": ESSAY},
     ),
+    "essay in the answer above it": (
+        {"answers": CODE | {"two": f"two = 2\n# {ESSAY}"}},
+        CODE | {"why": ESSAY},
+    ),
+    "comment in another answer": ({"answers": CODE | {"one": f"# {ESSAY}\none = 1"}}, CODE),
     "picture far away": (
         {"answers": CODE} | below("setup", PICTURE),
         CODE | {"why": "attachment:a.png"},

@@ -11,6 +11,7 @@ from grader.notebooks.cells import dumps
 from grader.notebooks.finding import find_notebooks
 from grader.notebooks.gathering import Bundle, gather
 from grader.notebooks.graded import graded_notebook
+from grader.notebooks.reading import MAX_TEXT, read_cells
 from grader.notebooks.recovery import recover
 from tests.classroom import Classroom
 from tests.notebooks import damage
@@ -106,3 +107,9 @@ def test_half_a_surrogate_pair_is_replaced(issued):
     cell = written(issued, "a\ud800", attachments={"\ud800": PICTURE})
     assert "<p>a?</p>" in cell["source"]
     assert "Not shown: ? is damaged" in cell["source"]
+
+
+def test_photos_that_colab_pastes_into_the_text_do_not_count_as_text():
+    photo = f"![](data:image/jpeg;base64,{'A' * (MAX_TEXT // 2)})"
+    cells = read_cells(json.dumps({"cells": [own(photo, "markdown")] * 3}).encode())
+    assert [cell.source for cell in cells] == [photo] * 3
