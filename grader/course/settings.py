@@ -4,6 +4,7 @@ import json
 import math
 import re
 import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
@@ -16,7 +17,7 @@ from zoneinfo import ZoneInfo
 from grader import files
 from grader.course.deadlines import Deadline, parse_time, parse_zone
 from grader.course.ids import ById
-from grader.course.lms.text import check_code_page, decode, read_bytes
+from grader.course.lms.text import check_code_page, read_bytes
 from grader.errors import GraderError
 from grader.sandbox.limits import Limits
 
@@ -131,7 +132,12 @@ class _Table:
 
 
 def _text(path: Path) -> str:
-    return decode(read_bytes(path), path).content if path.exists() else ""
+    """TOML is UTF-8. A guess at a code page would change ids, but a byte-order mark is no guess."""
+    data = read_bytes(path) if path.exists() else b""
+    try:
+        return data.decode("utf-16" if data[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise GraderError(f"{path} is not UTF-8 text. Open it and save it as UTF-8.") from error
 
 
 def _parse(text: str, path: Path) -> Settings:

@@ -40,7 +40,18 @@ def test_a_course_without_the_file_has_the_defaults(tmp_path):
     assert load_settings(tmp_path) == Settings(ZoneInfo("UTC"), {}, Limits())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("student", "encoding"), [("łukasz", "cp1250"), ("иван", "cp1251"), ("zoë", "cp1252")]
+)
+def test_a_legacy_code_page_is_refused_and_never_written_back(tmp_path, student, encoding):
+    saved = COURSE.replace("007", student).encode(encoding, errors="replace")
+    (tmp_path / "course.toml").write_bytes(saved)
+    with pytest.raises(GraderError, match=r"course\.toml .* save it as UTF-8"):
+        add_assignment(tmp_path, "resit", like=TREES, seed=7)
+    assert (tmp_path / "course.toml").read_bytes() == saved
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_file_reads_the_same_however_windows_saves_it(tmp_path, encoding):
     (tmp_path / "course.toml").write_text(COURSE, encoding, newline="\r\n")
     assert load_settings(tmp_path) == Settings(
