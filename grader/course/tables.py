@@ -21,6 +21,7 @@ OWN_COLUMNS = {
     REMOVED: ("submission", "kind", "cell", "entered"),
     BEFORE_HOLD: ("entered",),
 }
+REVISION = "e43177bfe90b"  # of nbgrader's schema, for which the rows here are written
 WAIT = 120  # seconds for which another writer, such as Formgrader, may hold the database
 
 
@@ -33,6 +34,7 @@ class Tables:
             present = set(sa.inspect(self._connection).get_table_names())
             if not present:
                 _create(self._connection)
+            _check_schema(self._connection)
             for name in sorted(OWN_COLUMNS.keys() - present):
                 sa.Table(
                     name,
@@ -97,6 +99,32 @@ class Tables:
 
 def _conditions(table: sa.Table, where: Row) -> list[sa.ColumnElement[bool]]:
     return [table.c[k].in_(x) if isinstance(x, list) else table.c[k] == x for k, x in where.items()]
+
+
+def _check_schema(connection: sa.Connection) -> None:
+    """Refuse a database whose tables may mean something other than we take them to."""
+    gradebook, inspector = connection.engine.url.database, sa.inspect(connection)
+    if not inspector.has_table("assignment"):
+        raise GraderError(
+            f"{gradebook} is not an nbgrader gradebook. Move it away, or set "
+            "c.CourseDirectory.db_url in nbgrader_config.py to the course's gradebook."
+        )
+    # REVISION added this column. It also dates a gradebook that names no revision, which is what
+    # nbgrader leaves when `alembic` is not on the PATH.
+    if "course_id" not in {column["name"] for column in inspector.get_columns("assignment")}:
+        raise GraderError(
+            f"The gradebook {gradebook} is from an older nbgrader, and was left as it is. "
+            "Run `nbgrader db upgrade` in the course's folder, and then run this again."
+        )
+    if inspector.has_table("alembic_version"):
+        revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+        if revision not in (REVISION, None):
+            raise GraderError(
+                f"The gradebook {gradebook} has schema revision {revision}, and was left as it "
+                f"is: this grader writes only revision {REVISION}, that of nbgrader 0.9.6. "
+                "Upgrade exact-grader, or restore the copy that `nbgrader db upgrade` saved "
+                "beside the gradebook."
+            )
 
 
 def _create(connection: sa.Connection) -> None:
