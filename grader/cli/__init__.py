@@ -1,6 +1,7 @@
 """The `grader` command. Each command imports what it needs, so that `--help` is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,26 @@ app = typer.Typer(
 )
 app.add_typer(setting.app)
 app.add_typer(marking.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"grader {version('exact-grader')} (nbgrader {version('nbgrader')})")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_show_version, is_eager=True, help="Show the version and exit."
+        ),
+    ] = False,
+) -> None:
+    """The options that stand before any command."""
 
 
 def main() -> None:
