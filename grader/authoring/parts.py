@@ -136,22 +136,31 @@ def atoms_in(answer: Any) -> list[Any]:
     return [answer]
 
 
-def shape_of(annotation: Any) -> Shape:
-    """The shape of answer that a part's return annotation asks for."""
+def shape_of(annotation: Any, single: Callable[[Any], Shape] | None = None) -> Shape:
+    """The shape that a return annotation asks for.
+
+    `single` gives the shape of all that is not a collection. The default is for a part's answer.
+    """
     origin, args = get_origin(annotation), get_args(annotation)
+    if origin not in (list, tuple, set, frozenset, dict) or not args:
+        return (single or _single_answer)(annotation)
+    inner = [shape_of(arg, single) for arg in args if arg is not ...]
+    if origin is list or ... in args:
+        return ("list", inner[0])
+    if origin in (set, frozenset):
+        return ("set", inner[0])
+    return (origin.__name__, *inner)
+
+
+def _single_answer(annotation: Any) -> Shape:
     simple = {Fraction: "number", float: "number", int: "count", str: "word"}
     if annotation in simple:
         return (simple[annotation],)
     if annotation is bool:
         return ("choice", "True", "False")
-    if origin is Literal and all(isinstance(option, str) for option in args):
-        return ("choice", *args)
-    if origin is list or (origin is tuple and ... in args):
-        return ("list", shape_of(args[0]))
-    if origin in (set, frozenset):
-        return ("set", shape_of(args[0]))
-    if origin in (tuple, dict):
-        return (origin.__name__, *map(shape_of, args))
+    options = get_args(annotation)
+    if get_origin(annotation) is Literal and all(isinstance(option, str) for option in options):
+        return ("choice", *options)
     raise AuthorError(
         f"a part cannot return {annotation}. Annotate it with Fraction, float, int, bool, str or "
         'Literal["a", "b"], or with a tuple, list, set or dict of those'

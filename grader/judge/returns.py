@@ -8,14 +8,16 @@ from fractions import Fraction
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
-from grader.student.answers import brief
+from grader.authoring.parts import shape_of
+from grader.student.answers import ROW, ROWS, Shape, brief, describe
 from grader.student.nearness import is_finite
 from grader.student.plain import Frame, Opaque
 
-NOUNS: dict[Any, str] = {
+KINDS: dict[Any, str] = {
     float: "number",
     Fraction: "number",
-    int: "whole number",
+    int: "count",
+    NoneType: "None",
     bool: "bool",
     str: "string",
     list: "list",
@@ -36,12 +38,12 @@ class Misfit(Exception):
 
     def explained(self, whole: Any) -> str:
         """What came back and what to return instead, for a function annotated with `whole`."""
-        found = _describe_value(self.value)
+        found, wanted = _found(self.value), _wanted(whole)
         if self.place:
-            wanted = describe(self.annotation)
-            return f"at {self.place} it has {found}, not {wanted}. Return {describe(whole)}."
+            belongs = describe(shape_of(self.annotation, _single_result))
+            return f"at {self.place} it has {found}, not {belongs}. Return {wanted}."
         hint = " Is a `return` missing?" if self.value is None else ""
-        return f"that is {found}. Return {describe(whole)}.{hint}"
+        return f"that is {found}. Return {wanted}.{hint}"
 
 
 def fit(annotation: Any, value: Any, place: str = "") -> Any:
@@ -86,30 +88,26 @@ def fit(annotation: Any, value: Any, place: str = "") -> Any:
     raise Misfit(annotation, value, place)
 
 
-def describe(annotation: Any, *, many: bool = False) -> str:
-    """Name a return annotation in words, such as "a list of lists of numbers"."""
-    kind, args = get_origin(annotation) or annotation, get_args(annotation)
-    if kind in (Union, UnionType):
-        return " or ".join(describe(option, many=many) for option in args)
-    if kind is NoneType:
-        return "None"
-    noun, rest = NOUNS.get(Hashable if isinstance(kind, TypeVar) else kind), ""
-    if noun is None:
-        return "plain data"
-    if _is_fixed(kind, args):
-        rest = f" ({', '.join(map(describe, args))})"
-    elif items := [arg for arg in args if arg is not ...]:
-        rest = f" of {describe(items[-1], many=True)}"
-    return f"{noun}s{rest}" if many else f"a {noun}{rest}"
-
-
 def _is_fixed(kind: Any, args: tuple[Any, ...]) -> bool:
     return kind is tuple and bool(args) and ... not in args
 
 
-def _describe_value(value: Any) -> str:
+def _wanted(annotation: Any) -> str:
+    shape = shape_of(annotation, _single_result)
+    return f"{describe(shape)}, or an array" if shape in (ROW, ROWS) else describe(shape)
+
+
+def _single_result(annotation: Any) -> Shape:
+    kind = get_origin(annotation) or annotation
+    if kind in (Union, UnionType):
+        return ("either", *(shape_of(option, _single_result) for option in get_args(annotation)))
+    return (KINDS.get(Hashable if isinstance(kind, TypeVar) else kind, "plain value"),)
+
+
+def _found(value: Any) -> str:
+    if not isinstance(value, list | tuple | str | dict | frozenset):
+        return brief(value, 60)
+    kind = describe((KINDS[type(value)],))
     if isinstance(value, list | tuple):
-        return f"a {NOUNS[type(value)]} of {len(value)} item{'s' * (len(value) != 1)}"
-    if isinstance(value, str | dict | frozenset):
-        return f"a {NOUNS[type(value)]}"
-    return brief(value, 60)
+        return f"{kind} of {len(value)} item{'s' * (len(value) != 1)}"
+    return kind

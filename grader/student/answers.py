@@ -3,6 +3,9 @@
 A shape is plain data, so that it can stand in a notebook:
 `("number",)`, `("count",)`, `("word",)`, `("choice", *options)`, `("list", item)`,
 `("tuple", *items)`, `("set", item)` or `("dict", key, value)`.
+
+`describe` also names what a function must return. For that it takes `("either", *shapes)`,
+`("None",)`, and any noun, as in `("string",)`.
 """
 
 import math
@@ -11,6 +14,9 @@ from fractions import Fraction
 from typing import Any
 
 Shape = tuple[Any, ...]
+
+ROW = ("list", ("number",))
+ROWS = ("list", ROW)
 
 DECIMAL = r"[+-]?(?:\d{1,40}(?:[.,]\d{0,40})?|[.,]\d{1,40})(?:e[+-]?\d{1,2})?"
 NUMBER = re.compile(rf"({DECIMAL})(?:\s*/\s*({DECIMAL}))?\s*(%?)", re.ASCII | re.IGNORECASE)
@@ -134,8 +140,14 @@ def describe(shape: Shape, *, many: bool = False) -> str:
     kind, *inner = shape
     if kind == "choice":
         return ("choices from " if many else "one of ") + ", ".join(f'"{x}"' for x in inner)
+    if kind == "either":
+        return " or ".join(describe(option, many=many) for option in inner)
+    if kind == "None":
+        return "None"
     noun, rest = {"count": "whole number"}.get(kind, kind), ""
-    if kind == "dict":
+    if shape == ROWS:
+        rest = " of rows"
+    elif kind == "dict" and inner:
         rest = f" from {describe(inner[0], many=True)} to {describe(inner[1], many=True)}"
     elif len(set(inner)) > 1:
         rest = f" ({'; then '.join(map(describe, inner))})"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from grader.judge.returns import Misfit, fit
-from grader.student.plain import Opaque
+from grader.student.plain import Frame, Opaque
 from tests.questions.proving import marks, question
 
 GINI = question("gini").tasks[0].model
@@ -70,7 +70,25 @@ def test_a_result_of_the_wrong_type_is_named():
         return pd.DataFrame(train), pd.DataFrame(test)
 
     said = marks("standardise", frames)["training_rows"]["message"]
-    assert "at [0] it has a DataFrame, not a list of lists of numbers" in said
+    assert "at [0] it has a DataFrame, not a list of rows. Return a tuple of 2 lists" in said
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value", "said"),
+    [
+        (list[list[float]], Frame(), "that is a DataFrame. Return a list of rows, or an array."),
+        (float, None, "that is None. Return a number. Is a `return` missing?"),
+        (dict[str, int], [1], "list of 1 item. Return a dict from strings to whole numbers."),
+        (dict, "a", "that is a string. Return a dict."),
+        (tuple[int, float] | None, 1, "Return a tuple (a whole number; then a number) or None."),
+        (list[Hashable], [{}], "has a dict, not a single label. Return a list of single labels."),
+        (object, Opaque("<Node object>"), "that is <Node object>. Return a plain value."),
+    ],
+)
+def test_a_misfit_says_what_came_back_and_what_to_return(annotation, value, said):
+    with pytest.raises(Misfit) as caught:
+        fit(annotation, value)
+    assert caught.value.explained(annotation).endswith(said)
 
 
 def test_a_law_that_holds_alone_earns_nothing_and_is_not_called_wrong():
