@@ -37,8 +37,9 @@ A check earns its points only if it holds on all its cases, which cover all that
 and each call has a few seconds. Do not round: unless the task says otherwise, a result must be
 right to about nine digits. Compare the numbers that you are given exactly, as two of them may
 differ by as little as `1e-8`, or in their eighth digit. Between scores that you compute, a margin
-such as `1e-9` or `np.isclose` is safe. No case turns on the limits of floats: on overflow, or on
-the digits that a textbook formula loses."""
+such as `1e-9` or `np.isclose` is safe. So is rounding such a score to nine places to compare it,
+and a cut-off such as `1e-12` for a computed zero. No case turns on the limits of floats: on
+overflow, or on the digits that a textbook formula loses."""
 
 CLOSING = """\
 ## Before you hand in

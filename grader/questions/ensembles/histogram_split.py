@@ -71,8 +71,10 @@ task = Task(
     Return `(k, gain)` for the allowed cut with the largest gain, even if it is not positive. If
     several tie, return any of them. If no cut is allowed, return `None`.
 
-    There are 2 to 64 bins. The numbers are ints or floats, from very small to a few million. A $G$
-    may have either sign or be 0, and `lam` is $\lambda \ge 0$.
+    There are 2 to 64 bins. The numbers are ints or floats, up to a few million. In each node, the
+    child too, a bin that is not empty has an $H$ of at least `1e-8`. A $G$ may have either sign or
+    be 0, and `lam` is $\lambda \ge 0$.
+    No denominator needs a guard, but adding `1e-12` to one costs no mark.
     """,
     cases=full_family,
     count=60,

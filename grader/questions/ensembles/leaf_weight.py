@@ -33,8 +33,10 @@ task = Task(
     $w = -G / (H + \lambda)$.
 
     Write `leaf_weight(rows, lam)`, which returns that weight. `rows` is a list of 1 to 200
-    pairs `(g, h)`, which may repeat, and `lam` is $\lambda$. The numbers are ints or floats, from
-    very small to about a million, and a gradient may have either sign or be 0.
+    pairs `(g, h)`, which may repeat, and `lam` is $\lambda$. The numbers are ints or floats, up to
+    about a million. Each Hessian is at least `1e-8`, and so is `lam` unless it is 0. A gradient may
+    have either sign, and be 0 or as close to it as `1e-14`.
+    No denominator needs a guard, but adding `1e-12` to one costs no mark.
 
     The leaves that the XGBoost library prints are this weight times the learning rate.
     """,

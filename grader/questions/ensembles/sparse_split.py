@@ -43,8 +43,9 @@ task = Task(
     Write `sparse_split(xs, rows, lam)`. `xs[i]` is the feature's value in row `i`, or `None` if it
     is missing, and `rows[i]` is that row's gradient and Hessian `(g, h)`, with $h > 0$. The values
     are not sorted and may repeat, and at least two known ones differ. There are up to 50 rows.
-    The numbers are ints or floats, from very small to about a million. Values and gradients may
+    The numbers are ints or floats, from `1e-8` to about a million in size. Values and gradients may
     have either sign or be 0, and `lam` is $\lambda \ge 0$.
+    No denominator needs a guard, but adding `1e-12` to one costs no mark.
 
     - The thresholds are the midpoints of neighbouring distinct known values. A known value goes
       left if $x \le s$.

@@ -35,8 +35,9 @@ task = Task(
 
     Write `split_gain(left, right, lam, gamma)`. `left` and `right` are the rows of the two new
     leaves, each a list of at least one pair `(g, h)` with $h > 0$; `lam` is $\lambda \ge 0$.
-    There are up to 150 rows, which may repeat. The numbers are ints or floats, from very small to
-    about a million, and a gradient may have either sign or be 0.
+    There are up to 150 rows, which may repeat. The numbers are ints or floats, from `1e-8` to about
+    a million in size. A gradient may have either sign or be 0, and `lam` and `gamma` may be 0.
+    No denominator needs a guard, but adding `1e-12` to one costs no mark.
 
     The XGBoost library leaves out the factor $\frac12$. The gain that it prints is twice ours at
     $\gamma = 0$, and its `gamma` is twice our $\gamma$.

@@ -70,11 +70,12 @@ def on_noise(encode: Submitted, tune: Submitted, tries: int, seed: int) -> None:
 
 
 def score(setting: Any, train: Any, valid: Any) -> float:
-    """A fake model for trying out your `tune`. It makes up a score between 0 and 1."""
+    """A fake model for trying out your `tune`. It makes up a score between -2 and -1."""
     for rows in list(train), list(valid):
         if not rows or any(str(row) in ("True", "False") for row in rows):
             raise ValueError("train and valid must list row indices, and not be empty or masks")
-    return random.Random(f"{setting} {sorted(map(int, train))} {sorted(map(int, valid))}").random()
+    fit = f"{setting} {sorted(map(int, train))} {sorted(map(int, valid))}"
+    return random.Random(fit).uniform(-2, -1)
 
 
 ex.setup(functions=[team_encode, team_folds, team_tune, score])
@@ -209,13 +210,15 @@ splitter.equivalent("The latest rows may go unused.", "k + 1 -> k + 2", "k + 1 -
 splitter.equivalent("Groups may be dealt in any order.", "sorted(set(owners)) -> list(set(owners))")
 
 TUNER = """**Repair the search.** Write `tune(score, settings, n)`. There are `n` independent
-rows, 30 or more, and `settings` is a list of whole numbers. The call `score(setting, train, valid)`
-fits a model on the rows `train`, and returns its score on the rows `valid`. Each is a list or an
-array of at least one row index. Higher scores are better. They may be negative, or very close.
+rows, 30 or more, and `settings` is a list of distinct whole numbers. The call
+`score(setting, train, valid)` fits a model on the rows `train`, and returns its score on the rows
+`valid`. Each is a list or an array of at least one row index. Higher scores are better. They may be
+negative, or very close, but two settings never tie.
 
 1. Set some rows aside as *test rows*.
 2. Search with the other rows only: score every setting, on one split of them or on several folds.
-   The *winner* is the setting with the highest mean score.
+   The *winner* is the setting with the highest mean score. (A mean weighted by the sizes of `valid`
+   is fine too.)
 3. Fit the winner without the test rows, and score it on them once. This is a *final score*.
 
 Do this once (a *hold-out*), or once for each *outer fold* of test rows (*nested
@@ -223,7 +226,8 @@ cross-validation*), where each outer fold has its own search and its own winner.
 your final scores, unrounded. Their mean, the figure that you would report, is accepted too.
 
 When we mark, `score` is a fake that records your calls, and we check those calls. The cell with
-the team's code defines a simple one, so you can try `tune(score, [5, 7, 9, 11], 30)` yourself."""
+the team's code defines a simple one, so you can try `tune(score, [5, 7, 9, 11], 30)` yourself. Its
+scores are all negative, as those of `neg_log_loss` are."""
 tuner = ex.task(Task("Search", TUNER, cases=none_drawn, count=0))
 
 

@@ -242,6 +242,8 @@ The rules below say that some rows are *held out* from others. What that means d
 - `"new"`: no customer has rows on both sides.
 - `"future"`: every held-out row is later than all the rows on the other side.
 
+No customer has so many rows that the least sizes in the rules cannot be met.
+
 When we mark, `evaluate` is a fake that records your calls. We check those calls, not which family
 wins. To debug, run `compare(practice_evaluate, *practice_problem("new"))`, and then the same with
 `"future"`. The cell above defines both helpers.
