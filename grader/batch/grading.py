@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
+from grader.batch.exhibits import with_exhibits
 from grader.batch.generated import Sitting
 from grader.batch.holds import Holds
 from grader.batch.ordinary import run_tests
@@ -16,7 +17,7 @@ from grader.batch.workplace import Folder, folder_for
 from grader.batch.written import misplaced_answers, written_answers
 from grader.errors import GraderError
 from grader.judge.examiner import Examiner
-from grader.notebooks.cells import Cell, dumps, loads, outline
+from grader.notebooks.cells import Cell, dumps, loads
 from grader.notebooks.compose import compose
 from grader.notebooks.graded import graded_notebook
 from grader.notebooks.loose import with_loose_pictures
@@ -53,7 +54,7 @@ class _Desk:
             self.sandbox = Sandbox(paper.limits, hidden=paper.hidden, confine=paper.confine)
             atexit.register(self.sandbox.close)
         self.examiners: dict[Task, Examiner] = {}
-        self.recent: dict[tuple[str, str], tuple[list[Cell], list[Sheet]]] = {}
+        self.recent: dict[tuple[object, ...], tuple[list[Cell], list[Sheet]]] = {}
 
     def grade(self, job: Job, variants: dict[str, Variant]) -> Graded:
         graded = Graded()
@@ -87,27 +88,25 @@ class _Desk:
         own = {path: data for path, data in job.files.items() if path not in job.handed_out}
         slots = with_loose_pictures(slots, job.notebooks, own, self.paper.files)
         graded.reasons += misplaced_answers(name, slots, issued, elsewhere, graded)
-        graded.written += written_answers(name, slots, handed_in=name in job.notebooks)
-        graded.notebooks[name] = dumps(
-            graded_notebook(slots, self.paper.files | job.files), indent=None
-        )
+        notebook = graded_notebook(slots, self.paper.files | job.files)
+        answers = written_answers(name, slots, handed_in=name in job.notebooks)
+        graded.written += [with_exhibits(answer, notebook, own) for answer in answers]
+        graded.notebooks[name] = dumps(notebook, indent=None)
 
     def _issued(
         self, name: str, variant: Variant, released: bytes | None
     ) -> tuple[list[Cell], list[Sheet]]:
         if not (syllabus := self.paper.syllabus):
             return self.paper.issued[name], []
-        if released and outline(cells := loads(released)["cells"]) == outline(
-            self.paper.issued[name]
-        ):
-            return cells, syllabus.sheets(name, variant)
-        if (name, variant.code) not in self.recent:
+        if released:
+            return loads(released)["cells"], syllabus.sheets(name, variant)
+        if (key := (name, variant.code, *variant.numbers.items())) not in self.recent:
             if len(self.recent) > 100:
                 self.recent.clear()
             sheets = syllabus.sheets(name, variant)
             forms = compose(syllabus.assignment, syllabus.title, name, sheets, variant.code)
-            self.recent[name, variant.code] = forms.release["cells"], sheets
-        return self.recent[name, variant.code]
+            self.recent[key] = forms.release["cells"], sheets
+        return self.recent[key]
 
     def _session(
         self, slots: list[Slot], files: dict[str, bytes]

@@ -219,9 +219,9 @@ def export(
             files.write(archive, feedback_zip(pages))
     files.write(output, exported.content)
     blank = [f"Left blank: {student} ({why})" for student, why in exported.blank.items()]
-    if stale := sum(shelf.ungraded in x.result["notices"] for x in standings):
+    if stale := sum(x.result["status"] == "needs autograding" for x in standings):
         blank.append(
-            f"For {stale} of those held, the work or a question is newer than the marks. "
+            f"For {stale} of those, the work, the course or the software is newer than the marks. "
             f"Run `grader autograde {assignment}`."
         )
     say(*blank, *exported.notices, f"Wrote {short(output)}.")

@@ -63,12 +63,20 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
 
 
 @app.command()
-def build(assignment: Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]")] = None) -> None:
+def build(
+    assignment: Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]")] = None,
+    new_secret: Annotated[
+        bool, typer.Option("--new-secret", help="Go on without a course secret that is lost.")
+    ] = False,
+) -> None:
     """Turn question files into source/, release/ and solutions/."""
     from grader.course import building, built_files
+    from grader.course.secret import adopt_new_secret
 
     course = here()
     names = [assignment.rstrip("/")] if assignment else course.generated
+    if new_secret:
+        adopt_new_secret(course)
     with progress("Building"):
         building.build(course, names)
     say(f"Built {', '.join(names)}." if names else "course.toml lists no assignment to build.")

@@ -13,8 +13,9 @@ from grader import files
 from grader.batch.grading import grade
 from grader.batch.paper import Graded, Job, Paper
 from grader.batch.pools import try_each
+from grader.course.decisions import save_decisions
 from grader.course.folder import Course
-from grader.course.intake import Pending, fingerprint
+from grader.course.intake import Pending, as_run
 from grader.course.papers import paper_for
 from grader.course.publishing import BATCH, Shelf, batches
 from grader.course.tables import Row, Tables
@@ -141,10 +142,10 @@ class _Run:
         shelf, last = self.shelf, self.shelf.ledger.get(student)
         try:
             bundle = gather(shelf.course.path("submitted", shelf.assignment, student))
-            basis = self.intake.basis(student, bundle)
-            same = last and last["fingerprint"] == fingerprint(self.paper, basis)
+            fingerprint = self.intake.fingerprint(student, bundle)
+            same = last and last["fingerprint"] == as_run(fingerprint, self.paper)
             if not (last and same and not force and (stored := shelf.stored(student))):
-                return [self.intake.prepare(self.paper, student, bundle, basis, last)]
+                return [self.intake.prepare(self.paper, student, bundle, fingerprint, last)]
         except Exception as error:
             pending = Pending(unread(student, shelf.assignment), "", {}, undated=True)
             self._hold(pending, "read", error)
@@ -198,8 +199,11 @@ class _Run:
         results = [pending.result for pending in batch]
         try:
             notes = {pending.result["student"]: self._note(pending) for pending in batch}
+            repeated = {x.result["student"] for x in batch if x.repeated}
+            decisions = {x.result["student"]: x.decision for x in batch if x.decision}
             with self.shelf.tables.transaction():
-                self.shelf.gradebook.record(results, notes)
+                self.shelf.gradebook.record(results, notes, repeated)
+                save_decisions(self.shelf.tables, self.shelf.assignment, decisions)
                 if publish:
                     self._publish(results)
         except GraderError:  # the gradebook or the course is at fault
@@ -212,8 +216,8 @@ class _Run:
     def _note(self, pending: Pending) -> Row:
         result = pending.result
         note: Row = {
-            "fingerprint": result["fingerprint"],
-            "bundle": pending.basis,
+            "fingerprint": result["fingerprint"],  # blank if the next run is to try again
+            "bundle": pending.fingerprint,
             "result": hashlib.sha256(_stored(result)).hexdigest(),
             "content": result["content"],
             "timestamp": "" if pending.undated else result["timestamp"],  # None is on time

@@ -1,7 +1,5 @@
 """From question files to source/, release/, solutions/ and the gradebook's cells."""
 
-import hashlib
-
 from grader import files
 from grader.authoring.choices import stated
 from grader.authoring.vetting import draw
@@ -11,9 +9,10 @@ from grader.course.casebook import stored_cases
 from grader.course.cellbook import register_cells
 from grader.course.folder import Course
 from grader.course.plugin_lines import add_missing_lines
-from grader.course.register import Register
+from grader.course.register import SHARED, Register
+from grader.course.secret import secret_of
 from grader.course.tables import Tables
-from grader.course.variants import folder_of, lost, write_variants
+from grader.course.variants import folder_of, outdated, write_variants
 from grader.errors import GraderError
 from grader.notebooks.cells import Cell, dumps
 from grader.questions import blaming, load
@@ -59,6 +58,7 @@ def _build(course: Course, syllabus: Syllabus) -> None:
     for step in STEPS:
         refuse_to_overwrite(course.path(step, name), syllabus.notebooks)
     register = Register(course, name)
+    _refuse_lost_register(course, register)
     refuse_renamed_givens(course, syllabus, register)
     shared = _shared(course, syllabus, register)
     forms = {notebook: syllabus.forms(notebook, shared) for notebook in syllabus.notebooks}
@@ -77,31 +77,29 @@ def _build(course: Course, syllabus: Syllabus) -> None:
         remove_dropped(folder, name, syllabus.notebooks)
         for notebook, text in texts[step].items():
             files.write(folder / f"{notebook}.ipynb", text)
-    made_of = ascii(([file.digest for file in syllabus.files], texts, course.supporting(name)))
-    _refresh_variants(course, syllabus, register, hashlib.sha256(made_of.encode()).hexdigest())
+    write_variants(course, syllabus, register, outdated(course, syllabus, register))
 
 
-def _refresh_variants(course: Course, syllabus: Syllabus, register: Register, digest: str) -> None:
-    """Write the personal notebooks again, unless they were last built from the same things."""
-    stamp = course.private / "built" / syllabus.assignment
-    unchanged = stamp.exists() and stamp.read_text() == digest
-    stamp.unlink(missing_ok=True)
-    owners = register.students | register.groups
-    write_variants(
-        course, syllabus, register, lost(course, syllabus, owners) if unchanged else owners
-    )
-    files.write(stamp, digest)
+def _refuse_lost_register(course: Course, register: Register) -> None:
+    """Without it, nobody knows the numbers in the notebooks that students hold."""
+    name = register.assignment
+    folders = [folder_of(course, name, "")]
+    if course.settings.assignments[name].seed is not None:
+        folders.append(course.path("release", name))
+    drawn = [str(folder) for folder in folders if any(folder.rglob("*.ipynb"))]
+    if drawn and not register.path.exists():
+        raise GraderError(
+            f"{register.path} is missing, and it holds the numbers that were issued. Restore it "
+            f"from version control or a backup. To draw anew, delete {' and '.join(drawn)}: work "
+            "with other numbers is then held."
+        )
 
 
 def _shared(course: Course, syllabus: Syllabus, register: Register) -> Variant:
     """The default numbers or, for an assignment with a seed, those drawn from it once."""
     seed = course.settings.assignments[syllabus.assignment].seed
     if seed is not None:
-        numbers = dict(register.share({}, seed).numbers)
-        for file in (file for file in syllabus.files if file.name not in numbers):
-            with blaming(file):
-                numbers[file.name] = encode(draw(load(file), course.seed("seed", str(seed))))
-        return register.share(numbers, seed)
+        return _seeded(course, syllabus, register, seed)
     givens = {file.name: load(file).givens for file in syllabus.files}
     # Students see the code, so it must not depend on the order of options, which tells the answer.
     seen = [
@@ -111,4 +109,18 @@ def _shared(course: Course, syllabus: Syllabus, register: Register) -> Variant:
         if x.role != "checksums"
     ]
     defaults = {q: encode({name: x.default for name, x in givens[q].items()}) for q in givens}
-    return register.share(defaults, seen)
+    return register.share(register.code_for(seen), defaults)
+
+
+def _seeded(course: Course, syllabus: Syllabus, register: Register, seed: int) -> Variant:
+    code = register.code_of_seed(seed)
+    numbers = dict(register.numbers[code]) if code else {}
+    if code and all(file.name in numbers for file in syllabus.files):
+        return register.share(code, numbers)
+    secret = secret_of(course)
+    for file in (file for file in syllabus.files if file.name not in numbers):
+        with blaming(file):
+            numbers[file.name] = encode(draw(load(file), secret.seed("seed", str(seed))))
+    code = code or SHARED + secret.code(register.assignment, ascii(sorted(numbers.items())))
+    register.secret, register.seeds[str(seed)] = secret.check, code
+    return register.share(code, numbers)

@@ -1,10 +1,13 @@
-"""The stored cases of an assignment's tasks. A question's are chosen anew only when it changes."""
+"""The stored cases of an assignment's tasks. They are chosen anew when a question changes,
+or a module or data file that it uses.
+"""
 
 import os
 from typing import Any
 
 from grader.batch.paper import Syllabus
 from grader.batch.pools import spread
+from grader.course.fingerprint import of_question
 from grader.course.folder import Course, read_store, write_store
 from grader.judge.bundled import bundled
 from grader.judge.candidates import size_of
@@ -19,18 +22,23 @@ def stored_cases(course: Course, *syllabuses: Syllabus) -> dict[str, Cases]:
 
 def stored_selections(course: Course, *syllabuses: Syllabus) -> dict[str, Selection]:
     files = {file.name: file for syllabus in syllabuses for file in syllabus.files}
-    paths = {q: course.private / "cases" / f"{q}.json" for q in files if load(files[q]).tasks}
+    paths = {q: course.cases_path(q) for q in files if load(files[q]).tasks}
     stored = {q: read_store(path) for q, path in paths.items()}
 
+    current = {q: of_question(course, files[q]) for q in paths}
+
     def store(question: str, selection: Selection) -> None:
-        digest = files[question].digest
-        cases = _with_earlier(selection.cases, stored[question], digest)
-        stored[question] = {"digest": digest, "cases": cases, "left_out": selection.left_out}
+        cases = _with_earlier(selection.cases, stored[question], files[question])
+        stored[question] = {
+            "digest": current[question],
+            "cases": cases,
+            "left_out": selection.left_out,
+        }
         write_store(paths[question], stored[question])
 
     unknown = {}
     for q, x in stored.items():
-        if x.get("digest") != files[q].digest or "left_out" not in x:
+        if x.get("digest") != current[q]:
             if selection := bundled(files[q]):
                 store(q, selection)
             else:
@@ -43,9 +51,9 @@ def stored_selections(course: Course, *syllabuses: Syllabus) -> dict[str, Select
     return {q: Selection(x["cases"], left_out=x["left_out"]) for q, x in stored.items()}
 
 
-def _with_earlier(cases: Cases, stored: dict[str, Any], digest: str) -> Cases:
-    """A file from 0.1.0 has no "left_out". If its question is unchanged, it keeps all its cases."""
-    earlier = stored["cases"] if stored.get("digest") == digest else {}
+def _with_earlier(cases: Cases, stored: dict[str, Any], file: QuestionFile) -> Cases:
+    """0.1.0 stored the digest of the code alone. If that is unchanged, its cases are all kept."""
+    earlier = stored["cases"] if stored.get("digest") == file.digest else {}
     return {name: sorted({*x, *earlier.get(name, ())}, key=size_of) for name, x in cases.items()}
 
 

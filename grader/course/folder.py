@@ -1,12 +1,9 @@
-"""A course folder: its settings, nbgrader's directories, its secret and its lock."""
+"""A course folder: its settings, nbgrader's directories and its lock."""
 
 import glob
-import hashlib
-import hmac
 import json
 import os
 import re
-import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -150,17 +147,8 @@ class Course:
             files.write(folder / ".gitignore", "*\n")
         return folder
 
-    def seed(self, *labels: str) -> str:
-        """A seed that only this course can derive from `labels`."""
-        return hmac.new(self._secret, json.dumps(labels).encode(), hashlib.sha256).hexdigest()
-
-    @cached_property
-    def _secret(self) -> bytes:
-        path = self.private / "secret"
-        with self._file_lock("secret.lock"):
-            if not path.exists():
-                files.write(path, secrets.token_hex(32))
-        return path.read_bytes().strip()
+    def cases_path(self, question: str) -> Path:
+        return self.private / "cases" / f"{question}.json"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -177,10 +165,7 @@ class Course:
 
     @cached_property
     def _lock(self) -> FileLock:
-        return self._file_lock("lock")
-
-    def _file_lock(self, name: str) -> FileLock:
-        return FileLock(self.private / name, mode=0o660 if self.groupshared else 0o644)
+        return FileLock(self.private / "lock", mode=0o660 if self.groupshared else 0o644)
 
 
 def _is_copy(name: str, data: bytes) -> bool:

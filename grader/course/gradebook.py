@@ -15,6 +15,8 @@ from grader.course.tables import LEDGER, REMOVED, Key, Row, Tables
 from grader.judge.results import Entry, Result, Standing
 
 Place = tuple[str, str]  # a notebook and a cell
+# The work's digest with an automatic score, or a written answer's digests (in 0.1.0, just one).
+Answer = list[object] | dict[str, str] | str
 
 
 class Gradebook:
@@ -32,8 +34,13 @@ class Gradebook:
         students = {row["id"]: row["student_id"] for row in self._everybody()}
         return {students[x["id"]]: x for x in self.tables.select(LEDGER) if x["id"] in students}
 
-    def record(self, results: Sequence[Result], notes: Mapping[str, Row]) -> None:
-        """Enter the automatic marks, and each student's note for the ledger."""
+    def record(
+        self, results: Sequence[Result], notes: Mapping[str, Row], repeated: Set[str]
+    ) -> None:
+        """Enter the automatic marks, and each student's note for the ledger.
+
+        `repeated` has the students whose work is the same as at their last result.
+        """
         self.tables.merge("student", ["id"], {(result["student"],): {} for result in results})
         submissions = self._submissions({x["student"]: {"timestamp": _naive(x)} for x in results})
         notebooks = self._notebooks(submissions)
@@ -48,20 +55,17 @@ class Gradebook:
         ledger: dict[Key, Row] = {}
         for result in results:
             student, submission = result["student"], submissions[result["student"]]["id"]
-            earlier = before.get(submission, {})
-            texts = {f"{x['notebook']}/{x['cell']}": _digest(x["text"]) for x in result["written"]}
+            earlier = _after_moves(before.get(submission, {}), self.cells.graded)
             blank = {(x["notebook"], x["cell"]) for x in result["written"] if x["text"] is None}
             scores = dict.fromkeys(blank, 0.0)
             scores |= {(x["notebook"], x["cell"]): x["score"] for x in result["questions"].values()}
-            automatic = {
-                f"{x['notebook']}/{x['cell']}": [result["content"][:16], x["score"]]
-                for x in result["questions"].values()
-            }
-            graded, now = result["status"] == "graded", texts | automatic
+            graded, now = result["status"] == "graded", _answers(result)
             for cell in self.cells.graded:
                 place, path = (cell["notebook"], cell["name"]), f"{cell['notebook']}/{cell['name']}"
                 row, auto = known[student, *place], scores.get(place) if graded else None
-                rewritten = graded and _rewritten(earlier.get(path), now.get(path))
+                rewritten = graded and _rewritten(
+                    earlier.get(path), now.get(path), student in repeated
+                )
                 # A mark of staff's stands until the answer under it changes.
                 waiting = rewritten or row["needs_manual_grade"]
                 if not is_marked(row):
@@ -210,11 +214,44 @@ def enrol(tables: Tables, names: Mapping[str, str]) -> None:
         tables.merge("student", ["id"], named)
 
 
-def _rewritten(before: object, now: object) -> bool:
-    """Whether a written answer has new words, or new work has moved a cell's automatic score."""
-    if isinstance(before, list) and isinstance(now, list):
-        return all(x != y for x, y in zip(before, now, strict=True))
-    return None not in (before, now) and before != now
+def _answers(result: Result) -> dict[str, Answer]:
+    """By notebook and cell, what a mark of staff's would be given for."""
+    content = result["content"][:16]
+    answers: dict[str, Answer] = {
+        f"{x['notebook']}/{x['cell']}": [content, x["score"]] for x in result["questions"].values()
+    }
+    for x in result["written"]:
+        answers[f"{x['notebook']}/{x['cell']}"] = {
+            "words": _digest(x["text"]),
+            "exhibits": x.get("exhibits", ""),
+            "content": content,
+        }
+    return answers
+
+
+def _after_moves(answers: dict[str, Answer], cells: list[Row]) -> dict[str, Answer]:
+    """An answer follows its cell to another notebook, as staff's mark on it does."""
+    paths = {cell["name"]: f"{cell['notebook']}/{cell['name']}" for cell in cells}
+    present = {f"{cell['notebook']}/{cell['name']}" for cell in cells}
+    stayed = {path: answer for path, answer in answers.items() if path in present}
+    moved = {paths.get(x.partition("/")[2], x): answers[x] for x in answers if x not in present}
+    return moved | stayed
+
+
+def _rewritten(before: Answer | None, now: Answer | None, repeated: bool) -> bool:
+    """Whether an answer has new words, or new work has changed its exhibits or automatic score.
+
+    Outputs may differ between two runs of the same work, and that reopens no mark.
+    """
+    match before, now:
+        case list(), list():
+            return all(x != y for x, y in zip(before, now, strict=True))
+        case dict(), dict():
+            changed = {key for key in now if before[key] != now[key]}
+            return "words" in changed or changed == {"exhibits", "content"}
+        case str(), dict():
+            return before != now["words"] or bool(now["exhibits"] and not repeated)
+    return None not in (before, now)
 
 
 def _digest(text: str | None) -> str:

@@ -1,6 +1,6 @@
 """Prepare one submission for a worker, and turn what comes back into its result."""
 
-import hashlib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -10,15 +10,18 @@ from typing import Any
 from grader.batch.paper import Graded, Job, Paper, Reason, Variant
 from grader.course.clock import Clock
 from grader.course.deadlines import parse_timestamp
-from grader.course.folder import Course, read_store, write_store
+from grader.course.decisions import Decision, Seen, read_decisions, save_decisions
+from grader.course.fingerprint import Fingerprints, of_software, of_work
+from grader.course.folder import Course
 from grader.course.followed_links import FollowedLinks
-from grader.course.late import Lateness
+from grader.course.gradebook import Gradebook
 from grader.course.lms.attempts import TIMESTAMP, UNDATED
 from grader.course.register import Register, codes_of
 from grader.course.tables import Row
-from grader.course.variants import folder_of
+from grader.course.upgrade import OldResults
+from grader.course.variants import Seals
 from grader.errors import GraderError
-from grader.judge.results import Result, unread
+from grader.judge.results import Result, scores_of, unread
 from grader.notebooks.copies import Restored, restore_names
 from grader.notebooks.finding import (
     Handout,
@@ -28,11 +31,7 @@ from grader.notebooks.finding import (
     handout_of,
 )
 from grader.notebooks.gathering import RECEIPTS, Bundle, gather
-from grader.questions import blaming
 
-Ruling = dict[str, Any]
-
-MAX_QUOTED = 16 * 2**20  # bytes of files that a digest may quote whole
 MAX_RECEIPT = 4096  # bytes; receipts stay in memory until their batch is saved
 
 _GIVE_TIME = "Settle it with --handed-in TIME or --on-time."
@@ -43,10 +42,11 @@ class Pending:
     """A submission that is being graded."""
 
     result: Result
-    basis: str
+    fingerprint: str
     receipts: dict[str, bytes]
     doubts: list[str] = field(default_factory=list)
-    accepted: bool = False
+    decision: Decision = field(default_factory=Decision)
+    repeated: bool = False  # the same work was graded before
     undated: bool = False
     blocks: list[str] = field(default_factory=list)  # what accepting the marks cannot answer
     ambiguous: list[str] = field(default_factory=list)  # doubts that matter if marks are lost
@@ -64,7 +64,7 @@ class Pending:
             )
         if any(x["score"] < x["max_score"] for x in graded.questions.values()):
             self.doubts += self.ambiguous
-        found = [] if self.accepted else [*map(Reason, self.doubts), *graded.reasons]
+        found = self._unaccepted([*map(Reason, self.doubts), *graded.reasons])
         reasons = self.blocks + [reason.text for reason in found]
         result["causes"] = list(dict.fromkeys(reason.cause for reason in found if reason.cause))
         result["status"] = "held" if reasons else "graded"
@@ -77,89 +77,106 @@ class Pending:
         self.result |= {"status": "held", "notices": [reason], "fingerprint": ""}
         self.result |= {"questions": {}, "written": [], "causes": []}
 
+    def _unaccepted(self, reasons: list[Reason]) -> list[Reason]:
+        """Staff accept the marks of the run that follows their order, and no others."""
+        if "accept" not in self.decision.orders:
+            return reasons
+        now = Seen(scores_of(self.result), [reason.cause for reason in reasons], of_software())
+        seen = self.decision.seen or now
+        self.decision = replace(self.decision, seen=seen)
+        return [] if seen.covers(now) else reasons
+
 
 class Intake:
-    def __init__(self, course: Course, assignment: str, lateness: Lateness) -> None:
-        self.course, self.assignment, self.lateness = course, assignment, lateness
-        generated = course.is_generated(assignment)
-        self.register = Register(course, assignment) if generated else None
-        questions = course.syllabus(assignment).files if generated else []
-        with blaming(*questions):
-            self._questions = _digest([file.digest for file in questions])
-        self._store = course.private / "settled" / f"{assignment}.json"
-        self._rulings: dict[str, Ruling] = read_store(self._store).get("students", {})
+    def __init__(self, course: Course, assignment: str, gradebook: Gradebook) -> None:
+        self.course, self.assignment, self.lateness = course, assignment, gradebook.lateness
+        self.register = Register(course, assignment) if course.is_generated(assignment) else None
         self._clock, self._links = Clock.of(course.config), FollowedLinks(course, assignment)
+        self._tables = tables = gradebook.tables
+        self._old = OldResults(course, gradebook.cells, self.lateness)
+        with tables.transaction():
+            self._fingerprints = Fingerprints(course, tables, gradebook.cells, self.lateness)
+            stored = read_decisions(tables, assignment)
+            old = {x: each for x, each in self._old.decisions().items() if x not in stored}
+            save_decisions(tables, assignment, old)
+        self._decisions = old | stored
 
-    def basis(self, student: str, bundle: Bundle) -> str:
-        """A digest of the work and the rules. Marks that were given on another basis are stale."""
-        own = self.register and self.register.own(student)
-        undated = UNDATED in bundle.files and self.lateness.matters
-        ruling, zone = self._ruling(student, bundle), self.course.settings.zone.key
-        zone += self._clock.label
-        return _digest(self._questions, bundle.digest, own, ruling, zone, undated)
+    def fingerprint(self, student: str, bundle: Bundle) -> str:
+        return self._fingerprints.of(student, bundle, self._decision(student, bundle))
+
+    def is_current(self, student: str, bundle: Bundle, last: Row) -> bool:
+        """Whether the marks that the ledger's note `last` stands for may be shown as final."""
+        return last["bundle"] == self.fingerprint(student, bundle) or self._old.stands(
+            student, bundle, self._decision(student, bundle), last
+        )
 
     def prepare(
-        self, paper: Paper, student: str, bundle: Bundle, basis: str, last: Row | None
+        self, paper: Paper, student: str, bundle: Bundle, fingerprint: str, last: Row | None
     ) -> tuple[Pending, Job]:
         """`last` is the ledger's note on this student's previous submission."""
-        ruling = self._ruling(student, bundle)
+        decision = self._decision(student, bundle)
+        orders = decision.orders
         bundle = self._links.without(student, bundle)
-        found = find_notebooks(bundle, paper.issued, ruling.get("files", ()), self._handout)
+        found = find_notebooks(bundle, paper.issued, orders.get("files", ()), self._handout)
         variants = (
-            self._variants(paper, student, found, ruling.get("variant")) if found.notebooks else ()
+            self._variants(paper, student, found, orders.get("variant")) if found.notebooks else ()
         )
-        restored = _restored(paper, found, ruling)
+        restored = _restored(paper, found, orders.get("files", ()))
         found.notices += restored.notices
         result: Result = {
             **unread(student, self.assignment),
-            "notices": found.notices + ["Staff reviewed this submission."] * bool(ruling),
+            "notices": found.notices + ["Staff reviewed this submission."] * bool(orders),
             "variant": codes_of(variants[0]) if variants else "",
-            "content": _content(found),
-            "fingerprint": fingerprint(paper, basis),
+            "content": found.content,
+            "fingerprint": as_run(fingerprint, paper),
         }
         receipts = {x: bundle.files[x][:MAX_RECEIPT] for x in RECEIPTS if x in bundle.files}
-        accepted = ruling.get("accept") == self._questions
-        pending = Pending(
-            result, basis, receipts, found.doubts, accepted, ambiguous=restored.ambiguous
+        repeated = last is not None and (
+            last["content"] == result["content"]
+            or self._old.is_repeat(student, found, bundle, last)
         )
-        if "handed_in" in ruling:
-            result["timestamp"] = ruling["handed_in"]
+        pending = Pending(result, fingerprint, receipts, found.doubts, decision, repeated)
+        pending.ambiguous = restored.ambiguous
+        if "handed_in" in orders:
+            result["timestamp"] = orders["handed_in"]
         else:
-            self._date(pending, last if last and last["content"] == result["content"] else None)
+            self._date(pending, last if repeated else None)
         own = {name: data for name, data in found.files.items() if name not in paper.files}
         files = own | restored.files if found.notebooks else {}
-        released = self._released(paper, student)
+        released = self._released(student)
         return pending, Job(
             found.notebooks, files, variants, released, found.elsewhere, found.handed_out
         )
 
-    def settle(self, student: str, ruling: Ruling) -> None:
+    def settle(self, student: str, orders: Mapping[str, Any]) -> None:
         """Keep a decision on the work as it is now. It lapses if the student hands in other."""
         bundle = gather(self.course.path("submitted", self.assignment, student))
-        for name in ruling.get("files", ()):
+        for name in orders.get("files", ()):
             if name not in bundle.files:
                 raise GraderError(
                     f"{student} handed in no file {name!r}, but: {', '.join(bundle.files)}."
                 )
-        if ruling.get("accept"):  # staff accept the marks they saw, not those of edited questions
-            ruling = ruling | {"accept": self._questions}
-        self._rulings[student] = self._ruling(student, bundle) | ruling | {"work": _work(bundle)}
-        write_store(self._store, {"students": self._rulings})
+        self._decisions[student] = self._decision(student, bundle).amended(of_work(bundle), orders)
+        with self._tables.transaction():
+            save_decisions(self._tables, self.assignment, {student: self._decisions[student]})
 
     @cached_property
     def _handout(self) -> Handout:
         return handout_of(gather(self.course.path("release", self.assignment).resolve()))
 
-    def _released(self, paper: Paper, student: str) -> dict[tuple[str, str], bytes]:
-        if not (code := self.register and self.register.students.get(student)):
-            return {}
-        folder = folder_of(self.course, self.assignment, student)
-        paths = {(name, code): folder / f"{name}.ipynb" for name in paper.issued}
-        return {key: path.read_bytes() for key, path in paths.items() if path.exists()}
+    @cached_property
+    def _seals(self) -> Seals:
+        return Seals(self.course, self.course.syllabus(self.assignment))
 
-    def _ruling(self, student: str, bundle: Bundle) -> Ruling:
-        ruling = self._rulings.get(student)
-        return ruling if ruling and ruling.get("work") == _work(bundle) else {}
+    def _released(self, student: str) -> dict[tuple[str, str], bytes]:
+        if not (self.register and student in self.register.students):
+            return {}
+        own = self.register.own(student)
+        return {(x, own.code): data for x, data in self._seals.notebooks(student, own).items()}
+
+    def _decision(self, student: str, bundle: Bundle) -> Decision:
+        decision = self._decisions.get(student)
+        return decision if decision is not None and decision.work == of_work(bundle) else Decision()
 
     def _date(self, pending: Pending, twin: Row | None) -> None:
         """`twin` is the note on the same work, if that was handed in before."""
@@ -221,30 +238,13 @@ class Intake:
         return (own, own | carried) if carried else (own,)
 
 
-def fingerprint(paper: Paper, basis: str) -> str:
-    """Changes with anything that marks depend on, our own code and the limits included."""
-    return _digest(paper.digest, basis)
+def as_run(fingerprint: str, paper: Paper) -> str:
+    """Marks from --no-sandbox may be exported, but a confined run does not take them over."""
+    return fingerprint if paper.confine else f"unconfined-{fingerprint}"
 
 
-def _restored(paper: Paper, found: Submission, ruling: Ruling) -> Restored:
+def _restored(paper: Paper, found: Submission, chosen: Collection[str]) -> Restored:
     own = (x.source for cells in found.notebooks.values() for x in cells if x.kind == "code")
     issued = (x for cells in paper.issued.values() for x in cells if x["cell_type"] == "code")
     code = chain(own, (x.get("whole") or x["source"] for x in issued))
-    return restore_names(found.files, paper.files, code, ruling.get("files", ()))
-
-
-def _content(found: Submission) -> str:
-    """Quoting a file takes eight times its size, so large ones stand by their digests."""
-    if sum(map(len, found.files.values())) <= MAX_QUOTED:
-        return found.content
-    digests = {name: hashlib.sha256(data).digest() for name, data in found.files.items()}
-    return replace(found, files=digests).content
-
-
-def _work(bundle: Bundle) -> str:
-    files = {name: data for name, data in bundle.files.items() if name not in RECEIPTS}
-    return Bundle(files, bundle.left_out).digest
-
-
-def _digest(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+    return restore_names(found.files, paper.files, code, chosen)

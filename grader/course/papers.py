@@ -1,21 +1,18 @@
 """Put together all that workers need to know of an assignment."""
 
-import hashlib
 import json
 import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from traitlets.config.loader import Config
 
-import grader
 from grader.batch.paper import Paper
 from grader.course.building import enter, refuse_renamed_givens
 from grader.course.casebook import stored_cases
 from grader.course.cellbook import Cells, read_cells
+from grader.course.fingerprint import digest, of_contents, of_question
 from grader.course.folder import Course
 from grader.course.register import Register
 from grader.course.tables import Tables
@@ -33,16 +30,10 @@ def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool)
     paper = replace(paper, workplace=workplace, variables=frozenset(os.environ))
     make = _generated if course.is_generated(assignment) else _ordinary
     paper = make(course, tables, assignment, paper)
-    questions = [file.digest for file in paper.syllabus.files] if paper.syllabus else []
-    digest = hashlib.sha256(_engine_digest())
-    digest.update(
-        ascii(
-            (questions, paper.issued, paper.cases, paper.limits, paper.harmless, confine)
-        ).encode()
-    )
-    for name, data in paper.files.items():
-        digest.update(ascii(name).encode() + hashlib.sha256(data).digest())
-    return replace(paper, digest=digest.hexdigest())
+    # By this a worker knows whether what it keeps warm still serves.
+    questions = [of_question(course, x) for x in paper.syllabus.files] if paper.syllabus else []
+    rest = replace(paper, syllabus=None, files={})
+    return replace(paper, digest=digest(questions, of_contents(paper.files), rest))
 
 
 def can_grade(course: Course, tables: Tables, assignment: str) -> bool:
@@ -154,11 +145,3 @@ def _supporting(course: Course, assignment: str) -> dict[str, bytes]:
     """The instructor's data files and modules, which take the place of a student's copies."""
     kept = course.option("Autograde", "exclude_overwriting", {}).get(assignment, [])
     return {path: data for path, data in course.supporting(assignment).items() if path not in kept}
-
-
-@cache
-def _engine_digest() -> bytes:
-    """After an upgrade everything is graded again, as any mark may have been mended."""
-    package = Path(grader.__file__).parent
-    paths = [path for path in sorted(package.glob("*/*.py")) if path.parent.name != "reports"]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()

@@ -44,7 +44,7 @@ class Shelf:
 
     @cached_property
     def intake(self) -> Intake:
-        return Intake(self.course, self.assignment, self.gradebook.lateness)
+        return Intake(self.course, self.assignment, self.gradebook)
 
     def path(self, student: str) -> Path:
         return self.course.path("autograded", self.assignment, student) / "results.json"
@@ -63,7 +63,7 @@ class Shelf:
             yield from standings
 
     def everybody(self, among: Collection[str] | None = None) -> Iterator[Standing]:
-        """The whole class. Work counts as held if it or a question changed since grading."""
+        """The whole class. Work under a new fingerprint needs autograding, and has no marks."""
         handed_in = self.course.students("submitted", self.assignment)
         if among is None and not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
@@ -73,12 +73,13 @@ class Shelf:
         yield from self.standings(sorted(wanted - stale))
         for student in sorted(stale):
             result = unread(student, self.assignment)
-            yield Standing(result | {"status": "held", "notices": [self.ungraded]}, "", {}, {})
+            result |= {"status": "needs autograding", "notices": [self.ungraded]}
+            yield Standing(result, "", {}, {})
 
     def _is_current(self, student: str) -> bool:
         folder = self.course.path("submitted", self.assignment, student)
-        return bool(self.stored(student)) and (
-            self.intake.basis(student, gather(folder)) == self.ledger[student]["bundle"]
+        return bool(self.stored(student)) and self.intake.is_current(
+            student, gather(folder), self.ledger[student]
         )
 
     def page(self, standing: Standing, notebook: str) -> str:

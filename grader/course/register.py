@@ -23,27 +23,55 @@ class Register:
         self.numbers: dict[str, dict[str, str]] = stored.get("numbers", {})  # by code
         self.groups: dict[str, str] = stored.get("groups", {})  # name -> code
         self.students: ById[str] = ById(stored.get("students", {}))  # id -> code
+        self.seeds: dict[str, str] = stored.get("seeds", {})  # course.toml's seed -> code
+        self.secret: str = stored.get("secret", "")  # the check of the one they were drawn from
 
     def save(self) -> None:
         owners = {"groups": self.groups, "students": dict(self.students)}
-        write_store(self.path, {"shared": self.shared, **owners, "numbers": self.numbers})
+        origin = {"secret": self.secret, "seeds": self.seeds}
+        stored = {"shared": self.shared, **owners, **{k: x for k, x in origin.items() if x}}
+        write_store(self.path, stored | {"numbers": self.numbers})
 
     def variant(self, code: str) -> Variant:
+        if not code:
+            name = self.assignment
+            raise GraderError(f"{name} is not built yet. Run `grader build {name}`.")
         if code not in self.numbers:
-            why = f"{self.path} lacks a version" if code else f"{self.assignment} is not built yet"
-            raise GraderError(f"{why}. Run `grader build {self.assignment}`.")
+            raise GraderError(
+                f"{self.path} lacks the numbers of the version {code}. Restore it from version "
+                "control or a backup."
+            )
         return Variant(code, self.numbers[code])
 
     def own(self, student: str) -> Variant:
         return self.variant(self.students.get(student, self.shared))
 
-    def share(self, numbers: dict[str, str], identity: object) -> Variant:
-        """Make these the shared numbers. Notebooks with earlier ones are still marked rightly."""
+    def open_to(self, student: str, *, any_code: bool) -> object:
+        """All here that the student's marks can depend on. A classmate's enrolment is not.
+
+        Only a decision of staff's lets `any_code` count.
+        """
+        own = self.own(student)
+        if student in self.students and not any_code:
+            return own
+        usable = sorted(x for x in self.numbers if any_code or self.may_use(student, x))
+        return own, [self.variant(code) for code in usable], bool(self.groups)
+
+    def code_for(self, identity: object) -> str:
         digest = hashlib.sha256(ascii((self.assignment, identity)).encode()).hexdigest()
-        self.shared = SHARED + digest[:6]
+        return SHARED + digest[:6]
+
+    def code_of_seed(self, seed: int | None) -> str | None:
+        """None until numbers are drawn for it. 0.1.0 made the code from the seed alone."""
+        code = self.seeds.get(str(seed), self.code_for(seed))
+        return code if code in self.numbers else None
+
+    def share(self, code: str, numbers: dict[str, str]) -> Variant:
+        """Make these the shared numbers. Notebooks with earlier ones are still marked rightly."""
+        self.shared = code
         self.numbers.setdefault(self.shared, {})
-        for code in (code for code in self.numbers if code.startswith(SHARED)):
-            self.numbers[code] = numbers | self.numbers[code]
+        for each in (x for x in self.numbers if x.startswith(SHARED)):
+            self.numbers[each] = numbers | self.numbers[each]
         return self.variant(self.shared)
 
     def may_use(self, student: str, code: str) -> bool:
@@ -55,7 +83,10 @@ class Register:
 
     def whose(self, code: str) -> str:
         if code not in self.numbers:
-            return f"the version {code}, which was never issued for {self.assignment}"
+            return (
+                f"the version {code}, which was never issued for {self.assignment}. If it was, "
+                f"restore the issued/{self.path.name} that lists it"
+            )
         owners = [name for name, other in self.groups.items() if other == code]
         owners = owners or [name for name, other in self.students.items() if other == code]
         return f"the version issued to {', '.join(owners)}" if owners else "the shared version"

@@ -16,10 +16,12 @@ Key = tuple[Any, ...]
 LEDGER = "exact_grader_ledger"  # what each submission's marks came from
 REMOVED = "exact_grader_removed"  # what staff had entered for questions that were then removed
 BEFORE_HOLD = "exact_grader_before_hold"  # by grade, what staff had entered when a hold began
+DECISIONS = "exact_grader_decisions"  # what staff told `grader settle`
 OWN_COLUMNS = {
     LEDGER: ("fingerprint", "bundle", "result", "content", "timestamp", "written", "status"),
     REMOVED: ("submission", "kind", "cell", "entered"),
     BEFORE_HOLD: ("entered",),
+    DECISIONS: ("assignment", "student", "decision"),
 }
 REVISION = "e43177bfe90b"  # of nbgrader's schema, for which the rows here are written
 WAIT = 120  # seconds for which another writer, such as Formgrader, may hold the database

@@ -3,15 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from grader import files
 from grader.authoring.vetting import draw
 from grader.batch.paper import Syllabus, Variant, sheet_of
 from grader.batch.pools import spread
-from grader.course.folder import Course
+from grader.course.fingerprint import digest, of_contents, of_notebooks
+from grader.course.folder import Course, read_store, write_store
 from grader.course.gradebook import enrol
 from grader.course.register import Register
+from grader.course.secret import Secret, secret_of
 from grader.course.tables import Tables
 from grader.errors import GraderError
 from grader.notebooks.cells import dumps
@@ -24,6 +28,16 @@ PLUGIN = "variants/personal_exchange.py"  # the copy for the students' side
 IN_PARALLEL = 20  # fewer variants are made sooner than workers start
 
 
+@dataclass(frozen=True)
+class _Order:
+    """For one owner's notebooks."""
+
+    code: str
+    numbers: dict[str, str] | None  # None for a new variant
+    secret: Secret | None  # None if there is nothing to draw
+    folder: Path
+
+
 def issue(
     course: Course, assignment: str, students: Mapping[str, str], groups: int = 0
 ) -> list[str]:
@@ -32,21 +46,28 @@ def issue(
     with course.locked():
         register = Register(course, assignment)
         register.variant(register.shared)  # refuses an assignment that is not built
+        names = _assign(course, register, students, groups)
         enrol(Tables(course.db_url), students)
-        names = [f"group-{n}" for n in range(1, groups + 1) if f"group-{n}" not in register.groups]
-        for name in names:
-            register.groups[name] = _code(course, assignment, "group", name)
-        sizes = Counter(register.students.values())
-        for student in (x for x in students if x not in register.students):
-            codes = list(register.groups.values()) or [
-                _code(course, assignment, "student", student)
-            ]
-            register.students[student] = min(codes, key=sizes.__getitem__)
-            sizes[register.students[student]] += 1
-            names.append(student)
-        missing = lost(course, syllabus, register.groups | register.students)
+        missing = _lost(course, syllabus, register.groups | register.students)
         write_variants(course, syllabus, register, {*names, *missing})
         files.write(course.root / PLUGIN, Path(__file__).with_name("exchange.py").read_bytes())
+    return names
+
+
+def _assign(
+    course: Course, register: Register, students: Collection[str], groups: int
+) -> list[str]:
+    """Enter the new owners. A new code only seeds the draw, which then gives the real one."""
+    secret = cache(lambda: secret_of(course))
+    names = [f"group-{n}" for n in range(1, groups + 1) if f"group-{n}" not in register.groups]
+    for name in names:
+        register.groups[name] = secret().code(register.assignment, "group", name)
+    sizes = Counter(register.students.values())
+    for student in (x for x in students if x not in register.students):
+        codes = register.groups.values() or [secret().code(register.assignment, "student", student)]
+        register.students[student] = min(codes, key=sizes.__getitem__)
+        sizes[register.students[student]] += 1
+        names.append(student)
     return names
 
 
@@ -57,30 +78,67 @@ def write_variants(
     if not owners:
         return
     name, codes = syllabus.assignment, register.groups | register.students
+    questions = {file.name for file in syllabus.files}
+    complete = all(questions <= register.numbers.get(codes[x], {}).keys() for x in owners)
+    secret = None if complete else secret_of(course)
     work = (
-        (
-            owner,
-            (
-                Variant(code, register.numbers.get(code, {})),
-                course.seed("numbers", code),
-                folder_of(course, name, owner),
-            ),
-        )
+        (owner, _Order(code, register.numbers.get(code), secret, folder_of(course, name, owner)))
         for owner, code in codes.items()
         if owner in owners
     )
-    answers = {}
+    answers, seals = {}, Seals(course, syllabus)
     jobs = None if len(owners) >= IN_PARALLEL else 0
     for owner, (variant, key) in spread(_make, syllabus, work, jobs=jobs):
         register.numbers[variant.code], answers[owner] = variant.numbers, key
+        (register.groups if owner in register.groups else register.students)[owner] = variant.code
+        seals.add(owner, variant)
     register.numbers = dict(sorted(register.numbers.items()))
+    register.secret = secret.check if secret else register.secret
     register.save()
+    seals.save()
     for owner in codes.keys() - answers.keys():
         answers[owner] = _answers(syllabus, register.variant(codes[owner]))
     _write_key(course, register, answers)
 
 
-def lost(course: Course, syllabus: Syllabus, owners: Collection[str]) -> set[str]:
+class Seals:
+    """Which notebooks in variants/ are just what would be written today. No other is trusted."""
+
+    def __init__(self, course: Course, syllabus: Syllabus) -> None:
+        self.course, self.syllabus = course, syllabus
+        self._path = course.private / "built" / f"{syllabus.assignment}.json"
+        self._seals: dict[str, str] = read_store(self._path).get("owners", {})
+        self._made_from = of_notebooks(course, syllabus), syllabus.title
+
+    def notebooks(self, owner: str, variant: Variant) -> dict[str, bytes]:
+        """By name, all of the owner's notebooks or none."""
+        found = self._read(owner)
+        return found if self._seals.get(owner) == self._seal(variant, found) else {}
+
+    def add(self, owner: str, variant: Variant) -> None:
+        self._seals[owner] = self._seal(variant, self._read(owner))
+
+    def save(self) -> None:
+        write_store(self._path, {"owners": self._seals})
+
+    def _seal(self, variant: Variant, notebooks: dict[str, bytes]) -> str:
+        return digest(self._made_from, variant, of_contents(notebooks))
+
+    def _read(self, owner: str) -> dict[str, bytes]:
+        folder = folder_of(self.course, self.syllabus.assignment, owner)
+        paths = {name: folder / f"{name}.ipynb" for name in self.syllabus.notebooks}
+        return {name: path.read_bytes() for name, path in paths.items() if path.exists()}
+
+
+def outdated(course: Course, syllabus: Syllabus, register: Register) -> set[str]:
+    """The owners whose notebooks are missing, or not what would be written today."""
+    if not (codes := register.groups | register.students):
+        return set()
+    seals = Seals(course, syllabus)
+    return {x for x, code in codes.items() if not seals.notebooks(x, register.variant(code))}
+
+
+def _lost(course: Course, syllabus: Syllabus, owners: Collection[str]) -> set[str]:
     """The owners who lack one of their notebooks."""
     folders = {owner: folder_of(course, syllabus.assignment, owner) for owner in owners}
     names = [f"{notebook}.ipynb" for notebook in syllabus.notebooks]
@@ -107,23 +165,27 @@ def write_solution(course: Course, assignment: str, owner: str) -> Path:
     return folder
 
 
-def _code(course: Course, *labels: str) -> str:
-    return course.seed("code", *labels)[:12].upper()
-
-
-def _make(syllabus: Syllabus, work: tuple[Variant, str, Path]) -> tuple[Variant, dict[str, str]]:
-    variant, seed, folder = work
-    numbers = dict(variant.numbers)
-    for file in (file for file in syllabus.files if file.name not in numbers):
-        with blaming(file):
-            numbers[file.name] = encode(draw(load(file), seed))
-    variant = Variant(variant.code, numbers)
+def _make(syllabus: Syllabus, order: _Order) -> tuple[Variant, dict[str, str]]:
+    variant = _drawn(syllabus, order)
     answers: dict[str, str] = {}
     for notebook in syllabus.notebooks:
         forms = syllabus.forms(notebook, variant)
-        files.write(folder / f"{notebook}.ipynb", dumps(forms.release, indent=None))
+        files.write(order.folder / f"{notebook}.ipynb", dumps(forms.release, indent=None))
         answers |= {k: v for sheet, _ in forms.questions for k, v in answers_of(sheet).items()}
     return variant, answers
+
+
+def _drawn(syllabus: Syllabus, order: _Order) -> Variant:
+    """A new variant's code is derived from its numbers, so that it never stands for others."""
+    code, numbers = order.code, dict(order.numbers or {})
+    if not order.secret:
+        return Variant(code, numbers)
+    for file in (file for file in syllabus.files if file.name not in numbers):
+        with blaming(file):
+            numbers[file.name] = encode(draw(load(file), order.secret.seed("numbers", code)))
+    if order.numbers is None:
+        code = order.secret.code(code, ascii(sorted(numbers.items())))
+    return Variant(code, numbers)
 
 
 def _answers(syllabus: Syllabus, variant: Variant) -> dict[str, str]:

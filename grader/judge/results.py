@@ -7,7 +7,7 @@ from grader.sandbox.outcomes import Failure
 
 FORMAT = 1
 
-Status = Literal["graded", "held", "refused"]
+Status = Literal["graded", "held", "refused", "needs autograding"]  # the last is never stored
 Verdict = Literal[
     "correct",
     "follow_through",
@@ -92,6 +92,7 @@ class Written(TypedDict):
     prompt: str
     max_score: float
     text: str | None
+    exhibits: NotRequired[str]  # digest of the pictures, files and outputs that go with the text
 
 
 class Result(TypedDict):
@@ -109,6 +110,11 @@ class Result(TypedDict):
     timestamp: str | None  # when this work was first handed in, ISO 8601 in UTC
     content: str  # digest of the work itself
     fingerprint: str  # digest of everything the marks depend on
+
+
+def scores_of(result: Result) -> dict[str, list[float]]:
+    """By question, the points earned and the most to earn."""
+    return {name: [x["score"], x["max_score"]] for name, x in result["questions"].items()}
 
 
 def failed(failure: Failure, points: float) -> Mark:

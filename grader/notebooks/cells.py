@@ -82,14 +82,6 @@ def notebook(cells: list[Cell]) -> Notebook:
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
-def outline(cells: list[Cell]) -> list[tuple[Any, ...]]:
-    """What all versions of one notebook have in common: ids, points and the names to define."""
-    labels = [(c["metadata"].get("nbgrader", {}), c["metadata"].get(OURS, {})) for c in cells]
-    return [
-        (marks.get("grade_id"), marks.get("points"), ours.get("names")) for marks, ours in labels
-    ]
-
-
 def loads(data: bytes) -> Notebook:
     """Read a notebook that staff or we wrote, with each cell's source as one string."""
     stored: Notebook = json.loads(data)

@@ -35,10 +35,14 @@ class Submission:
 
     @property
     def content(self) -> str:
-        """A digest of the work, which saving or running a notebook again leaves as it is."""
-        work = [(name, _work(cells)) for name, cells in self.notebooks.items()]
-        work += [("", _work(cells)) for cells in self.strays]
-        return hashlib.sha256(ascii((work, sorted(self.files.items()))).encode()).hexdigest()
+        """A digest of the work. Saving, running or renaming a notebook leaves it as it is.
+
+        Saved outputs are no part of it: nobody sees them, as we run the code again.
+        """
+        notebooks = (*self.notebooks.values(), *self.strays)
+        work = {_digest(ascii((_work(cells), _pasted(cells))).encode()) for cells in notebooks}
+        files = sorted((path, _digest(data)) for path, data in self.files.items())
+        return _digest(ascii((sorted(work), files)).encode()).hex()[:40]
 
 
 @dataclass(frozen=True)
@@ -269,6 +273,15 @@ def _cells_digest(cells: list[Typed]) -> bytes:
 
 def _work(cells: list[Typed]) -> list[tuple[str, str]]:
     return [(cell.kind, cell.source.strip()) for cell in cells if cell.source.strip()]
+
+
+def _pasted(cells: list[Typed]) -> list[tuple[str, list[str]]]:
+    """Editors break a picture's base 64 into lines in different ways."""
+    return [
+        (name, sorted("".join(data.split()) for data in forms.values()))
+        for cell in cells
+        for name, forms in sorted(cell.attachments.items())
+    ]
 
 
 def _beside(notebooks: list[str], files: dict[str, bytes]) -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
@@ -10,8 +11,14 @@ from pathlib import Path
 import pytest
 
 from grader.course.casebook import stored_cases
+from grader.course.decisions import read_decisions
+from grader.course.fingerprint import of_work
 from grader.course.folder import Course
+from grader.course.secret import secret_of
+from grader.course.tables import Tables
+from grader.notebooks.gathering import gather
 from tests.classroom import Classroom
+from tests.term import Term
 
 ARCHIVE = Path(__file__).with_name("course-0.1.0.tar.xz")
 STUDENTS = ("ada", "bob", "cy")
@@ -54,7 +61,7 @@ def entered_by_staff(course):
         return {*database.execute(marks), *database.execute(comments)}
 
 
-@pytest.mark.parametrize("assignment", ["own", "ps"])
+@pytest.mark.parametrize("assignment", ASSIGNMENTS)
 def test_marks_are_exported_before_any_regrade(old, assignment, tmp_path):
     course = unpacked(tmp_path)
     (course.root / "reports" / assignment / "grades.csv").unlink()
@@ -62,11 +69,54 @@ def test_marks_are_exported_before_any_regrade(old, assignment, tmp_path):
     assert exported(course, assignment) == exported(old, assignment)
 
 
-def test_export_asks_for_a_regrade_where_a_bundled_question_has_changed(tmp_path):
-    course = unpacked(tmp_path)
-    assert "Run `grader autograde week1`" in course.run("grader", "export", "week1").stdout
-    rows = [(row["id"], row["score"], row["status"]) for row in exported(course, "week1")]
-    assert rows == [(student, "", "held") for student in STUDENTS]
+@pytest.mark.parametrize(
+    ("assignment", "file", "added", "stale"),
+    [
+        ("week1", "questions/dice.py", "LIMIT = 1", STUDENTS),
+        ("week1", "source/week1/data.csv", "1", STUDENTS),
+        ("week1", "course.toml", "[limits]\ncall_seconds = 9", STUDENTS),
+        ("week1", "submitted/bob/week1/homework.ipynb", "", ("bob",)),
+        ("ps", "release/ps/problems.ipynb", "", ("ada", "bob")),
+    ],
+)
+def test_old_marks_do_not_outlast_a_change_to_the_course(tmp_path, assignment, file, added, stale):
+    course = Term(unpacked(tmp_path).root)
+    with (course.root / file).open("a") as edited:
+        edited.write(f"\n{added}\n")
+    course.grader("export", assignment)
+    blank = [(x["id"], x["status"]) for x in exported(course, assignment) if not x["score"]]
+    assert blank == [(student, "needs autograding") for student in stale]
+
+
+def test_old_decisions_move_into_the_gradebook(tmp_path):
+    course = Term(unpacked(tmp_path).root)
+    settled = course.root / ".grader/settled"
+    work = of_work(gather(course.root / "submitted/bob/own"))
+    ruling = {"accept": "a digest of the questions", "handed_in": None, "work": work}
+    (settled / "own.json").write_text(json.dumps({"students": {"bob": ruling}}))
+    for assignment in ("week1", "own"):
+        course.grader("export", assignment)
+    shutil.rmtree(settled)
+    tables = Tables(Course(course.root).db_url)
+    with tables.transaction():
+        cy, bob = read_decisions(tables, "week1")["cy"], read_decisions(tables, "own")["bob"]
+    assert (cy.orders, bob.orders) == ({"variant": "carried"}, {"handed_in": None, "accept": 1})
+    assert bob.seen.scores == {"dice": [0, 4], "clamp": [0, 3]}
+
+
+def test_work_that_the_old_release_graded_keeps_its_time_when_handed_in_again(tmp_path):
+    course = Term(unpacked(tmp_path).root)
+    course.sql("UPDATE exact_grader_ledger SET timestamp = '2027-03-01T12:00:00+00:00'")
+    course.hand_in("ada", "2027-03-09 12:00 UTC", "timestamp.txt", "ps")
+    course.grader("autograde", "ps", "--student", "ada")
+    assert course.result("ada", "ps")["timestamp"] == "2027-03-01T12:00:00+00:00"
+
+
+def test_the_old_course_knows_its_secret(tmp_path):
+    course = Term(unpacked(tmp_path).root)
+    secret_of(Course(course.root))
+    (course.root / ".grader/secret").write_text("another")
+    assert "Restore that file" in course.grader("variants", "week1", "--groups", 1, fails=True)
 
 
 def test_feedback_is_written_before_any_regrade(tmp_path):
