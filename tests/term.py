@@ -1,13 +1,18 @@
 """A course of three small questions, cheap enough to live through a term's events in."""
 
+import base64
 import contextlib
 import io
 import json
 import random
+import re
 import shutil
 import sqlite3
 import sys
+from pathlib import Path
 from unittest import mock
+
+from PIL import Image
 
 from grader import cli
 from grader.course.building import build
@@ -15,6 +20,7 @@ from grader.course.folder import Course
 from grader.course.register import Register
 from grader.course.scaffold import STARTERS, TEMPLATES, new_question
 from grader.course.simulation import filled, simulate
+from grader.questions import load
 from tests.classroom import Classroom, seeded
 
 SETTINGS = """\
@@ -30,6 +36,25 @@ tasks = ["leaf_value"]
 """
 DEADLINE = 'due = "2027-03-01 23:59"\nlate = { percent_per_day = 10, grace_minutes = 5 }'
 ESSAY = '\nex.written("Why?", points=4, rubric="RUBRIC-TEXT", model="MODEL-TEXT")\n'
+# Its right answer depends on a module, and a student's on the setup cell and a data file too.
+SCALE = """\
+import sys
+from pathlib import Path
+
+from grader.authoring import Exercise, given
+
+sys.path.insert(0, str(Path(__file__).parent))
+from factors import FACTOR
+
+ex = Exercise("Scale", "Scale <<size>>.", size=given(2, vary=range(3, 90)))
+ex.setup("unit = 1")
+
+
+@ex.part(points=2)
+def scaled(size: int) -> int:
+    "How large?"
+    return FACTOR * size
+"""
 FULL = {"leaf": 3, "leaf_value": 2}
 
 _template = []
@@ -54,7 +79,10 @@ def new_term(tmp_path_factory):
 
 class Term(Classroom):
     def grader(self, *args, fails=False):
-        """What the command prints. It runs in this process, where a traceback fails the test."""
+        """What the command prints. It runs in this process, where a traceback fails the test.
+
+        `fails` may be None, if either is right.
+        """
         said, code = io.StringIO(), None
         with (
             contextlib.chdir(self.root),
@@ -66,7 +94,7 @@ class Term(Classroom):
                 cli.main()
             except SystemExit as stop:
                 code = stop.code
-        assert bool(code) == fails, f"{said.getvalue()}{code}"
+        assert fails in (None, bool(code)), f"{said.getvalue()}{code}"
         return said.getvalue() + str(code or "")
 
     def change(self, file, old, new):
@@ -76,6 +104,20 @@ class Term(Classroom):
 
     def set_deadline(self):
         self.change("course.toml", "# deadline", DEADLINE)
+
+    def add_scale(self):
+        """Call `forget_questions` after a change to its module, and when the test ends."""
+        (self.root / "questions/scale.py").write_text(SCALE)
+        (self.root / "questions/factors.py").write_text("FACTOR = 1\n")
+        (self.root / "source/trees/data.txt").write_text("1")
+        self.change("course.toml", '["leaf"]', '["scale", "leaf"]')
+        self.grader("build")
+
+    def scaled(self, owner=""):
+        """An answer to `scale` that is right while its three factors agree."""
+        size = re.search(r"Scale (\d+)", str(self.work(owner)))
+        typed = f"scale_scaled = {size and size[1]} * unit * int(open('data.txt').read())"
+        return {"scale_scaled": typed}
 
     def issue(self, *students, options=()):
         (self.root / "roster.csv").write_text("\n".join(["id", *students]))
@@ -135,6 +177,30 @@ class Term(Classroom):
 
     def register(self):
         return json.loads((self.root / "issued/trees.json").read_bytes())
+
+
+def forget_questions():
+    """As when a command ends, for the commands that run in this process."""
+    load.cache_clear()
+    if module := sys.modules.pop("factors", None):
+        folder = Path(module.__file__).parent
+        shutil.rmtree(folder / "__pycache__", ignore_errors=True)  # it tells edits only by seconds
+        sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
+
+
+def with_picture(work, colour, cell="leaf_text"):
+    """The notebooks, with a picture of one colour pasted into a written answer."""
+    picture = io.BytesIO()
+    Image.new("RGB", (4, 4), colour).save(picture, "PNG")
+    pasted = {
+        "source": "![](attachment:image.png)",
+        "attachments": {"image.png": {"image/png": base64.b64encode(picture.getvalue()).decode()}},
+    }
+    return {
+        name: notebook
+        | {"cells": [x | pasted if x["id"] == cell else x for x in notebook["cells"]]}
+        for name, notebook in work.items()
+    }
 
 
 def _here(function, shared, items, **_):

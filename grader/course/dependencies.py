@@ -1,4 +1,4 @@
-"""Find the modules and data that a question uses, without running it."""
+"""Find the modules and data that a question uses, from what its code names."""
 
 import ast
 import os
@@ -12,7 +12,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from grader.questions import BANK, QuestionFile
+from grader.questions import BANK, QuestionFile, load
 
 PACKAGE = BANK.parent
 PATH_LIKE = re.compile(r"[./]*\w[^\n\0]{0,200}")
@@ -39,7 +39,7 @@ def files_used_by(file: QuestionFile, root: Path) -> list[Path]:
         mentions = _mentions(unread.pop())
         named = set(_named(mentions.paths, folders))
         for module in sorted(mentions.modules):
-            named.update(_files_of(module, folders))
+            named.update(_files_of(module, folders, file))
         new = named - used - {path}
         used |= new
         ours = (x for x in new if x.suffix == ".py" and not x.is_relative_to(PACKAGE))
@@ -79,7 +79,7 @@ def _named(paths: frozenset[str], folders: set[Path]) -> Iterator[Path]:
                 unsearched.append(real)
 
 
-def _files_of(module: str, folders: set[Path]) -> Iterator[Path]:
+def _files_of(module: str, folders: set[Path], question: QuestionFile) -> Iterator[Path]:
     """The whole package that `module` is in, wherever an import could find it."""
     top = module.partition(".")[0]
     if top == PACKAGE.name:
@@ -91,6 +91,8 @@ def _files_of(module: str, folders: set[Path]) -> Iterator[Path]:
     places = [folder / f"{top}.py" for folder in folders]
     places += [folder / top for folder in folders if any((folder / top).glob("*.py"))]
     with suppress(ValueError):  # a module that was made in memory
+        if not (find_spec(top) or any(map(Path.exists, places))):
+            load(question)  # it may add to sys.path
         if spec := find_spec(top):
             found = map(Path, spec.submodule_search_locations or [spec.origin or ""])
             places += [x for x in found if not any(map(x.is_relative_to, library_folders()))]

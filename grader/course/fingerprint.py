@@ -34,7 +34,7 @@ NBGRADER_OPTIONS: tuple[tuple[str, str, object], ...] = (
 
 
 class Fingerprints:
-    """Of one assignment's submissions. It runs no question, and so is quick enough for a page."""
+    """Of one assignment's submissions. It composes no notebook, and is quick enough for a page."""
 
     def __init__(self, course: Course, tables: Tables, cells: Cells, lateness: Lateness) -> None:
         name = cells.assignment["name"]

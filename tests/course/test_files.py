@@ -152,7 +152,7 @@ def test_odd_files_and_folders_cost_only_their_own_submission(course):
     exported = {x.result["student"]: x for x in Shelf(Course(course.root), "ps").everybody()}
     assert {k: x.result["status"] for k, x in exported.items()} == {
         student: x.status for student, x in outcomes.items()
-    }
+    } | {"results": "needs autograding"}
 
 
 @pytest.mark.parametrize(

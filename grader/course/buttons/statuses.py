@@ -39,7 +39,7 @@ def standings_of(
 
 def is_stale(standing: Standing) -> bool:
     """`Shelf.everybody` gives no marks for work that has changed since it was graded."""
-    return not standing.penalties
+    return standing.result["status"] == "needs autograding"
 
 
 def why_no_mark(standing: Standing) -> NoMark | None:
