@@ -5,19 +5,17 @@ import copy
 import math
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from grader.authoring.source import source_of
 from grader.authoring.task import Task
+from grader.judge.metering import Metered
 
 MARGIN, DIGITS = 1e-4, 4  # coarser than the margins that right code uses
 SENTINEL = 1e6
 OWN_MARGIN = 1e-6  # a constant below this guards against rounding, so its size is free
-STEPS = {ast.While: 50, ast.For: 1, ast.FunctionDef: 1}  # a `while` is the likeliest to run on
-CALLBACK_STEPS = 1000
-FUEL = 5_000_000  # steps in one call. Counted and not timed, so that load changes nothing
 
 COMPARISONS: dict[type, list[type[ast.cmpop]]] = {
     ast.Lt: [ast.LtE, ast.Gt],
@@ -50,40 +48,19 @@ class Mutant:
     def __init__(self, name: str, tree: ast.Module, change: str, *, for_floats: bool) -> None:
         self.name, self.tree, self.change = name, tree, change
         self.applies = not for_floats  # rounding and margins leave whole numbers alone
-        self.endless = False
-        self._fuel = 0
 
     def __call__(self, *args: Any) -> Any:
-        self._fuel = 0 if self.endless else FUEL
         with warnings.catch_warnings(action="ignore"):
-            return self._function(*(self._metered(x) if callable(x) else x for x in args))
+            return self._function(*args)
+
+    @property
+    def endless(self) -> bool:
+        return self._function.endless
 
     @cached_property
-    def _function(self) -> Any:
-        for node in list(ast.walk(self.tree)):
-            if isinstance(node, ast.While | ast.For | ast.FunctionDef):
-                node.body.insert(0, ast.parse(f"_step({STEPS[type(node)]})").body[0])
-        scope: dict[str, Any] = {
-            "_step": self._step,
-            "rounded": self._rounded,
-            "nudged": self._nudged,
-            "all_but_last": _all_but_last,
-        }
-        exec(compile(ast.unparse(self.tree), "<mutant>", "exec"), scope)
-        return scope[self.name]
-
-    def _step(self, cost: int) -> None:
-        self._fuel -= cost
-        if self._fuel < 0:
-            self.endless = True
-            raise TimeoutError("it does not end")
-
-    def _metered(self, callback: Callable[..., Any]) -> Callable[..., Any]:
-        def call_back(*args: Any, **kwargs: Any) -> Any:
-            self._step(CALLBACK_STEPS)
-            return callback(*args, **kwargs)
-
-        return call_back
+    def _function(self) -> Metered:
+        helpers = {"rounded": self._rounded, "nudged": self._nudged, "all_but_last": _all_but_last}
+        return Metered(self.tree, self.name, helpers)
 
     def _is_float(self, value: Any) -> bool:
         if isinstance(value, float):
