@@ -1,9 +1,10 @@
 """An exercise: a statement with numbers, followed by the blocks that its author adds, in order."""
 
+import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeVar, get_type_hints
+from typing import TypeVar, get_type_hints
 
 from grader.authoring import choices
 from grader.authoring.checks import AuthorError, docstring, positive
@@ -64,14 +65,14 @@ class Exercise:
         *,
         points: float,
         tolerance: Fraction | float = TOLERANCE,
-        possible: Callable[[Any], bool] | None = None,
+        possible: Callable[..., bool] | None = None,
     ) -> Callable[[Function], Part]:
         """Ask for a function's result. The docstring asks, the return annotation shapes.
 
-        Later parts follow through from a wrong answer unless `possible` is false of it.
+        Later parts follow through from a wrong answer unless `possible` is false of it. Its first
+        parameter is the answer; any others name givens.
         """
-        if not (possible is None or callable(possible)):
-            raise AuthorError("`possible` takes a function of the answer, such as `between(0, 1)`")
+        condition = None if possible is None else self._condition(possible)
 
         def add(function: Function) -> Part:
             text = docstring(function)
@@ -82,7 +83,7 @@ class Exercise:
                 shape_of(get_type_hints(function).get("return")),
                 positive(points),
                 Fraction(str(tolerance)),
-                possible=possible,
+                possible=condition,
             )
             return self._add(part)
 
@@ -203,6 +204,24 @@ class Exercise:
                 if name in self.steps and name not in up_to:
                     waiting += self.steps[name].formula.needs
         return found
+
+    def _condition(self, possible: Callable[..., bool]) -> Formula:
+        try:
+            signature = inspect.signature(possible)
+            signature.bind_partial("the answer")
+        except TypeError:
+            message = "`possible` takes a function of the answer, such as `between(0, 1)`"
+            raise AuthorError(message) from None
+        except ValueError:  # a built-in type, such as `bool`
+            return Formula(possible, ())
+        _, *others = signature.parameters.values()
+        needs = [
+            x.name for x in others if x.default is x.empty and x.kind is x.POSITIONAL_OR_KEYWORD
+        ]
+        for need in needs:
+            if need not in self.givens:
+                raise AuthorError(f"`possible` needs `{need}`, but may name only givens")
+        return Formula(possible, tuple(needs))
 
     def _add(self, step: S) -> S:
         known = [*self.givens, *self.steps]

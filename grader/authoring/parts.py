@@ -101,7 +101,7 @@ class Part(Step):
     points: float
     tolerance: Fraction = TOLERANCE
     rule: Formula | None = None
-    possible: Callable[[Any], bool] | None = None
+    possible: Formula | None = None  # called with the answer, and then with its `needs`
 
     def accepts(self, function: F) -> F:
         """Judge this part with `expect`, where several answers are right.
@@ -120,12 +120,18 @@ class PartlyMet(Unmet):
         self.share = share
 
 
-def between(low: Fraction | float, high: Fraction | float = math.inf) -> Callable[[Any], bool]:
+@dataclass(frozen=True)
+class Between:
+    low: Fraction | float
+    high: Fraction | float
+
+    def __call__(self, answer: Any) -> bool:
+        return all(self.low <= x <= self.high for x in atoms_in(answer) if not isinstance(x, str))
+
+
+def between(low: Fraction | float, high: Fraction | float = math.inf) -> Between:
     """For `possible=`: every number in the answer is from `low` to `high`, ends included."""
-    ends = [x if math.isinf(x) else Fraction(str(x)) for x in (low, high)]
-    return lambda answer: all(
-        ends[0] <= x <= ends[1] for x in atoms_in(answer) if not isinstance(x, str)
-    )
+    return Between(*(x if math.isinf(x) else Fraction(str(x)) for x in (low, high)))
 
 
 def atoms_in(answer: Any) -> list[Any]:

@@ -1,6 +1,6 @@
 """An exercise worked through for one set of numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -39,6 +39,12 @@ class Sheet(Mapping[str, Any]):
 
     def apply(self, formula: Formula) -> Any:
         return formula.function(*(self[name] for name in formula.needs))
+
+    def allows(self, part: Part, answer: Any) -> bool:
+        """Whether the part's `possible` holds of `answer`."""
+        if part.possible is None:
+            return True
+        return bool(part.possible.function(answer, *(self[name] for name in part.possible.needs)))
 
     def having(self, values: Mapping[str, Any]) -> "Sheet":
         """The sheet of somebody who got `values` and went on rightly from there."""
@@ -81,6 +87,15 @@ def same(got: Any, wanted: Any, tolerance: Fraction) -> bool:
         pairs = zip(got, wanted, strict=False)
         return len(got) == len(wanted) and all(same(a, b, tolerance) for a, b in pairs)
     return bool(got == wanted)
+
+
+def with_numbers(answer: Any, change: Callable[[Fraction], Any]) -> Any:
+    """The answer with `change` applied to each number that is not whole."""
+    if isinstance(answer, dict):
+        return {key: with_numbers(entry, change) for key, entry in answer.items()}
+    if isinstance(answer, tuple | frozenset):
+        return type(answer)(with_numbers(entry, change) for entry in answer)
+    return change(answer) if isinstance(answer, Fraction) and answer.denominator > 1 else answer
 
 
 def numbers_in(answer: Any) -> list[Fraction]:

@@ -2,16 +2,21 @@
 
 import random
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from grader.authoring.checks import AuthorError, parameters
 from grader.authoring.exercise import Exercise
+from grader.authoring.guessing import rewards_a_constant
 from grader.authoring.sheet import Sheet, numbers_in, same
 
 ATTEMPTS = 3000
+PROBES = 100  # if so many fair draws all reward a constant, the exercise itself does
 PRECISION = 2**50  # a few operations on floats are right to one part in this many
 IRRATIONAL = 10**9  # a denominator this large came from a float, and is answered in decimals
 
@@ -26,6 +31,23 @@ class Objection:
 
 def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
     """Vetted numbers, the same for the same seed."""
+    draws = _fair_draws(exercise, seed)
+    first, sheet = next(draws)
+    if rewards_a_constant(sheet) and _can_resist_constants(exercise):
+        return next((numbers for numbers, sheet in draws if not rewards_a_constant(sheet)), first)
+    return first
+
+
+@cache
+def _can_resist_constants(exercise: Exercise) -> bool:
+    probes = islice(_fair_draws(exercise, "probe"), PROBES)
+    with suppress(AuthorError):  # fair draws are so rare that none can be spared
+        return not all(rewards_a_constant(sheet) for _, sheet in probes)
+    return False
+
+
+def _fair_draws(exercise: Exercise, seed: str) -> Iterator[tuple[dict[str, Any], Sheet]]:
+    """At least one, or an error."""
     rng, reasons = random.Random(f"{seed}/{exercise.name}"), Counter[str]()
     for _ in range(ATTEMPTS):
         numbers: dict[str, Any] = {}
@@ -34,15 +56,18 @@ def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
                 numbers[name] = given.vary(rng, *(numbers[x] for x in _needs(given.vary)))
             else:
                 numbers[name] = given.default if given.vary is None else rng.choice(given.vary)
+        sheet = Sheet(exercise, numbers)
         try:
-            unfair = objection(Sheet(exercise, numbers))
+            unfair = objection(sheet)
         except ZeroDivisionError:
             unfair = Objection("they divide by zero")
         if unfair is None:
-            return numbers
-        reasons[unfair.reason] += 1
-    usual = reasons.most_common(1)[0][0]
-    raise AuthorError(f"{ATTEMPTS} draws gave no fair variant, mostly because {usual}")
+            yield numbers, sheet
+        else:
+            reasons[unfair.reason] += 1
+    if reasons.total() == ATTEMPTS:
+        usual = reasons.most_common(1)[0][0]
+        raise AuthorError(f"{ATTEMPTS} draws gave no fair variant, mostly because {usual}")
 
 
 def objection(sheet: Sheet) -> Objection | None:

@@ -5,19 +5,33 @@ impossible or leaves them no work. A *basis* is a set of earlier answers that th
 gone on from. There are several, as one may write down a rounded value and go on with the exact one.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from enum import Enum, auto
 from fractions import Fraction
 from itertools import chain, combinations, islice
 from typing import Any
 
-from grader.authoring.checks import Unmet
+from grader.authoring.checks import AuthorError, Unmet
 from grader.authoring.parts import Mistake, Part, atoms_in
 from grader.authoring.sheet import Sheet, numbers_in, same
+from grader.judge.budget import Budget, RanOut
 
 Basis = frozenset[Part]
 
 MOST_BASES = 32  # all that five earlier answers give
 LARGEST_FACTOR = 1000  # a later part may loop up to a carried number, or raise to its power
+STEPS = 1_000_000  # lines of Python for one value that is computed from a student's answers
+EFFORT = 20  # or so many times the lines that the right answer takes, if that is more
+
+
+class Bar(Enum):
+    """Why a slip earns no follow-through."""
+
+    IMPOSSIBLE = auto()
+    TOO_LARGE = auto()
+    NO_WORK = auto()
+    ONE_CONSTANT = auto()
 
 
 class Work:
@@ -29,10 +43,13 @@ class Work:
         self.followed: set[Part] = set()
         self.slips: set[Part] = set()
         self.unmet: dict[Part, Unmet] = {}  # why a part's rule refused its answer
+        self.bars: dict[Part, Bar] = {}
         self._chosen: Basis = frozenset()  # right by a rule, and not the author's own answer
         self._carried: set[Part] = set()
         self._idle: set[Part] = set()  # carried, but only into parts that still need work
         self._refused: set[Part] = set()  # not carried, but safe to compute with
+        self._unusable: set[Part] = set()  # so large that nothing is computed from it
+        self._values: dict[tuple[Part, Basis, Mistake | None], Any] = {}
         self._sheets: dict[tuple[Basis, Mistake | None], Sheet] = {(frozenset(), None): sheet}
         for part in answers:
             if self._is_right(part):
@@ -41,15 +58,14 @@ class Work:
                 self.followed.add(part)
             else:
                 self.slips.add(part)
-                if not is_one_constant:
-                    self._carry(part)
+                self._carry(part, is_one_constant=is_one_constant)
 
     def value(self, part: Part, basis: Basis, mistake: Mistake | None = None) -> Any:
         """What one gets for `part` from these answers, or None if they lead to no result."""
-        try:
-            return self._sheet(basis, mistake)[part.name]
-        except Exception:  # the author's code was not written for the student's values
-            return None
+        key = part, frozenset(self._used(part, basis)), mistake
+        if key not in self._values:
+            self._values[key] = self._worked_out(*key)
+        return self._values[key]
 
     def gives(self, part: Part, basis: Basis, mistake: Mistake | None = None) -> bool:
         value = self.value(part, basis, mistake)
@@ -65,37 +81,69 @@ class Work:
 
     def fits(self, part: Part, mistake: Mistake) -> bool:
         """Whether `mistake` gives this answer, by itself or on top of the earlier answers."""
-        bases = chain([frozenset[Part]()], self._bases(part, self.earlier(part)))
+        return any(True for _ in self._fitting(part, mistake))
+
+    def fits_as_written(self, part: Part, mistake: Mistake) -> bool:
+        """Whether `mistake` gives this answer from the earlier ones, carried or not."""
+        bases = () if self._used(part, self._unusable) else self._bases(part, self._written(part))
         return any(self.gives(part, basis, mistake) for basis in bases)
 
     def aims(self, part: Part) -> list[Any]:
         """The right answer, and the one that the student's earlier answers lead to."""
         own = self.value(part, self.earlier(part))
-        return [self._sheet(frozenset())[part.name], *([] if own is None else [own])]
+        return [self._right_answer(part), *([] if own is None else [own])]
 
     def uncarried_source(self, part: Part) -> Part | None:
         """The slip that this answer follows from, where that earns nothing."""
         sources = self._used(part, self._refused | self._idle)
-        written = self._above(part) & (self.earlier(part) | self._refused)
-        if sources and any(self._passes(part, basis) for basis in self._bases(part, written)):
-            return sources[0]
+        bases = self._bases(part, self._written(part)) if sources else ()
+        return sources[0] if any(self._passes(part, basis) for basis in bases) else None
+
+    def unusable_source(self, part: Part) -> Part | None:
+        """A slip that `part` depends on, and from which nothing is computed."""
+        return next(iter(self._used(part, self._unusable)), None)
+
+    def has_no_result(self, part: Part) -> bool:
+        """Whether the student's slips lead to no value at all for `part`."""
+        written = self._written(part)
+        return bool(self._used(part, written & self.slips)) and self.value(part, written) is None
+
+    def _worked_out(self, part: Part, basis: Basis, mistake: Mistake | None) -> Any:
+        with suppress(Exception, RanOut):  # the author's code was not written for these values
+            if not basis and not self._chosen:
+                return self._sheet(basis, mistake)[part.name]
+            return self._bounded(part, lambda: self._sheet(basis, mistake)[part.name])
         return None
 
+    def _written(self, part: Part) -> Basis:
+        return self._above(part) - self._unusable
+
+    def _right_answer(self, part: Part) -> Any:
+        sheet = self._sheet(frozenset())
+        if not self._used(part, self._chosen):
+            return sheet[part.name]
+        return self._decided(part, lambda: sheet[part.name])
+
     def _is_right(self, part: Part) -> bool:
-        answer, sheet = self.answers[part], self._sheet(frozenset())
-        if part.rule:
+        answer, right = self.answers[part], self._right_answer(part)
+        if rule := part.rule:
+            sheet = self._sheet(frozenset()).having({part.name: answer})
             try:
-                sheet.having({part.name: answer}).apply(part.rule)
+                if answer == right and not self._used(part, self._chosen):
+                    sheet.apply(rule)
+                else:
+                    self._decided(part, lambda: sheet.apply(rule))
             except Unmet as unmet:
                 self.unmet[part] = unmet
-        elif same(answer, sheet[part.name], part.tolerance):
+        elif same(answer, right, part.tolerance):
             return True
         if not part.rule or part in self.unmet:
-            rounded = (x for x in self._used(part, self.right) if self.answers[x] != sheet[x.name])
-            bases = self._bases(part, self.right) if any(rounded) else ()
+            used = self._used(part, self.right)
+            is_rounded = any(self.answers[x] != self._right_answer(x) for x in used)
+            bases = self._bases(part, self.right) if is_rounded else ()
             if not any(self._passes(part, basis) for basis in bases):
                 return False
-        if part.rule and answer != sheet[part.name]:
+        if part.rule and answer != right:
             self._chosen |= {part}
         return True
 
@@ -105,37 +153,94 @@ class Work:
             for basis in self._bases(part, self.earlier(part))
         )
 
-    def _carry(self, part: Part) -> None:
-        answer, right = self.answers[part], self._sheet(frozenset())[part.name]
-        if any(self.fits(part, mistake) for mistake in self.mistakes_reaching(part)):
+    def _carry(self, part: Part, *, is_one_constant: bool) -> None:
+        if not is_one_constant and self._comes_from_a_mistake(part):
             self._carried.add(part)  # it came from real work, whatever it looks like
-        elif _largest(answer) > LARGEST_FACTOR * _largest(right):
             return
-        elif not _is_possible(part, answer) or _wipes_out_the_work(answer, right):
-            self._refused.add(part)
+        answer, right = self.answers[part], self._right_answer(part)
+        if _largest(answer) > LARGEST_FACTOR * _largest(right):
+            self._unusable.add(part)
+            self.bars[part] = Bar.TOO_LARGE
+        elif not self._is_possible(part):
+            self._refuse(part, Bar.IMPOSSIBLE)
+        elif is_one_constant:
+            self._refuse(part, Bar.ONE_CONSTANT)
+        elif _wipes_out_the_work(answer, right):
+            self._refuse(part, Bar.NO_WORK)
         else:
             self._carried.add(part)
-            if answer in (0, 1) or not atoms_in(answer):
+            if _is_among(answer, (0, 1), part.tolerance) or not atoms_in(answer):
                 self._idle.add(part)
+                self.bars[part] = Bar.NO_WORK
+
+    def _refuse(self, part: Part, bar: Bar) -> None:
+        self._refused.add(part)
+        self.bars[part] = bar
+
+    def _is_possible(self, part: Part) -> bool:
+        with suppress(Exception, RanOut):  # the author did not foresee such a value
+            answer = self.answers[part]
+            return not part.possible or self._bounded(part, lambda: self.sheet.allows(part, answer))
+        return False
+
+    def _comes_from_a_mistake(self, part: Part) -> bool:
+        return any(
+            not self._is_trivial(part, basis)
+            for mistake in self.mistakes_reaching(part)
+            for basis in self._fitting(part, mistake)
+        )
+
+    def _fitting(self, part: Part, mistake: Mistake) -> Iterator[Basis]:
+        """The bases on which `mistake` gives this answer, and the right method does not."""
+        bases = chain([frozenset[Part]()], self._bases(part, self.earlier(part)))
+        return (x for x in bases if self.gives(part, x, mistake) and not self.gives(part, x))
 
     def _is_trivial(self, part: Part, basis: Basis) -> bool:
         """Whether a 0, a 1 or an empty answer leads straight to one more, or to a mere copy."""
         nearest = self.sheet.exercise.sources(part, up_to={x.name for x in basis})
-        if not any(x.name in nearest for x in self._idle & basis):
+        idle = [self.answers[x] for x in self._idle & basis if x.name in nearest]
+        if not idle:
             return False
-        answer, sheet = self.answers[part], self._sheet(basis)
-        inputs = (sheet[name] for name in part.formula.needs)
+        inputs = []
+        with suppress(Exception, RanOut):
+            inputs = self._bounded(
+                part, lambda: [self._sheet(basis)[x] for x in part.formula.needs]
+            )
         at_hand = {0, 1, *(x for x in inputs if isinstance(x, int | Fraction))}
-        return all(isinstance(x, Fraction) and x in at_hand for x in atoms_in(answer))
+        # A whole number may be a class or a row, which is work to choose even if it is 0 or 1.
+        counts = [x for x in idle if isinstance(x, int)]
+        return all(
+            _is_among(x, at_hand if isinstance(x, Fraction) else counts, part.tolerance)
+            for x in atoms_in(self.answers[part])
+        )
 
     def _passes(self, part: Part, basis: Basis) -> bool:
-        if not part.rule:
+        if not (rule := part.rule):
             return self.gives(part, basis)
+        sheet = self._sheet(basis).having({part.name: self.answers[part]})
         try:
-            self._sheet(basis).having({part.name: self.answers[part]}).apply(part.rule)
-        except Exception:  # unmet, or not written for the student's values
+            self._bounded(part, lambda: sheet.apply(rule))
+        except (Exception, RanOut):  # unmet, or not written for the student's values
             return False
         return True
+
+    def _bounded(self, part: Part, compute: Callable[[], Any]) -> Any:
+        """Run the author's code for `part` on the student's values, or raise `RanOut`."""
+        try:
+            return Budget(STEPS).run(compute)
+        except RanOut:
+            steps = EFFORT * _steps_for(self.sheet, part)
+            if steps <= STEPS:
+                raise
+        return Budget(steps).run(compute)
+
+    def _decided(self, part: Part, compute: Callable[[], Any]) -> Any:
+        """As `_bounded`, where no result means that nobody knows whether the answer is right."""
+        try:
+            return self._bounded(part, compute)
+        except RanOut:
+            message = f"`{part.name}` cannot be marked: its code does not end on these answers"
+            raise AuthorError(message, defines=part.name) from None
 
     def _bases(self, part: Part, earlier: Collection[Part]) -> Iterator[Basis]:
         """`earlier`, less the answers that the student may have worked out afresh."""
@@ -168,11 +273,17 @@ class Work:
         return self._sheets[basis, mistake]
 
 
-def _is_possible(part: Part, answer: Any) -> bool:
-    try:
-        return part.possible is None or part.possible(answer)
-    except Exception:  # the author did not foresee such a value
-        return False
+def _steps_for(sheet: Sheet, part: Part) -> int:
+    """The steps that it takes to work out the right answer from the givens, and to accept it."""
+    fresh = Sheet(sheet.exercise, {name: sheet[name] for name in sheet.exercise.givens})
+    ample = 1000 * STEPS
+    budget = Budget(ample)
+    budget.run(lambda: fresh.apply(part.rule or part.formula))
+    return ample - budget.left
+
+
+def _is_among(answer: Any, numbers: Collection[Fraction | int], tolerance: Fraction) -> bool:
+    return isinstance(answer, Fraction | int) and any(same(x, answer, tolerance) for x in numbers)
 
 
 def _largest(answer: Any) -> Fraction | int:

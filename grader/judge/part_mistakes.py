@@ -3,7 +3,7 @@
 from typing import Any
 
 from grader.authoring.parts import Mistake, Part
-from grader.authoring.sheet import same
+from grader.authoring.sheet import numbers_in, same
 from grader.judge.follow_through import Work
 
 
@@ -13,6 +13,8 @@ def likeliest_mistake(work: Work, part: Part) -> Mistake | None:
         mistake
         for mistake in work.mistakes_reaching(part)
         if work.fits(part, mistake)
+        # A number can show that it was worked out afresh. A choice fits some mistake by luck.
+        and (numbers_in(work.answers[part]) or work.fits_as_written(part, mistake))
         and not any(_rules_out(work, other, mistake) for other in work.answers)
     ]
 

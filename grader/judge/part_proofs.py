@@ -1,10 +1,10 @@
 """Prove that an exercise gives right answers full marks, and wrong ones what it declares."""
 
-from fractions import Fraction
 from typing import Any
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise, Text
+from grader.authoring.guessing import FEWEST_PARTS, GUESSWORK
 from grader.authoring.parts import Formula, Part
 from grader.authoring.sheet import Sheet
 from grader.authoring.template import render
@@ -13,8 +13,6 @@ from grader.judge.parts import mark_parts
 from grader.judge.results import mistakes_in, score_of
 from grader.sandbox.wire import decode, encode
 from grader.student.answers import show
-
-GUESSWORK = Fraction(1, 4)  # the share of the points that one constant in every blank may earn
 
 
 def prove_parts(exercise: Exercise, seeds: int) -> None:
@@ -61,7 +59,7 @@ def _prove_no_answer_shown(exercise: Exercise) -> None:
 def _prove_sheet(sheet: Sheet) -> None:
     render(sheet.exercise.solution, sheet)
     for part, answer in sheet.answers().items():
-        if part.possible and not part.possible(answer):
+        if not sheet.allows(part, answer):
             message = f"`possible` is false of {show(answer)}, a right answer to `{part.name}`"
             raise AuthorError(message, near=f"def {part.name}(")
     for name, mark in mark_parts(sheet, typed(sheet)).items():
@@ -75,8 +73,8 @@ def _prove_sheet(sheet: Sheet) -> None:
 
 
 def _prove_no_guessing(sheet: Sheet) -> None:
-    if len(sheet.exercise.parts) < 4:
-        return  # with so few parts, one lucky blank is already a large share
+    if len(sheet.exercise.parts) < FEWEST_PARTS:
+        return
     for constant in (0, 1, 0.5):
         marks = mark_parts(sheet, dict.fromkeys(typed(sheet), constant))
         if score_of(marks) > GUESSWORK * sheet.exercise.points:

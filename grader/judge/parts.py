@@ -1,12 +1,12 @@
 """Mark the answer variables of an exercise."""
 
+import math
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Any
 
-from grader.authoring.parts import Part, PartlyMet
-from grader.authoring.sheet import Sheet, numbers_in
-from grader.judge.follow_through import Work
+from grader.authoring.parts import Between, Part, PartlyMet, atoms_in
+from grader.authoring.sheet import Sheet, numbers_in, with_numbers
+from grader.judge.follow_through import Bar, Work
 from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
 from grader.judge.results import Mark, failed, marked
@@ -32,13 +32,19 @@ def mark_parts(sheet: Sheet, values: Mapping[str, Any]) -> dict[str, Mark]:
                 marks[part] = marked("unreadable", part.points, str(error))
                 marks[part]["answer"] = brief(value)
     typed = [values[exercise.variable(part)] for part in answers]
-    work = Work(sheet, answers, is_one_constant=all(value == typed[0] for value in typed))
+    work = Work(sheet, answers, is_one_constant=_is_one_constant(typed, list(answers.values())))
     for part, answer in answers.items():
         marks[part] = _mark(work, part)
         marks[part]["answer"] = _in_one_form(answer)[:400]
     for part, mark in marks.items():
         mark["prompt"] = part.prompt(sheet)
     return {exercise.variable(part): marks[part] for part in exercise.parts}
+
+
+def _is_one_constant(typed: list[Any], answers: list[Any]) -> bool:
+    """Whether one value fills every blank, or every entry of every blank."""
+    atoms = {str(x).casefold() for answer in answers for x in atoms_in(answer) or [None]}
+    return len(atoms) == 1 or all(value == typed[0] for value in typed)
 
 
 def _mark(work: Work, part: Part) -> Mark:
@@ -48,10 +54,7 @@ def _mark(work: Work, part: Part) -> Mark:
         return marked("follow_through", part.points, "Right, given your earlier answer.")
     if source := work.uncarried_source(part):
         variable = work.sheet.exercise.variable(source)
-        message = (
-            f"This follows from your {variable}, but that value is impossible or leaves no work "
-            "to do here, so it earns no follow-through."
-        )
+        message = f"This follows from your {variable}, but {_barred(work, source)}"
         return marked("wrong", part.points, message)
     if mistake := likeliest_mistake(work, part):
         return {**marked("mistake", part.points, mistake.message), "mistake": mistake.name}
@@ -63,21 +66,41 @@ def _mark(work: Work, part: Part) -> Mark:
         return {**marked("mistake", part.points, unmet.message), "mistake": unmet.mistake}
     if unmet:
         return marked("wrong", part.points, unmet.message)
-    return marked("wrong", part.points, hint(work.answers[part], work.aims(part), part.tolerance))
+    message = hint(work.answers[part], work.aims(part), part.tolerance)
+    if source := work.unusable_source(part):
+        variable = work.sheet.exercise.variable(source)
+        message += f" This part builds on your {variable}, but {_barred(work, source)}"
+    elif work.has_no_result(part):
+        message += " Your earlier answers give no result here, so there is no follow-through."
+    return marked("wrong", part.points, message)
+
+
+def _barred(work: Work, slip: Part) -> str:
+    match work.bars[slip]:
+        case Bar.IMPOSSIBLE:
+            why = f"that value is impossible{_possible_range(slip)}"
+        case Bar.TOO_LARGE:
+            why = "that value is far too large"
+        case Bar.NO_WORK:
+            why = "that value leaves no work to do here"
+        case Bar.ONE_CONSTANT:
+            why = "all your answers hold the same value"
+    return f"{why}, so it earns no follow-through."
+
+
+def _possible_range(part: Part) -> str:
+    if not (part.possible and isinstance(ends := part.possible.function, Between)):
+        return ""
+    subject = "it" if part.shape[0] in ("number", "count") else "each number in it"
+    if math.isinf(ends.high):
+        return f" ({subject} must be at least {show(ends.low)})"
+    if math.isinf(ends.low):
+        return f" ({subject} must be at most {show(ends.high)})"
+    return f" ({subject} must be from {show(ends.low)} to {show(ends.high)})"
 
 
 def _in_one_form(answer: Any) -> str:
     """The answer with all its numbers as fractions or, if one needs them, in decimals."""
     if all(x.denominator == 1 or "/" in show(x) for x in numbers_in(answer)):
         return show(answer)
-    return show(_in_decimals(answer))
-
-
-def _in_decimals(answer: Any) -> Any:
-    if isinstance(answer, dict):
-        return {key: _in_decimals(entry) for key, entry in answer.items()}
-    if isinstance(answer, tuple | frozenset):
-        return type(answer)(map(_in_decimals, answer))
-    if isinstance(answer, Fraction) and answer.denominator > 1:
-        return float(f"{float(answer):.10g}")
-    return answer
+    return show(with_numbers(answer, lambda x: float(f"{float(x):.10g}")))

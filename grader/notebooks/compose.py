@@ -28,7 +28,8 @@ answer can be read and how it was read, **not whether it is right**. Add cells w
 NUMBERS = """\
 Give a number as `Fraction(2, 7)`, `2/7` or `0.2857`. A decimal counts if it is within 0.0005 of
 the exact value, unless the question says otherwise. Put words and letters in quotes: `"b"`.
-A part that you work out rightly from your own slip in an earlier part still earns its marks."""
+A part that you work out rightly from your own slip in an earlier part still earns its marks,
+unless the slip is impossible, absurdly large or leaves no work to do."""
 
 FUNCTIONS = """\
 The self-check tries a function on a few public cases; it is marked on many hidden ones. Keep its

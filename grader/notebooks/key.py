@@ -1,16 +1,20 @@
 """The answers to one variant of a question."""
 
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
 
 from grader.authoring.checks import docstring
 from grader.authoring.exercise import Block, Demo, Essay, Setup, Text
 from grader.authoring.parts import Part
-from grader.authoring.sheet import Sheet
+from grader.authoring.sheet import Sheet, numbers_in, with_numbers
 from grader.authoring.source import source_of, stub_of
 from grader.authoring.task import Task
 from grader.authoring.template import render
 from grader.notebooks.layout import provided_names
 from grader.student.answers import show
+
+LARGEST_DENOMINATOR = 10**6  # of a fraction that is worth reading
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,35 @@ def key_of(sheet: Sheet) -> Key:
     statement = [render(exercise.statement, sheet), *(_asked(x, sheet) for x in exercise.blocks)]
     codes = [source_of(task.model, without=provided_names(exercise)) for task in exercise.tasks]
     worked = [render(exercise.solution, sheet), *map(_as_code, codes)]
-    return Key("\n\n".join(statement).strip(), answers_of(sheet), "\n\n".join(worked).strip())
+    answers = {exercise.variable(part): _in_both_forms(x) for part, x in sheet.answers().items()}
+    return Key("\n\n".join(statement).strip(), answers, "\n\n".join(worked).strip())
 
 
 def answers_of(sheet: Sheet) -> dict[str, str]:
     return {sheet.exercise.variable(part): show(value) for part, value in sheet.answers().items()}
+
+
+def _in_both_forms(answer: Any) -> str:
+    """In fractions and in decimals, as the student's answer beside it may be in either."""
+    numbers = numbers_in(answer)
+    if all(x.denominator == 1 for x in numbers):
+        return show(answer)
+    if any(x.denominator > LARGEST_DENOMINATOR for x in numbers):
+        return show(with_numbers(answer, lambda x: float(f"{float(x):.10g}")))
+    is_exact = all(Fraction(str(_rounded(x))) == x for x in numbers)
+    fractions, decimals = _in_fractions(answer), show(with_numbers(answer, _rounded))
+    return f"{fractions} {'=' if is_exact else '≈'} {decimals}"
+
+
+def _in_fractions(answer: Any) -> str:
+    if isinstance(answer, frozenset):  # as text, its members would lose their order
+        return "{" + ", ".join(map(_in_fractions, sorted(answer))) + "}"
+    return show(with_numbers(answer, str))
+
+
+def _rounded(number: Fraction) -> float:
+    """To four decimals or, for a small number, four digits."""
+    return round(float(number), 4) if abs(number) >= 1 else float(f"{float(number):.4g}")
 
 
 def _asked(block: Block, sheet: Sheet) -> str:

@@ -30,3 +30,19 @@ def test_the_statement_says_nothing_that_the_handed_out_notebook_did_not(sheet):
     handed_out = "\n".join(released(cell)["source"] for cell in question_cells(sheet, 1))
     unlabelled = re.sub(r"(?m)^(```python|```|\*\*[\w` ]+\*\*\. )", "", key_of(sheet).statement)
     assert [line for line in unlabelled.splitlines() if line not in handed_out] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "shown"),
+    [
+        ("ex2", "gini_d", "5/14 ≈ 0.3571"),
+        ("ex2", "gini_c", "3/10 = 0.3"),
+        ("ex2", "better", "A"),
+        ("bias_variance", "terms_b", "(9, 14/3, 4) ≈ (9, 4.6667, 4)"),
+        ("monotone", "allowed", "{5/2, 7/2} = {2.5, 3.5}"),
+        ("curse", "edge", "0.6309573445"),
+    ],
+)
+def test_an_exact_answer_is_given_in_fractions_and_in_decimals(name, variable, shown):
+    key = key_of(Sheet(questions.load(questions.find(name)), {}))
+    assert key.answers[f"{name}_{variable}"] == shown

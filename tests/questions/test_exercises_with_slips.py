@@ -183,11 +183,7 @@ def test_two_slips_lose_at_most_their_two_parts(name, variants):
 
 
 LAZY = [0, 1, frozenset(), *((x,) * size for x in (0, 1) for size in (2, 3, 6))]
-OTHERS = [
-    *(-1, 2, 3, 10, 1000, 0.001, 0.25, 0.5, 2.5, (0.5, 0.5), (2, 2, 2, 2), (0, 1), (1, 2, 3)),
-    *("a", "b", "c", "d", "left", frozenset("ab"), frozenset({1, 2})),
-    *(dict.fromkeys(range(1, 6), x) for x in ("a", 1)),
-]
+GUESSES = [0.5, "a", 2, 0, 1, -1, 3, 4, 5, 10, 0.25, 2.5, "b", "c", "d", "left"]
 
 
 def share_for_constant(worked, constant):
@@ -203,10 +199,39 @@ def test_zeros_or_ones_in_every_blank_earn_at_most_a_quarter_in_every_variant(na
         assert share_for_constant(variant(name, seed), constant) <= 1 / 4, (seed, constant)
 
 
-@pytest.mark.thorough
-@pytest.mark.parametrize("name", WITH_PARTS)
-def test_any_constant_in_every_blank_earns_at_most_a_quarter_on_average(name, seeds):
-    """In one variant, a 3 or the letter b can simply be the right answer to several parts."""
-    for constant in OTHERS:
-        shares = [share_for_constant(variant(name, seed), constant) for seed in seeds]
-        assert sum(shares) / len(shares) <= 1 / 4, constant
+def filled(answer, constant):
+    """The constant in every entry of an answer of this form."""
+    if isinstance(answer, dict):
+        return {key: filled(entry, constant) for key, entry in answer.items()}
+    if isinstance(answer, tuple | frozenset):
+        return type(answer)(filled(entry, constant) for entry in answer)
+    return constant
+
+
+@pytest.mark.parametrize("name", [x for x in WITH_PARTS if len(question(x).parts) >= 4])
+def test_one_constant_in_every_blank_earns_at_most_a_quarter_in_each_variant(name, variants):
+    """Only a constant that is right somewhere can earn, so those are tried, and one other."""
+    quarter = question(name).points / 4
+    for seed in variants[1:]:
+        worked = variant(name, seed)
+        rights = {part.name: answer for part, answer in worked.answers().items()}
+        uniform = {flat(x)[0] for x in rights.values() if len(set(flat(x))) == 1}
+        for constant in {Random(seed).choice(GUESSES), *uniform}:
+            marks = marks_of(worked, {part: filled(x, constant) for part, x in rights.items()})
+            scores = [mark["score"] for part, mark in marks.items() if flat(rights[part])]
+            # The exact answer to one large part earns that part, but it is no guess.
+            is_known = constant not in GUESSES and sum(scores) == max(scores)
+            assert sum(scores) <= quarter or is_known, (seed, constant)
+        for value in (x for x in rights.values() if [*rights.values()].count(x) > 1):
+            assert share_for_constant(worked, value) <= 1 / 4, (seed, value)
+
+
+def test_one_number_in_every_entry_earns_no_follow_through():
+    worked = variant("forest_split", None)
+    answers = {part.name: filled(right, 0.5) for part, right in worked.answers().items()}
+    assert score_of(marks_of(worked, answers)) == 0
+
+
+def test_the_letter_a_everywhere_earns_one_part_of_the_quiz():
+    worked = variant("quiz", 2)
+    assert share_for_constant(worked, "a") == 1 / 6

@@ -1,0 +1,65 @@
+"""Whether one constant, written in every blank, would be right too often."""
+
+from fractions import Fraction
+from typing import Any
+
+from grader.authoring.parts import Part, atoms_in
+from grader.authoring.sheet import Sheet
+
+GUESSWORK = Fraction(1, 4)  # the share of the points that one constant in every blank may earn
+FEWEST_PARTS = 4  # with fewer, one lucky blank is already a large share
+LARGEST_GUESS = 10
+
+Constant = tuple[Any, ...]
+
+
+def rewards_a_constant(sheet: Sheet) -> bool:
+    """A value that is right in one part alone counts only if somebody might guess it.
+
+    Otherwise no part could be worth more than a quarter, as its own answer is a constant too.
+    """
+    exercise = sheet.exercise
+    if len(exercise.parts) < FEWEST_PARTS:
+        return False
+    constants = {part: _constant(part, answer) for part, answer in sheet.answers().items()}
+    for part, constant in constants.items():
+        earning = [
+            other
+            for other, theirs in constants.items()
+            if _alike(constant, theirs, part.tolerance + other.tolerance)
+        ]
+        is_much = sum(x.points for x in earning) > GUESSWORK * exercise.points
+        if is_much and (len(earning) > 1 or _is_guessable(constant, part.tolerance)):
+            return True
+    return False
+
+
+def _constant(part: Part, answer: Any) -> Constant:
+    """What to write everywhere to get this answer: its entries or, if they are alike, just one."""
+    atoms = atoms_in(tuple(sorted(answer)) if isinstance(answer, frozenset) else answer)
+    entries = tuple(map(_as_typed, atoms))
+    is_uniform = _alike(entries, entries[:1] * len(entries), 2 * part.tolerance)
+    return entries[:1] if is_uniform else entries
+
+
+def _as_typed(atom: Any) -> Any:
+    """A 1 is read as a number or as a label, and a letter in either case."""
+    if not isinstance(atom, str):
+        return atom
+    return int(atom) if atom.isdecimal() else atom.casefold()
+
+
+def _alike(one: Constant, other: Constant, tolerance: Fraction) -> bool:
+    return len(one) == len(other) and all(
+        a == b if isinstance(a, str) or isinstance(b, str) else abs(a - b) <= tolerance
+        for a, b in zip(one, other, strict=True)
+    )
+
+
+def _is_guessable(constant: Constant, tolerance: Fraction) -> bool:
+    """Whether it is empty, one word, or a small number of whole quarters."""
+    return len(constant) <= 1 and all(
+        isinstance(x, str)
+        or (abs(x - Fraction(round(4 * x), 4)) <= tolerance and abs(round(x)) <= LARGEST_GUESS)
+        for x in constant
+    )
