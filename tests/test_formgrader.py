@@ -75,11 +75,14 @@ def test_the_lists_say_what_has_no_mark_and_why(row, visit, page):  # noqa: F811
     for path in ("gradebook/trees/tasks", "manage_students/held", "manage_students/held/trees"):
         visit(f"formgrader/{path}")
         page.wait_for_selector(".score .label:text-is('held')")
+        named = page.locator(".label[title*='settle trees held']").count()
+        assert bool(named) != path.startswith("gradebook")  # the list for marking anonymously
     assert alerts == []
 
 
 def test_refused_work_opens_to_its_reason(course, open_work, page):
     open_work("refused")
+    page.click("#no-mark summary")
     said = page.inner_text("#no-mark")
     assert "This submission is refused" in said
     assert course.result("refused")["notices"][0] in said
@@ -91,6 +94,8 @@ def test_held_work_says_why_and_a_mark_typed_there_is_reopened(course, open_work
             action()
 
     open_work("held")
+    assert "grader settle" not in page.inner_text("#no-mark")  # which names the student
+    page.click("#no-mark summary")
     said = page.inner_text(".panel-body #no-mark")
     assert "This submission is held" in said and MARKUP in said
     score = page.locator("#leaf_value_check.needs_manual_grade")
@@ -103,6 +108,21 @@ def test_held_work_says_why_and_a_mark_typed_there_is_reopened(course, open_work
     assert (score.input_value(), page.locator("#no-mark").count()) == ("0.5", 0)
     save(page.get_by_role("button", name="Resolve").click)
     assert course.totals()["held"] == 3.5
+
+
+def test_reopened_extra_credit_without_a_score_can_be_resolved(course, open_work, page):
+    course.hand_in("extra", "{")
+    course.grade()
+    course.mark("extra", -1, cell="leaf_check")
+    course.sql("UPDATE grade SET manual_score = NULL, extra_credit = 1 WHERE manual_score = -1")
+    course.submit("extra", at=EARLY, **BLANK)
+    course.grade()
+    assert course.totals()["extra"] is None
+    open_work("extra")
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.get_by_role("button", name="Resolve").click()
+    course.grade(force=True)
+    assert course.totals()["extra"] == 6
 
 
 def test_work_is_graded_unless_it_has_changed(course, row):

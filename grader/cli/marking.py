@@ -76,9 +76,11 @@ def autograde(
 ) -> None:
     """Grade submitted/, and write results, gradebook and feedback."""
     from grader.course import autograding
+    from grader.course.plugin_lines import add_newer_lines
 
     course = here()
     students = _handed_in(course, assignment, student or [])
+    add_newer_lines(course)
     options = autograding.Options(jobs, force, scheduler, sandbox)
     try:
         with progress("Grading", len(students)) as advance:

@@ -8,7 +8,7 @@ from grader.course.built_files import refuse_to_overwrite, remove_dropped, withd
 from grader.course.casebook import stored_cases
 from grader.course.cellbook import register_cells
 from grader.course.folder import Course
-from grader.course.plugin_lines import add_missing_lines
+from grader.course.plugin_lines import add_missing_lines, add_newer_lines
 from grader.course.register import SHARED, Register
 from grader.course.secret import secret_of
 from grader.course.tables import Tables
@@ -26,6 +26,8 @@ def build(course: Course, assignments: list[str]) -> None:
     with course.locked():
         if syllabuses:
             add_missing_lines(course)
+        else:
+            add_newer_lines(course)
         stored_cases(course, *syllabuses)
         for syllabus in syllabuses:
             _build(course, syllabus)

@@ -1,11 +1,16 @@
-"""Read the times that nbgrader's `submit` writes under `Exchange.timezone`."""
+"""Read a timestamp.txt, which nbgrader's `submit` writes under `Exchange.timezone`."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from dateutil import parser, tz
 from traitlets.config.loader import Config
+
+from grader.course.deadlines import parse_timestamp
+
+SECRET = "submission_secret.txt"  # only `submit` writes it
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,11 @@ class Clock:
     def label(self) -> str:
         """Changes with the settings, and is empty for the defaults."""
         return "" if self == Clock() else repr(self)
+
+    def timestamp(self, content: bytes, zone: ZoneInfo, *, submitted: bool) -> datetime:
+        """The moment in a timestamp.txt, whoever wrote it. `zone` is the course's. May raise."""
+        stamp = content[:200].decode(errors="replace")
+        return self.read(stamp, submitted=submitted) or parse_timestamp(stamp, zone)
 
     def read(self, stamp: str, *, submitted: bool = True) -> datetime | None:
         """The moment at which this clock writes `stamp`, if there is one.

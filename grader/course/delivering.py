@@ -6,9 +6,8 @@ from pathlib import Path
 from nbgrader.exchange.default import ExchangeReleaseFeedback
 from nbgrader.utils import notebook_hash
 
+from grader.course.clock import SECRET
 from grader.course.exchange import OverSite
-
-SECRET = "submission_secret.txt"
 
 
 class ReleaseFeedback(OverSite, ExchangeReleaseFeedback):  # type: ignore[misc]

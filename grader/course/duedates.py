@@ -4,6 +4,7 @@ The ledger notes the date that we last copied from course.toml, which tells an e
 from an edit of the gradebook.
 """
 
+import sys
 from datetime import UTC, datetime, timedelta
 
 from grader.course.tables import LEDGER, Row, Tables
@@ -16,12 +17,18 @@ def agree(one: datetime | None, other: datetime) -> bool:
 
 
 def copy_due(tables: Tables, assignment: Row, due: datetime | None) -> None:
-    """Follow course.toml's date, also when it is taken out. One set in the gradebook is kept."""
+    """Follow course.toml's date, also when it is taken out. A later edit is never undone."""
     key, stored = (assignment["id"],), assignment["duedate"]
     copied = [row["timestamp"] for row in tables.select(LEDGER, id=assignment["id"])]
     edited = str(stored) not in (copied or ["None"])
     if edited and due and not agree(stored, due):
-        raise GraderError(_conflict(assignment["name"], stored, due))
+        if copied:
+            raise GraderError(_conflict(assignment["name"], stored, due))
+        print(
+            f"{assignment['name']} is due at {shown(due)}, as course.toml says. That replaces the "
+            f"gradebook's date, {shown(stored)}.",
+            file=sys.stderr,
+        )
     if due or (stored and not edited):
         due = due and _naive(due)
         tables.merge("assignment", ["id"], {key: {"duedate": due}})

@@ -8,8 +8,7 @@ from itertools import chain
 from typing import Any
 
 from grader.batch.paper import Graded, Job, Paper, Reason, Variant
-from grader.course.clock import Clock
-from grader.course.deadlines import parse_timestamp
+from grader.course.clock import SECRET, Clock
 from grader.course.decisions import Decision, Seen, read_decisions, save_decisions
 from grader.course.fingerprint import Fingerprints, of_software, of_work
 from grader.course.folder import Course
@@ -199,15 +198,14 @@ class Intake:
 
     def _stated_time(self, receipts: dict[str, bytes]) -> datetime | None:
         """None for work that is on time. Raises if that is not known."""
-        stamp, why = (
-            receipts.get(name, b"")[:200].decode(errors="replace") for name in (TIMESTAMP, UNDATED)
-        )
-        if why.strip() and not stamp.strip():
-            raise GraderError(why.strip())
-        if moment := self._clock.read(stamp.strip(), submitted="submission_secret.txt" in receipts):
-            return moment
+        stamp = receipts.get(TIMESTAMP, b"")
+        if not stamp.strip():
+            if why := receipts.get(UNDATED, b"")[:200].decode(errors="replace").strip():
+                raise GraderError(why)
+            return None
+        zone = self.course.settings.zone
         try:
-            return parse_timestamp(stamp, self.course.settings.zone) if stamp.strip() else None
+            return self._clock.timestamp(stamp, zone, submitted=SECRET in receipts)
         except GraderError as error:
             raise GraderError(f"{TIMESTAMP} cannot be read: {error}") from None
 

@@ -1,7 +1,7 @@
 """See to it that a course's config names our plug-ins, without which nbgrader marks wrongly.
 
 The config that `grader init` writes is the list of them: each of its assignments to a setting
-outside CourseDirectory is needed in every course that has a generated assignment.
+outside CourseDirectory is needed in a course that has a generated assignment or names our judge.
 """
 
 import ast
@@ -10,17 +10,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from traitlets.config.loader import LazyConfigValue
+from traitlets.config.loader import JSONFileConfigLoader, LazyConfigValue
 
 from grader import files
+from grader.course.buttons.context import names_our_judge
 from grader.course.configuration import CONFIG
 from grader.course.folder import Course
 from grader.errors import GraderError
 
 TEMPLATE = Path(__file__).parent / "templates" / f"{CONFIG}.txt"
 OURS = "grader."
-REPLACEABLE = ("ExchangeFactory", "ExportApp")  # a site may have its own exchange or export
-HEADING = "# Added by `grader build`, so that nbgrader's own commands use grader's plug-ins."
+EXCHANGE = "ExchangeFactory"  # ours find the class that they displace, and build on it or give way
+EXPORT = "ExportApp"  # a site may have its own
+HEADING = "# Added by grader, so that nbgrader's own commands use its plug-ins."
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,29 @@ class Line:
 
 def add_missing_lines(course: Course) -> None:
     """Append what the config lacks. Raises if that would override a line of the instructor's."""
+    missing = _missing(course)
+    for line in missing:
+        if conflict := _conflict(line, course):
+            raise GraderError(conflict)
+    _append(course, missing)
+
+
+def add_newer_lines(course: Course) -> None:
+    """Bring up to date a config that names our judge. The instructor's own lines stand."""
+    if names_our_judge(course.config):
+        _append(course, [line for line in _missing(course) if not _conflict(line, course)])
+
+
+def _append(course: Course, lines: list[Line]) -> None:
     path = course.root / CONFIG
-    missing = [line for line in _template_lines() if _is_missing(line, course)]
-    if missing:
-        text = "\n".join([HEADING, *(line.text for line in missing), ""])
-        files.append(path, text)
+    if lines:
+        files.append(path, "\n".join([HEADING, *(line.text for line in lines), ""]))
         course.reload_config()
         print(f"Added the lines for grader's plug-ins to {path}.", file=sys.stderr)
+
+
+def _missing(course: Course) -> list[Line]:
+    return [line for line in _template_lines() if _is_missing(line, course)]
 
 
 def _template_lines() -> list[Line]:
@@ -59,14 +77,30 @@ def _is_missing(line: Line, course: Course) -> bool:
     section = course.config[line.section]
     if line.name not in section:
         return True
+    return line.section != EXPORT and not set(line.plugins) <= set(_names(section[line.name]))
+
+
+def _conflict(line: Line, course: Course) -> str | None:
+    """Why a missing line cannot simply be appended."""
+    section, setting = course.config[line.section], f"c.{line.section}.{line.name}"
+    if line.name not in section:
+        return None
+    later = (course.root / CONFIG).with_suffix(".json")
+    if (
+        later.is_file()
+        and line.name in JSONFileConfigLoader(str(later)).load_config()[line.section]
+    ):
+        return (
+            f"{later} sets {setting}, which would keep nbgrader from using {line.plugins[0]}. "
+            f"Move that setting to {CONFIG}."
+        )
     present = _names(section[line.name])
-    absent = [plugin for plugin in line.plugins if plugin not in present]
-    if not absent or line.section in REPLACEABLE:
-        return False
-    if present and all(name.startswith(OURS) for name in present):  # an earlier release wrote it
-        return True
-    raise GraderError(
-        f"The course's nbgrader config sets c.{line.section}.{line.name} without {absent[0]}, so "
+    from_earlier_release = present and all(name.startswith(OURS) for name in present)
+    if line.section == EXCHANGE or from_earlier_release:
+        return None
+    absent = next(plugin for plugin in line.plugins if plugin not in present)
+    return (
+        f"The course's nbgrader config sets {setting} without {absent}, so "
         "nbgrader's own commands would get generated assignments wrong. Remove that setting, or "
         f"bring it into line with this:\n{line.text}"
     )

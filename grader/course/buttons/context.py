@@ -15,7 +15,11 @@ def course_of(subject: Any) -> Course:
 
 
 def uses_our_judge(subject: Any) -> bool:
-    return JUDGE in str(_config_of(subject).Autograde.get("autograde_preprocessors"))
+    return names_our_judge(_config_of(subject))
+
+
+def names_our_judge(config: Config) -> bool:
+    return JUDGE in str(config.Autograde.get("autograde_preprocessors"))
 
 
 def _config_of(subject: Any) -> Config:

@@ -1,5 +1,6 @@
 """`nbgrader autograde` and `generate_feedback`, which are also what Formgrader's buttons run."""
 
+import glob
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,6 +12,7 @@ from nbgrader.utils import temp_attrs
 from grader.course.buttons.context import course_of
 from grader.course.buttons.process import autograde_in_new_process
 from grader.course.folder import Course
+from grader.course.gradebook import Gradebook
 from grader.course.papers import can_grade
 from grader.course.publishing import Shelf
 from grader.course.tables import Tables
@@ -58,10 +60,21 @@ def _start(
             )
         for assignment, students in found.items():
             if students and can_grade(course, tables, assignment):
-                folders = [course.path(step, assignment, student) for student in students]
-                _run_hook(converter, converter.run_pre_convert_hook, folders)
-                convert(converter, course, assignment, students)
-                _run_hook(converter, converter.run_post_convert_hook, folders)
+                theirs = (
+                    _graded_by_nbgrader(course, tables, assignment)
+                    if step == "autograded"
+                    else set()
+                )
+                for student in sorted(theirs.intersection(students)):
+                    with temp_attrs(
+                        coursedir, assignment_id=assignment, student_id=glob.escape(student)
+                    ):
+                        original(converter)
+                if ours := [student for student in students if student not in theirs]:
+                    folders = [course.path(step, assignment, student) for student in ours]
+                    _run_hook(converter, converter.run_pre_convert_hook, folders)
+                    convert(converter, course, assignment, ours)
+                    _run_hook(converter, converter.run_post_convert_hook, folders)
             elif students:
                 with temp_attrs(coursedir, assignment_id=assignment):
                     original(converter)
@@ -69,6 +82,16 @@ def _start(
         converter.log.error("%s", error)
         converter.failure_is_logged = True
         raise NbGraderException(str(error)) from None
+
+
+def _graded_by_nbgrader(course: Course, tables: Tables, assignment: str) -> set[str]:
+    """We have no result to make a page of for these students, but nbgrader has."""
+    if course.is_generated(assignment):
+        return set()
+    with tables.transaction():
+        gradebook = Gradebook(course, tables, assignment)
+        rows = tables.select("submitted_assignment", assignment_id=gradebook.cells.assignment["id"])
+        return {row["student_id"] for row in rows} - gradebook.ledger().keys()
 
 
 def _autograde(converter: Autograde, course: Course, assignment: str, students: list[str]) -> None:

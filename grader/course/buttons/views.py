@@ -23,6 +23,7 @@ from grader.errors import GraderError
 Row = dict[str, Any]
 
 SCRIPT = files(__package__).joinpath("templates/lists.js").read_text()
+RESOLVE = files(__package__).joinpath("templates/resolve.js").read_text()
 PAGES = Environment(loader=PackageLoader(__package__), autoescape=True)
 
 
@@ -81,6 +82,7 @@ def open_submission(
 ) -> None:
     original(handler, submission_id)
     if handler.current_user and handler.get_status() == 200:
+        handler.write(f"<script>{RESOLVE}</script>")
         work = handler.gradebook.find_submission_notebook_by_id(submission_id)
         if why := _why(handler, work.assignment.assignment.name, work.student.id):
             handler.write(PAGES.get_template("above_notebook.html").render(why=why))

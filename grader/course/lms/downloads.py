@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 from filelock import FileLock, Timeout
 
-from grader.course.deadlines import parse_timestamp
+from grader.course.clock import SECRET, Clock
 from grader.course.folder import Course
 from grader.course.ids import id_set
 from grader.course.lms.archives import File, Unreadable, open_download
@@ -89,7 +89,8 @@ def import_download(
         stated = match_times(sheet, origins) if sheet else StatedTimes()
         with _workspace(top, attempts) as draft:
             known = load_origins(course, assignment)
-            run = _Run(top, draft, course.settings.zone, stated, on_time, known)
+            clock = Clock.of(course.config)
+            run = _Run(top, draft, clock, course.settings.zone, stated, on_time, known)
             present = id_set(course.students("submitted", assignment))
             for name, submission in download.submissions.items():
                 student = present.spelling(name)
@@ -142,6 +143,10 @@ def _doubts(download: Download, *, dated: bool) -> list[str]:
     return notices
 
 
+def _last(*times: datetime | None) -> datetime | None:
+    return max(filter(None, times), default=None)
+
+
 @contextmanager
 def _workspace(submitted: Path, attempts: Path) -> Iterator[Path]:
     """A place for drafts, hidden from nbgrader but on the same disk, for one import at a time."""
@@ -168,6 +173,7 @@ class _Run:
 
     top: Path
     draft: Path
+    clock: Clock
     zone: ZoneInfo
     stated: StatedTimes
     on_time: bool
@@ -183,7 +189,8 @@ class _Run:
         except Unreadable as error:
             imported.notices.append(f"{student!r} is not imported: {error}. Add the work by hand.")
             return
-        if self._is_older(student, submission.origin, place):
+        time, latest = self._time(self.draft), self._latest(student, place)
+        if self._is_older(student, submission.origin, place, time, latest):
             place.keep_as_earlier(self.draft)
             imported.unchanged.append(student)
             self._remark(_OLDER, student)
@@ -199,6 +206,8 @@ class _Run:
             (imported.new if outcome == "new" else imported.updated).append(student)
             if remark := _REVERTED if outcome == "reverted" else remark:
                 self._remark(remark, student)
+        is_copy = outcome == "unchanged" and student not in imported.corrected
+        self._keep_latest(student, place, _last(time, latest) if is_copy else time)
         if (place.current / UNDATED).exists() and not (place.current / TIMESTAMP).exists():
             imported.undated.append(student)
 
@@ -209,11 +218,29 @@ class _Run:
             if above.is_symlink() or above.is_file():
                 raise Unreadable(f"{above} is a link or a file, not a folder")
 
-    def _is_older(self, student: str, origin: Origin, place: Attempts) -> bool:
+    def _time(self, folder: Path) -> datetime | None:
+        return time_of(folder, self.clock, self.zone)
+
+    def _latest(self, student: str, place: Attempts) -> datetime | None:
+        """When the current work was last handed in. Its timestamp.txt says when it first was."""
+        kept = self.origins[student].latest if student in self.origins else ""
+        return _last(self._time(place.current), datetime.fromisoformat(kept) if kept else None)
+
+    def _keep_latest(self, student: str, place: Attempts, time: datetime | None) -> None:
+        if time and time != self._time(place.current):
+            self.origins[student] = replace(self.origins[student], latest=time.isoformat())
+
+    def _is_older(
+        self,
+        student: str,
+        origin: Origin,
+        place: Attempts,
+        time: datetime | None,
+        current: datetime | None,
+    ) -> bool:
         """Whether the draft is other work than the current attempt, and from before it."""
         if not place.current.is_dir():
             return False
-        time, current = time_of(self.draft, self.zone), time_of(place.current, self.zone)
         if time and current and time != current:
             older = time < current
         elif origin.upload and student in self.origins:
@@ -233,7 +260,7 @@ class _Run:
 
     def _retime(self, student: str, folder: Path) -> None:
         """Give unchanged work the sheet's time, unless that is only the time of a later copy."""
-        time, before = self.stated.times.get(student), time_of(folder, self.zone)
+        time, before = self.stated.times.get(student), self._time(folder)
         if time is None or time == before:
             return
         # Moodle's sheet has the last upload, and its names of files do not show that there was one.
@@ -257,7 +284,7 @@ class _Run:
             elif file.size > MAX_FILE_MB * 2**20:
                 self._note(student, f"{file} is over {MAX_FILE_MB} MB, and is left out")
             elif origin.system == "plain" and path == (TIMESTAMP,):
-                if not time and (time := self._stated_time(student, file)):
+                if not time and (time := self._stated_time(student, submission, file)):
                     remark = _OWN_TIME
             else:
                 with self._create(student, path, file) as copy:
@@ -272,11 +299,10 @@ class _Run:
             (self.draft / UNDATED).write_text(_FLAGGED if submission.late else _UNTIMED)
         return remark
 
-    def _stated_time(self, student: str, file: File) -> datetime | None:
+    def _stated_time(self, student: str, submission: Submission, file: File) -> datetime | None:
+        submitted = any(path == (SECRET,) for path, _ in submission.files)
         try:
-            return parse_timestamp(
-                next(file.chunks(), b"")[:100].decode(errors="replace"), self.zone
-            )
+            return self.clock.timestamp(next(file.chunks(), b""), self.zone, submitted=submitted)
         except GraderError as error:
             self._note(student, f"{file} is left out. {str(error).removesuffix('.')}")
             return None

@@ -29,6 +29,7 @@ _CANVAS_QUIZ = re.compile(
 _MOODLE = re.compile(
     r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[^_]+_?(?P<file>.*)", re.DOTALL
 )
+_DATE = re.compile(r"20\d\d(0[1-9]|1[0-2])[0-3]\d")
 _WORK = re.compile(r"(.+?)\.(?:ipynb(?:\.\w+)?|zip)", re.IGNORECASE | re.DOTALL)
 _COPY = re.compile(r"( ?\(\d+\)|-copy\d+)+$")
 
@@ -143,7 +144,7 @@ def _reader(paths: list[Parts], expected: Expected) -> Reader:
     if system == "canvas":
         certain = {found[0].student for found in map(_canvas, paths) if len(found) == 1}
         known = certain.union(expected.students)
-        return lambda path: _likeliest(_canvas(path), known)
+        return lambda path: _likeliest(_canvas(path), known, expected)
     if _is_one_submission(paths, expected):
         return lambda path: None
 
@@ -178,16 +179,25 @@ def _canvas_claim(found: re.Match[str]) -> _Claim:
     return _Claim(found["id"], (found["file"] or found["page"],), origin, bool(found["late"]))
 
 
-def _likeliest(readings: list[_Claim], known: Collection[str]) -> _Claim | None:
-    """The reading whose user is known. Failing that, a group's number is small and an id is not."""
+def _likeliest(readings: list[_Claim], known: Collection[str], expected: Expected) -> _Claim | None:
+    """The reading whose user is known, or else a guess, which names its rival."""
     if len(readings) < 2:
         return readings[0] if readings else None
     first, numbered = readings
     if (first.student in known) != (numbered.student in known):
         return first if first.student in known else numbered
-    if numbered.origin.upload == 0 or int(first.student) < 100 < numbered.origin.upload:
-        return replace(numbered, rival=first.student)
-    return first
+    if expected.is_notebook(first.path[0]) or 0 < numbered.origin.upload < 100:
+        return first  # the number is part of the file's own name, as in 01_trees.ipynb
+    guess, rival = (numbered, first) if _seems_a_group(first, numbered) else (first, numbered)
+    return replace(guess, rival=rival.student)
+
+
+def _seems_a_group(first: _Claim, numbered: _Claim) -> bool:
+    """A group's number is at most a year, and Canvas has more attachments than users."""
+    number, upload = int(first.student), numbered.origin.upload
+    if number > 9999 or _DATE.fullmatch(str(upload)):
+        return False
+    return number < 100 or upload == 0 or upload > int(numbered.student)
 
 
 def _moodle(path: Parts) -> _Claim | None:

@@ -17,6 +17,7 @@ class Origin:
     quiz: bool = False
     upload: int = 0  # Canvas's id of the newest file; these rise with time
     repeated: bool = False  # the same work had been uploaded before
+    latest: str = ""  # when it last was, in ISO form, if that is after the time that counts
 
 
 def load_origins(course: Course, assignment: str) -> dict[str, Origin]:

@@ -9,6 +9,7 @@ from grader.course.lms.origins import Origin
 from grader.course.lms.roster import ClassSheet, moodle_grade_columns
 
 _GROUP = ("group", "group name", "team", "gruppe", "groupe", "grupo", "группа", "группы")
+_ANONYMOUS = "Participant"
 _NOT_IN_MOODLES_FILE_NAMES = re.compile(r"""&?(amp|lt|gt|quot);|[&<>"`|':\\/\s_]""")
 
 
@@ -26,12 +27,18 @@ def find_owners(
 ) -> Owners:
     """A submission that is in neither `rows` nor `unknown` is simply not in the sheet."""
     groups = _groups(listed, origins)
-    if listed.system == "moodle" and groups:
-        owners = _moodle_teams(listed, submissions, origins, groups)
-    elif listed.system == "canvas":
-        owners = _canvas_users(listed, submissions, origins, groups)
+    from_moodle = {x for x, origin in origins.items() if origin.system == "moodle"}
+    others = [x for x in submissions if x not in from_moodle]
+    if listed.system == "canvas":
+        owners = _canvas_users(listed, others, origins, groups)
     else:
-        owners = Owners({x: [listed.rows.spelling(x)] for x in submissions if x in listed.rows})
+        owners = Owners({x: [listed.rows.spelling(x)] for x in others if x in listed.rows})
+    if listed.system == "moodle" and groups:
+        for submission in (x for x in others if x not in origins):
+            owners.rows.pop(submission, None)
+            owners.unknown[submission] = "it may be a team's id. Import the download again"
+    names = {x: origins[x].name for x in submissions if x in from_moodle}
+    _add_moodles(owners, listed, names, groups)
     _drop_contested(owners)
     return owners
 
@@ -50,39 +57,47 @@ def _groups(listed: ClassSheet, origins: Mapping[str, Origin]) -> dict[str, str]
     return {student: row.cells[at].strip() for student, row in listed.rows.items()}
 
 
-def _moodle_teams(
-    listed: ClassSheet,
-    submissions: Collection[str],
-    origins: Mapping[str, Origin],
-    groups: Mapping[str, str],
-) -> Owners:
+def _add_moodles(
+    owners: Owners, listed: ClassSheet, names: Mapping[str, str], groups: Mapping[str, str]
+) -> None:
     """A team's id may be any participant's too, so only the name says whose the work is."""
-    owners = Owners()
     members: dict[str, list[str]] = {}
     for student, group in groups.items():
         members.setdefault(_moodle_name(group), []).append(student)
-    for submission in submissions:
-        origin = origins.get(submission)
-        name = _moodle_name(origin.name) if origin else ""
-        team = members.get(name, []) if name else []
-        if origin is None:
-            owners.unknown[submission] = "it may be a team's id. Import the download again"
-        elif len({groups[student] for student in team}) == 1:
+    members.pop("", None)
+    # Anonymous marking gives everybody one name. Only a worksheet says what it is in this language.
+    anonymous = listed.system != "moodle" and len(names) > 1 and len(set(names.values())) == 1
+    for submission, name in names.items():
+        team = members.get(_moodle_name(name), [])
+        if len({groups[student] for student in team}) == 1:
             owners.rows[submission] = team
-        elif submission in groups and (
-            origin.system != "moodle" or name in _own_names(listed, submission, groups[submission])
-        ):
-            owners.rows[submission] = [submission]
-        else:
-            owners.unknown[submission] = f"no one group in the sheet is named {origin.name!r}"
-    return owners
+        elif submission in listed.rows and (anonymous or _is_own_name(name, listed, submission)):
+            owners.rows[submission] = [listed.rows.spelling(submission)]
+        elif groups:
+            owners.unknown[submission] = (
+                f"no one group in the sheet is named {name!r}, nor is the student with that id"
+            )
+        elif submission in listed.rows:
+            owners.unknown[submission] = (
+                f"it was downloaded as {name!r}, and the row with that id lacks that name. Put it "
+                "in the column of names or, if it is a team's, add a column headed Group"
+            )
 
 
-def _own_names(listed: ClassSheet, student: str, group: str) -> set[str]:
+def _is_own_name(name: str, listed: ClassSheet, student: str) -> bool:
     """Before 4.1, Moodle gave each member a copy of a team's work, as "Team A-Ada Lovelace"."""
-    anonymous = listed.rows[student].cells[listed.id_column].strip().removesuffix(student)
-    names = (listed.names[student], anonymous)
-    return {_moodle_name(prefix + name) for name in names for prefix in ("", f"{group}-")}
+    own = listed.names[student]
+    hidden = listed.rows[student].cells[listed.id_column].strip().removesuffix(student)
+    forms = {_moodle_name(x) for x in (own, hidden, _ANONYMOUS)} - {""}
+    if any(f"-{_moodle_name(name)}".endswith(f"-{form}") for form in forms):
+        return True
+    # Staff's own sheet may put the surname first, or have a middle name.
+    fewer, more = sorted((_words(name), _words(own)), key=len)
+    return len(fewer) > 1 and fewer <= more
+
+
+def _words(name: str) -> set[str]:
+    return {_canvas_name(word) for word in re.split(r"[\s,]", name)} - {""}
 
 
 def _moodle_name(name: str) -> str:

@@ -11,7 +11,7 @@ MAX_FILE_MB = 32
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii"]
 # A roster has too few letters to choose among more: Núñez passes for Polish.
-_CODE_PAGES = ["cp1252", "cp1251"]
+GUESSED = ["cp1252", "cp1251"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path, code_page: str | None = None) -> Text:
     """`code_page` applies only to a file that is not Unicode, so an LMS's own files still read."""
-    pages = [code_page] if code_page else _CODE_PAGES
+    pages = [code_page] if code_page else GUESSED
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,
@@ -49,7 +49,7 @@ def decode(data: bytes, path: Path, code_page: str | None = None) -> Text:
         raise GraderError(
             f"{path} cannot be read as {found or 'text'}. Save it as UTF-8."
         ) from error
-    return Text(content, found if found in _CODE_PAGES and not code_page else None)
+    return Text(content, found if found in GUESSED and not code_page else None)
 
 
 def check_code_page(name: str) -> None:

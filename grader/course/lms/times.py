@@ -7,7 +7,8 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from grader import files
-from grader.course.deadlines import parse_time, parse_timestamp
+from grader.course.clock import SECRET, Clock
+from grader.course.deadlines import parse_time
 from grader.course.ids import ById
 from grader.course.lms.attempts import TIMESTAMP, UNDATED
 from grader.course.lms.origins import Origin
@@ -53,7 +54,9 @@ def read_times(path: Path, settings: Settings) -> TimeSheet:
 
 def match_times(sheet: TimeSheet, origins: Mapping[str, Origin]) -> StatedTimes:
     listed = sheet.listed
-    owners = find_owners(listed, origins.keys(), origins)
+    # Staff's own list of ids and times goes by the ids that the work has, a team's too.
+    ids_alone = listed.system == "plain" and not any(listed.names.values())
+    owners = find_owners(listed, origins.keys(), {} if ids_alone else origins)
     stated = StatedTimes(by_moodle=listed.system == "moodle", notices=listed.sheet.notices)
     for submission, students in owners.rows.items():
         if times := [sheet.by_row[student] for student in students if student in sheet.by_row]:
@@ -70,15 +73,16 @@ def match_times(sheet: TimeSheet, origins: Mapping[str, Origin]) -> StatedTimes:
     return stated
 
 
-def time_of(folder: Path, zone: ZoneInfo) -> datetime | None:
+def time_of(folder: Path, clock: Clock, zone: ZoneInfo) -> datetime | None:
     """The time in the folder's timestamp.txt, if it has one that can be read."""
     try:
-        with (folder / TIMESTAMP).open(errors="replace") as stamp:
-            return parse_timestamp(stamp.read(100), zone)
+        with (folder / TIMESTAMP).open("rb") as stamp:
+            return clock.timestamp(stamp.read(200), zone, submitted=(folder / SECRET).exists())
     except (OSError, GraderError):
         return None
 
 
 def set_time(folder: Path, time: datetime) -> None:
-    files.write(folder / TIMESTAMP, f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
+    zone = "+0000" if (folder / SECRET).exists() else "UTC"  # from `submit`, "UTC" may be UTC+3
+    files.write(folder / TIMESTAMP, f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} {zone}")
     (folder / UNDATED).unlink(missing_ok=True)

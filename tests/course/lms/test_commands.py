@@ -46,7 +46,9 @@ def test_an_extension_holds_for_an_id_in_another_normal_form(term):
 def test_the_feedback_zip_has_each_page_under_a_name_that_moodle_takes(term):
     term.grader("import", "trees", download(term, "One_31_assignsubmission_file"), "--on-time")
     term.grade()
-    (term.root / "sheet.csv").write_text("Identifier,Grade,Maximum grade\nParticipant 31,,9")
+    (term.root / "sheet.csv").write_text(
+        "Identifier,Full name,Grade,Maximum grade\nParticipant 31,One,,9"
+    )
     term.grader("export", "trees", "--into", "sheet.csv", "--feedback")
     with zipfile.ZipFile(term.root / "reports/trees/grades-feedback.zip") as archive:
         pages = {tuple(x.split("_", 4)[1:]): archive.read(x) for x in archive.namelist()}

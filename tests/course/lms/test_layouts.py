@@ -87,8 +87,20 @@ def test_a_class_list_decides_between_two_readings_of_a_canvas_name(course, name
     assert (imported.new, imported.notices) == ([student], [])
 
 
-def test_without_a_class_list_the_other_reading_is_named(course):
-    assert "could also mean user 1." in course.take({"laba_1_501_9001_x.ipynb": ""}).notices[0]
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("laba_1_501_9001_x.ipynb", "1"),
+        ("laba_101_501_9001_x.ipynb", "101"),
+        ("team_2027_501_9001_x.ipynb", "2027"),
+        ("one_501_9001_20270301_x.ipynb", "9001"),
+        ("one_501_9001_2027_x.ipynb", "9001"),
+    ],
+)
+def test_without_a_class_list_the_other_reading_is_named(course, name, other):
+    imported = course.take({name: ""})
+    assert imported.new == ["501"]
+    assert f"could also mean user {other}." in imported.notices[0]
 
 
 def test_a_quiz_has_no_late_flag_so_its_work_is_undated(course):

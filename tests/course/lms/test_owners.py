@@ -103,3 +103,59 @@ def test_digits_at_the_end_of_a_name_do_not_change_whose_quiz_it_is(course):
     course.take({"student_1503_question_7_9_x.ipynb": ""})
     exported = course.export(CANVAS + "Other,1503,,A,,\n", standing("1503", 9))
     assert marks(exported, "ID", "Trees (12)") == {"503": "9"}
+
+
+WORKSHEET = (
+    "Identifier,Full name,Grade,Maximum grade,Last modified (grade)\nParticipant 7,{},,10,-\n"
+)
+
+
+def exported_marks(course, sheet, *standings):
+    is_plain = sheet.startswith("id")
+    exported = course.export(sheet, *standings, column="Grade")
+    return marks(exported, "id" if is_plain else "Identifier"), " ".join(exported.notices)
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        WORKSHEET.format("Zoe Other") + "Participant 8,Ada Byron,,10,-",
+        "id,name,Grade\n7,Zoe Other,\n8,Ada Byron,",
+        "id,name,Grade\n7,,\n8,Ada Byron,",
+        "id,name,Group,Grade\n7,Zoe Other,Team B,\n8,Ada Byron,Team C,",
+    ],
+)
+def test_no_sheet_gives_a_teams_mark_to_the_stranger_with_its_id(course, sheet):
+    course.take(moodle("Team A_7", "Ada Byron_8"))
+    given, notices = exported_marks(course, sheet, standing("7", 9), standing("8", 4))
+    assert given == {"8": "4"}
+    assert "No mark for 7 is exported" in notices and "'Team A'" in notices
+
+
+def test_a_plain_sheets_groups_get_their_teams_marks(course):
+    course.take(moodle("Team A_7"))
+    sheet = "id,name,Group,Grade\n7,Zoe Other,Team B,\n8,Ada Byron,Team A,"
+    assert exported_marks(course, sheet, standing("7", 9))[0] == {"8": "9"}
+
+
+@pytest.mark.parametrize("sheet", [WORKSHEET, "id,name,Grade\n7,{},"])
+@pytest.mark.parametrize(
+    ("downloaded", "listed"),
+    [
+        ("Zoe ONeil", "Zoe O'Neil"),
+        ("Zoe Other", '"OTHER, Zoe Ann"'),
+        ("Team A-Zoe Other", "Zoe Other"),
+        ("Participant", "Zoe Other"),
+        (None, "Zoe Other"),  # 0.1.0 kept no names
+    ],
+)
+def test_a_students_own_mark_reaches_their_row(course, sheet, downloaded, listed):
+    if downloaded:
+        course.take(moodle(f"{downloaded}_7"))
+    assert exported_marks(course, sheet.format(listed), standing("7", 9))[0] == {"7": "9"}
+
+
+def test_anonymous_marking_is_known_in_any_language(course):
+    course.take(moodle("Участник_7", "Участник_8"))
+    given, _ = exported_marks(course, "id,Grade\n7,\n8,", standing("7", 9), standing("8", 4))
+    assert given == {"7": "9", "8": "4"}

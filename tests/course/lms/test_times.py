@@ -108,3 +108,24 @@ def test_a_copy_that_only_corrects_a_name_keeps_its_time_however_often_it_is_imp
     for _ in range(2):
         course.take({"one_LATE_1_8_t.ipynb": "a"}, times=plain(SECOND))
         assert stamp(course) == FIRST
+
+
+@pytest.mark.parametrize(("file", "sheet"), [("1/t.ipynb", plain), (FOLDER, worksheet)])
+@pytest.mark.parametrize("history", ["a1 b2 a3 b2", "a1 b2 a3 a1 b2", "a1 a3 b2", "a1 b2 a4 c3"])
+def test_work_that_was_handed_in_again_is_as_new_as_its_last_copy(course, file, sheet, history):
+    for work, day in history.split():
+        imported = course.take({file: work}, times=sheet(f"2027-03-0{day} 10:00"))
+    assert course.files()["1/trees/t.ipynb"] == "a"
+    assert "is older than the work already here" in imported.notices[0]
+    course.take({file: "newest"}, times=sheet("2027-03-05 10:00"))
+    assert course.files()["1/trees/t.ipynb"] == "newest"
+
+
+def test_import_reads_times_in_the_exchanges_zone(course):
+    course.write("nbgrader_config.py", 'c.Exchange.timezone = "Asia/Kolkata"')
+    indian = "2027-03-03 17:30:00.000000 IST"
+    course.take({"1/t.ipynb": "new", "1/timestamp.txt": indian})
+    assert stamp(course) == SECOND
+    course.write("submitted/1/trees/timestamp.txt", indian)
+    course.take({"1/t.ipynb": "old"}, times=plain(FIRST))
+    assert course.files()["1/trees/t.ipynb"] == "new"

@@ -17,10 +17,12 @@
       .attr("data-search", "");
     const colour = why.status === "needs autograding" ? "label-warning" : "label-danger";
     const label = $("<span>").addClass(`label ${colour}`).text(why.status);
-    label.attr("title", [...why.reasons, why.remedy].join("\n"));
+    // That list is for marking anonymously, and a reason or remedy may name the student.
+    if (view !== window.SubmittedNotebookUI) {
+      label.attr("title", [...why.reasons, why.remedy].join("\n"));
+    }
     const cell = this.$(".status, .score").first();
     cell.empty().attr("data-order", -1).append(label);
-    // The other lists are for marking anonymously, and a reason may name a student.
     if (cell.is(".status")) {
       const reason = $("<div>").addClass("small text-muted").text(why.reasons[0] ?? "");
       cell.append(reason.css({ "max-width": "28em", margin: "4px auto 0" }));
