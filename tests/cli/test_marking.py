@@ -73,7 +73,8 @@ def test_the_same_work_saved_again_and_flagged_late_stays_on_time(term):
 def test_moodle_from_download_to_worksheet(term, remedy, marks):
     term.set_deadline()
     (term.root / "sheet.csv").write_text(MOODLE)
-    file = download(term, {n: f"Simulated_{n}_assignsubmission_file/" for n in "12"})
+    names = {"1": "Simulated One", "2": "Simulated Two"}
+    file = download(term, {n: f"{name}_{n}_assignsubmission_file/" for n, name in names.items()})
     assert "will be held: 1, 2." in term.grader("import", "trees", file)
     term.grade()
     assert filled_in(term, "Grade") == ["", "", ""]
