@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import time
 from contextlib import suppress
-from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
@@ -48,8 +47,7 @@ def marks(outcomes):
 
 def take(course, download):
     (path := course.root / "download.zip").write_bytes(zipped(download))
-    places = {name: course.root / name for name in ("submitted", "attempts")}
-    return import_download(path, assignment="ps", zone=ZoneInfo("UTC"), **places)
+    return import_download(Course(course.root), "ps", path)
 
 
 def right_notebook(course, answers=RIGHT):
