@@ -1,6 +1,5 @@
 """The trusted side's handle on one child: send a request, read records, enforce the limits."""
 
-import fcntl
 import json
 import os
 import select
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from grader.sandbox import protocol, scratch
+from grader.sandbox.disk import DiskUse
 from grader.sandbox.launch import ForkServer
 from grader.sandbox.limits import MB, Limits
 from grader.sandbox.outcomes import GARBLED, Failure, Fatal
@@ -55,7 +55,7 @@ class Child:
         self._server, self._limits, self._seconds = server, limits, seconds
         scratch.empty(server.scratch)
         scratch.fill(server.scratch, setting.files)
-        given = scratch.size(server.scratch, sys.maxsize) if setting.files else 0
+        given = DiskUse(server.scratch, sys.maxsize).count() if setting.files else 0
         with ExitStack() as held:
             self._shared = _shared_file()
             held.callback(os.close, self._shared)
@@ -72,6 +72,7 @@ class Child:
             self._held = held.pop_all()
         self._line.setblocking(False)
         self._meter = Meter(self._pid, limits, server.scratch, given, server.rss)
+        self._held.callback(self._meter.close)
         self._unsent = memoryview(b"")
         self._received = 0
         self._signalled = False
@@ -239,6 +240,8 @@ def _cause(status: int, limits: Limits) -> Failure:
 
 def _shared_file() -> int:
     if sys.platform == "linux":
+        import fcntl  # Windows has none, and imports this module all the same
+
         descriptor = os.memfd_create("journal", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         os.ftruncate(descriptor, JOURNAL_BYTES)
         # The child holds a descriptor too, and must not grow the file past the caps.

@@ -5,20 +5,20 @@ import os
 import signal
 import socket
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from grader.sandbox import libc
 from grader.sandbox.paths import allow_own_process, build_ruleset
 from grader.sandbox.protocol import LISTENER
-from grader.sandbox.syscalls import build_filters
+from grader.sandbox.syscalls import PR_SET_NO_NEW_PRIVS, build_filters
 
 CHILDREN_PER_RULESET = 100
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 CAPABILITY_VERSION_3 = 0x20080522
 CAP_DAC_READ_SEARCH = 1 << 2
-
-_libc = ctypes.CDLL(None, use_errno=True)
 
 
 class Confinement:
@@ -27,7 +27,7 @@ class Confinement:
         self._ruleset = self._build()
         self._children = 0
         self._filter, self._last_filter = build_filters()
-        _check(_libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+        libc.call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         _drop_capabilities()
 
     def before_fork(self) -> None:
@@ -39,14 +39,14 @@ class Confinement:
 
     def enter(self, line: socket.socket) -> None:
         """Confine this process for good, and send the supervisor its listener."""
-        _check(_libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
-        with self._ruleset:
+        libc.call("prctl", PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        libc.call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        with closing(self._ruleset):
             allow_own_process(self._ruleset)
             self._ruleset.restrict()
-        listener = self._filter.load()
-        assert listener is not None
-        with listener:
-            socket.send_fds(line, [LISTENER], [listener.fileno()])
+        listener = self._filter.load_with_listener()
+        socket.send_fds(line, [LISTENER], [listener])
+        os.close(listener)
         self._last_filter.load()
 
 
@@ -57,11 +57,6 @@ def _drop_capabilities() -> None:
     """
     header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
     sets = (ctypes.c_uint32 * 6)()  # effective, permitted and inheritable, low words first
-    _check(_libc.capget(header, sets))
+    libc.call("capget", header, sets)
     kept = sets[1] & CAP_DAC_READ_SEARCH
-    _check(_libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)))
-
-
-def _check(result: int) -> None:
-    if result:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    libc.call("capset", header, (ctypes.c_uint32 * 6)(kept, kept))

@@ -1,9 +1,7 @@
 """Where the trusted side starts: a `Sandbox` keeps warm servers and opens sessions on them."""
 
-import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -11,9 +9,10 @@ from grader.sandbox.child import Child, Setting
 from grader.sandbox.launch import ForkServer
 from grader.sandbox.limits import Limits
 from grader.sandbox.outcomes import SandboxError
+from grader.sandbox.probe import why_no_code_runs, why_unconfined
 from grader.sandbox.session import Session
 
-__all__ = ["Sandbox", "SandboxError", "why_unconfined"]
+__all__ = ["Sandbox", "SandboxError", "why_no_code_runs", "why_unconfined"]
 
 # A fork costs in proportion to the server's memory, so each notebook gets the smallest that serves.
 LIGHT = """
@@ -30,24 +29,6 @@ SCIENCE = (
 """
 )
 NEED_SCIENCE = frozenset({"matplotlib", "pylab", "scipy", "seaborn", "shap", "sklearn", "xgboost"})
-
-
-@cache
-def why_unconfined() -> str | None:
-    """Return why this system cannot confine student code, or None if it can."""
-    if sys.platform != "linux":
-        return "The sandbox needs Linux."
-    import landlockpy
-    import seccompy
-
-    if not landlockpy.supported():
-        return "The sandbox needs Landlock: Linux 5.13 or later, with Landlock enabled."
-    try:
-        if seccompy.action_supported(seccompy.Action.USER_NOTIF):
-            return None
-    except OSError:
-        pass
-    return "The sandbox needs seccomp with user notification, on x86-64 or AArch64."
 
 
 class Sandbox:
@@ -71,11 +52,18 @@ class Sandbox:
         """`imports` names the notebook's top-level modules; `shell` lets `!command` run."""
 
         def start(seconds: float) -> Child:
+            if reason := why_no_code_runs():
+                raise SandboxError(reason)
             try:
                 server = self._server(_modules(imports))
                 return Child(server, self._limits, Setting(files, env, shell), seconds)
             except OSError as error:
                 raise SandboxError(f"The sandbox could not start a notebook: {error}.") from error
+            except SandboxError as error:
+                # The probe starts a process, so it is only asked to explain a failure.
+                if self._confine and (reason := why_unconfined()):
+                    raise SandboxError(reason) from error
+                raise
 
         with closing(Session(self._limits, start)) as session:
             yield session
@@ -91,8 +79,6 @@ class Sandbox:
         self.close()
 
     def _server(self, modules: str) -> ForkServer:
-        if self._confine and (reason := why_unconfined()):
-            raise SandboxError(reason)
         if modules in self._servers and not self._servers[modules].alive():
             self._servers.pop(modules).close()
         if modules not in self._servers:

@@ -13,20 +13,20 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import grader
 from grader.sandbox import scratch
 from grader.sandbox.limits import Limits
 from grader.sandbox.outcomes import SandboxError
 from grader.sandbox.protocol import FORK, REAP
 
 PATIENCE = 600  # seconds; a cold start on a busy network file system is slow
-BOOT = """
+IMPORT_PACKAGE = """
 import sys
 sys.path.insert(0, sys.argv.pop())
 import grader
 del sys.path[0]
-from grader.sandbox.server import main
-main()
 """
+BOOT = "from grader.sandbox.server import main; main()"
 
 
 class ForkServer:
@@ -46,12 +46,11 @@ class ForkServer:
             "hidden": [str(path) for path in hidden],
             "confine": confine,
         }
-        checkout = str(Path(__file__).parents[2])
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", BOOT, json.dumps(settings), checkout],
+                python_command(BOOT, json.dumps(settings)),
                 cwd=self.scratch,
-                env=_environment(self._home, self.scratch),
+                env=environment(self._home, self.scratch),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
@@ -107,7 +106,13 @@ class ForkServer:
         return int.from_bytes(answer, signed=True)
 
 
-def _environment(home: Path, work: Path) -> dict[str, str]:
+def python_command(code: str, *arguments: str) -> list[str]:
+    """The command that runs `code` with this copy of the package, however it was found."""
+    checkout = str(Path(grader.__file__).parents[1])
+    return [sys.executable, "-P", "-c", IMPORT_PACKAGE + code, *arguments, checkout]
+
+
+def environment(home: Path, work: Path) -> dict[str, str]:
     threads = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
     return {
         **{name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},

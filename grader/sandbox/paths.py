@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from landlockpy import AccessFS, Ruleset, Scope
+from grader.sandbox.landlock import Access, Ruleset
 
-READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
+READ_FILE = Access.READ_FILE | Access.EXECUTE
 SCRATCH = (
-    (AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE | AccessFS.REFER)
-    | (AccessFS.READ_DIR | AccessFS.MAKE_DIR | AccessFS.REMOVE_DIR)
-    | (AccessFS.MAKE_REG | AccessFS.MAKE_SYM | AccessFS.REMOVE_FILE)
+    (Access.READ_FILE | Access.WRITE_FILE | Access.TRUNCATE | Access.REFER)
+    | (Access.READ_DIR | Access.MAKE_DIR | Access.REMOVE_DIR)
+    | (Access.MAKE_REG | Access.MAKE_SYM | Access.REMOVE_FILE)
 )
 SYSTEM = """
     /dev/random /dev/urandom /dev/zero
@@ -31,13 +31,13 @@ def build_ruleset(scratch: Path, hidden: Sequence[Path], readable: Sequence[Path
     for root in roots:
         for pattern in ("grader", "python*/*-packages/grader"):
             packages.update(path.resolve() for path in root.glob(pattern))
-    ruleset = Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
+    ruleset = Ruleset()
     for root in roots:
         for path, access in _around(root, hidden, [*packages]):
             with suppress(FileNotFoundError, PermissionError):
-                ruleset.allow_path(path, access)
-    ruleset.allow_path("/dev/null", AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
-    ruleset.allow_path(scratch, SCRATCH)
+                ruleset.allow(path, access)
+    ruleset.allow("/dev/null", Access.READ_FILE | Access.WRITE_FILE | Access.TRUNCATE)
+    ruleset.allow(scratch, SCRATCH)
     return ruleset
 
 
@@ -46,7 +46,7 @@ def allow_own_process(ruleset: Ruleset) -> None:
     for name in ("maps", "stat", "statm", "status"):
         # Left open: procfs would forget the inode, and the rule with it.
         os.open(f"/proc/self/{name}", os.O_PATH)
-        ruleset.allow_path(f"/proc/self/{name}", AccessFS.READ_FILE)
+        ruleset.allow(f"/proc/self/{name}", Access.READ_FILE)
 
 
 def _libraries() -> Iterator[Path]:
@@ -63,7 +63,7 @@ def _libraries() -> Iterator[Path]:
 
 def _around(
     path: Path, hidden: Sequence[Path], packages: Sequence[Path]
-) -> Iterator[tuple[Path, AccessFS]]:
+) -> Iterator[tuple[Path, Access]]:
     """Landlock can only allow, so a folder is left out by allowing each of its siblings."""
     hidden = [secret for secret in hidden if secret.is_relative_to(path)]
     packages = [secret for secret in packages if secret.is_relative_to(path)]
@@ -73,9 +73,9 @@ def _around(
         if path.is_symlink():
             return
         if not hidden and not packages:
-            yield path, READ_FILE | AccessFS.READ_DIR if path.is_dir() else READ_FILE
+            yield path, READ_FILE | Access.READ_DIR if path.is_dir() else READ_FILE
             return
         if not hidden:
-            yield path, AccessFS.READ_DIR  # imports list the folder that holds our package
+            yield path, Access.READ_DIR  # imports list the folder that holds our package
         for entry in path.iterdir() if path.is_dir() else ():
             yield from _around(entry, hidden, packages)

@@ -7,10 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-ENTRY_BYTES = 4096  # so that empty files count too
-MAX_DEPTH = 64
 GIVEN_AT = 10**9  # a given file's time, by which a child tells that it is unchanged
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 def fill(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -49,30 +46,3 @@ def remove(folder: Path) -> None:
     with suppress(FileNotFoundError):
         empty(folder)
         folder.rmdir()
-
-
-def size(folder: Path, cap: int) -> int:
-    """Count bytes while student code may be running. Counting stops once it passes `cap`."""
-    return _size(str(folder), None, cap, MAX_DEPTH)
-
-
-def _size(name: str, parent: int | None, cap: int, depth: int) -> int:
-    if not depth:
-        return cap + 1
-    try:
-        descriptor = os.open(name, _FOLDER, dir_fd=parent)
-    except OSError:  # removed, or swapped for a link, since it was listed
-        return 0
-    total = 0
-    try:
-        with suppress(FileNotFoundError), os.scandir(descriptor) as entries:
-            for entry in entries:
-                with suppress(FileNotFoundError):
-                    total += max(ENTRY_BYTES, entry.stat(follow_symlinks=False).st_size)
-                    if entry.is_dir(follow_symlinks=False):
-                        total += _size(entry.name, descriptor, cap - total, depth - 1)
-                if total > cap:
-                    break
-    finally:
-        os.close(descriptor)
-    return total

@@ -3,35 +3,32 @@
 Only arguments passed by value are read, so the child cannot change them after the decision.
 """
 
-import ctypes
 import errno
 import os
 from contextlib import suppress
 
-from seccompy.notify import Listener, RespFlag
-from seccompy.syscalls import syscall_nr
-
+from grader.sandbox import seccomp
 from grader.sandbox.limits import Limits
 from grader.sandbox.outcomes import Fatal
 from grader.sandbox.usage import count_tasks, members, too_many_tasks
 
-_SIGNALS = syscall_nr("kill"), syscall_nr("tgkill")
+_SIGNALS = seccomp.number_of("kill"), seccomp.number_of("tgkill")
 
 
-def decide(descriptor: int, group: int, limits: Limits) -> bool:
+def decide(listener: int, group: int, limits: Limits) -> bool:
     """Answer one waiting call, and return whether it was let through as a signal."""
     # A caller that is interrupted or killed takes its question back.
-    with Listener(os.dup(descriptor)) as listener, suppress(OSError):
-        call = listener.recv()
-        if call.nr not in _SIGNALS:
+    with suppress(OSError):
+        call = seccomp.receive(listener)
+        if call.number not in _SIGNALS:
             # Root ignores RLIMIT_NPROC.
             if count_tasks(members(group)) >= limits.processes:
                 raise Fatal(too_many_tasks(limits))
-        elif refusal := _refusal(ctypes.c_int(call.args[0]).value, group):
-            listener.respond(call.id, error=refusal)
+        elif refusal := _refusal(call.first_argument, group):
+            seccomp.refuse(listener, call, refusal)
             return False
-        listener.respond(call.id, flags=RespFlag.CONTINUE)
-        return call.nr in _SIGNALS
+        seccomp.let_through(listener, call)
+        return call.number in _SIGNALS
     return False
 
 

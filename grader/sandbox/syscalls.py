@@ -10,11 +10,18 @@ import os
 import socket
 import termios
 from collections.abc import Iterator
-from contextlib import suppress
 
-import seccompy
-from seccompy import Action, ArgCmp, CmpOp, Filter, FilterFlag
-from seccompy.syscalls import syscall_nr
+from grader.sandbox.seccomp import (
+    ALLOW,
+    NOTIFY,
+    Filter,
+    Rule,
+    equals,
+    fail_with,
+    has_bits,
+    is_int,
+    is_none_of,
+)
 
 ALLOWED = """
     read write close fstat newfstatat statx stat lstat lseek mprotect munmap brk mremap madvise
@@ -31,7 +38,7 @@ ALLOWED = """
     creat rename renameat renameat2 rmdir link linkat unlink unlinkat symlink symlinkat
     ftruncate flock fsync fdatasync sendfile copy_file_range
     epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 eventfd eventfd2
-    sendto recvfrom sendmsg recvmsg shutdown getsockname getpeername getsockopt seccomp
+    sendto recvfrom recvmsg shutdown getsockname getpeername getsockopt
 """
 # Landlock does not govern these. They report success so that `shutil.copy` works.
 IGNORED = """
@@ -43,9 +50,12 @@ UNSUPPORTED = """
 """
 REFUSED = """
     socket connect bind listen setsid setpgid truncate ptrace mknod mknodat tkill
-    socketpair mmap open openat mkdir mkdirat umask clone fcntl prctl prlimit64 sched_setaffinity
 """
 SUPERVISED = "fork vfork kill tgkill"
+# Afterwards, `sendmsg` could park descriptors in a socket, where no disk count finds them.
+ONLY_WHILE_CONFINING = "sendmsg seccomp"
+FCNTL_COMMANDS = "DUPFD DUPFD_CLOEXEC GETFD SETFD GETFL SETFL GETLK SETLK SETLKW"
+IOCTL_REQUESTS = termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.FIONREAD
 
 CLONE_NAMESPACES = 0x7E020000
 CLONE_PARENT = 0x8000
@@ -56,70 +66,57 @@ PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS = 15, 16, 38
 def build_filters() -> tuple[Filter, Filter]:
     """Return the main filter, and one to add once its listener has been sent to the supervisor.
 
-    The second stops descriptors from being parked in a socket, where no disk count finds them.
+    A call must pass both. libseccomp has one action for all that matches no rule, so the main
+    filter says EPERM. Where both refuse, the kernel gives the error of the one loaded last.
     """
-    flags = FilterFlag.NEW_LISTENER
-    if seccompy.flag_supported(FilterFlag.WAIT_KILLABLE_RECV):
-        flags |= FilterFlag.WAIT_KILLABLE_RECV
-    # On ENOSYS libc falls back from clone3 and openat2, whose arguments no filter can read.
-    main = Filter(Action.ERRNO | errno.ENOSYS, flags=flags)
-    for number in _numbers(ALLOWED):
-        main.allow(number)
-    for name, conditions in _allowed_with():
-        for number in _numbers(name):
-            main.allow(number, args=conditions)
-    for number in _numbers(SUPERVISED):
-        main.notify(number)
-    # A thread with a descriptor table of its own would hide open files from the disk count.
-    shape = CLONE_NAMESPACES | CLONE_PARENT | CLONE_THREAD
-    main.notify("clone", args=[_bits(0, shape, 0)])
-    main.notify("clone", args=[_bits(0, shape | CLONE_FILES, CLONE_THREAD | CLONE_FILES)])
-    answers = {IGNORED: 0, UNSUPPORTED: errno.ENOTSUP, REFUSED: errno.EPERM, "ioctl": errno.ENOTTY}
-    for names, answer in answers.items():
-        for number in _numbers(names):
-            main.errno(number, answer)
-    last = Filter(Action.ALLOW)
-    last.errno("sendmsg", errno.EPERM)
-    last.errno("seccomp", errno.EPERM)
-    for each in (main, last):
-        _ = each.program  # compiled once here, not in every child
+    rules = [
+        Rule(ALLOW, ALLOWED),
+        *_rules_on_arguments(),
+        Rule(NOTIFY, SUPERVISED),
+        Rule(fail_with(0), IGNORED),
+        Rule(fail_with(errno.ENOTSUP), UNSUPPORTED),
+    ]
+    main = Filter([*rules, Rule(ALLOW, ONLY_WHILE_CONFINING)], otherwise=fail_with(errno.EPERM))
+    left_to_main = [Rule(ALLOW, rule.calls) for rule in rules if rule.calls != "ioctl"]
+    last = Filter(
+        [
+            *left_to_main,
+            Rule(fail_with(errno.EPERM), REFUSED),
+            Rule(fail_with(errno.EPERM), ONLY_WHILE_CONFINING),
+            *(Rule(ALLOW, "ioctl", [equals(1, request)]) for request in IOCTL_REQUESTS),
+            # Programs take this to mean that there is no terminal.
+            *(Rule(fail_with(errno.ENOTTY), "ioctl", [x]) for x in is_none_of(1, IOCTL_REQUESTS)),
+        ],
+        # On ENOSYS libc falls back from clone3 and openat2, whose arguments no filter can read.
+        otherwise=fail_with(errno.ENOSYS),
+    )
     return main, last
 
 
-def _allowed_with() -> Iterator[tuple[str, list[ArgCmp]]]:
+def _rules_on_arguments() -> Iterator[Rule]:
     # Before ABI 3, Landlock lets a file that is not opened for writing be truncated.
-    for name, flags in (("open", 1), ("openat", 2)):
-        yield name, [_bits(flags, os.O_ACCMODE | os.O_TRUNC, os.O_RDONLY)]
-        yield name, [_bits(flags, os.O_ACCMODE, os.O_WRONLY)]
-        yield name, [_bits(flags, os.O_ACCMODE, os.O_RDWR)]
+    for call, flags in (("open", 1), ("openat", 2)):
+        yield Rule(ALLOW, call, [has_bits(flags, os.O_ACCMODE | os.O_TRUNC, os.O_RDONLY)])
+        yield Rule(ALLOW, call, [has_bits(flags, os.O_ACCMODE, os.O_WRONLY)])
+        yield Rule(ALLOW, call, [has_bits(flags, os.O_ACCMODE, os.O_RDWR)])
     # A folder that its owner cannot list would hide files from the disk count.
-    yield "mkdir", [_bits(1, 0o700, 0o700)]
-    yield "mkdirat", [_bits(2, 0o700, 0o700)]
-    yield "umask", [_bits(0, 0o700, 0)]
+    yield Rule(ALLOW, "mkdir", [has_bits(1, 0o700, 0o700)])
+    yield Rule(ALLOW, "mkdirat", [has_bits(2, 0o700, 0o700)])
+    yield Rule(ALLOW, "umask", [has_bits(0, 0o700, 0)])
     # Shared anonymous memory outlives its mapping, so no cap would see it.
-    yield "mmap", [_bits(3, mmap.MAP_SHARED, 0)]
-    yield "mmap", [_bits(3, mmap.MAP_ANONYMOUS, 0)]
+    yield Rule(ALLOW, "mmap", [has_bits(3, mmap.MAP_SHARED, 0)])
+    yield Rule(ALLOW, "mmap", [has_bits(3, mmap.MAP_ANONYMOUS, 0)])
     # asyncio needs a pair. A datagram pair could still send to any address.
-    yield "socketpair", [_int(0, socket.AF_UNIX), _bits(1, 0xF, socket.SOCK_STREAM)]
-    yield "prlimit64", [_int(0, 0)]
-    yield "sched_setaffinity", [_int(0, 0)]
+    stream_pair = [is_int(0, socket.AF_UNIX), has_bits(1, 0xF, socket.SOCK_STREAM)]
+    yield Rule(ALLOW, "socketpair", stream_pair)
+    yield Rule(ALLOW, "prlimit64 sched_setaffinity", [is_int(0, 0)])
     for option in (PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS):
-        yield "prctl", [_int(0, option)]
-    for command in "DUPFD DUPFD_CLOEXEC GETFD SETFD GETFL SETFL GETLK SETLK SETLKW".split():  # noqa: SIM905
-        yield "fcntl", [_int(1, getattr(fcntl, f"F_{command}"))]
-    for request in (termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.FIONREAD):
-        yield "ioctl", [_int(1, request)]
-
-
-def _bits(index: int, mask: int, value: int) -> ArgCmp:
-    return ArgCmp(index, CmpOp.MASKED_EQ, value, mask)
-
-
-def _int(index: int, value: int) -> ArgCmp:
-    return _bits(index, 0xFFFFFFFF, value)
-
-
-def _numbers(names: str) -> Iterator[int]:
-    for name in names.split():
-        with suppress(ValueError):  # aarch64 lacks the older calls
-            yield syscall_nr(name)
+        yield Rule(ALLOW, "prctl", [is_int(0, option)])
+    for command in FCNTL_COMMANDS.split():
+        yield Rule(ALLOW, "fcntl", [is_int(1, getattr(fcntl, f"F_{command}"))])
+    for request in IOCTL_REQUESTS:
+        yield Rule(ALLOW, "ioctl", [is_int(1, request)])
+    # A thread with a descriptor table of its own would hide open files from the disk count.
+    shape = CLONE_NAMESPACES | CLONE_PARENT | CLONE_THREAD
+    yield Rule(NOTIFY, "clone", [has_bits(0, shape, 0)])
+    yield Rule(NOTIFY, "clone", [has_bits(0, shape | CLONE_FILES, CLONE_THREAD | CLONE_FILES)])

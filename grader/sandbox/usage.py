@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.sandbox import scratch
+from grader.sandbox.disk import DiskUse
 from grader.sandbox.limits import MB, Limits
 from grader.sandbox.outcomes import Failure, Fatal, Lack, SandboxError
 
@@ -64,6 +64,7 @@ class Meter:
         """`given` bytes of files and `rss` bytes in each process are not the student's doing."""
         self._group, self._limits, self._folder = group, limits, folder
         self._disk = given + limits.disk_mb * MB
+        self._files = DiskUse(folder, self._disk)
         self._shared_rss = rss
         self._unlinked_mapping = re.compile(rb" (\d+) +%b/.*\(deleted\)" % re.escape(bytes(folder)))
         self._queued: dict[str, float] = {}
@@ -100,12 +101,19 @@ class Meter:
             raise Fatal(too_much_memory(self._limits))
         if count_tasks(processes) > self._limits.processes:
             raise Fatal(too_many_tasks(self._limits))
-        self.check_disk(self._unlinked(processes))
+        self._check_disk(self._unlinked(processes) + self._files.count())
         self._read_at = time.monotonic()
         return alive
 
-    def check_disk(self, unlinked: int = 0) -> None:
-        if scratch.size(self._folder, self._disk) + unlinked > self._disk:
+    def check_disk(self) -> None:
+        """Check the files that have names. It is quick enough to follow every request."""
+        self._check_disk(self._files.update())
+
+    def close(self) -> None:
+        self._files.close()
+
+    def _check_disk(self, used: int) -> None:
+        if used > self._disk:
             raise Fatal(too_much_disk(self._limits))
         if shutil.disk_usage(self._folder).free < MB:
             raise SandboxError(f"The disk of {self._folder} is full. Free some and grade again.")

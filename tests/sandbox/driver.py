@@ -12,7 +12,8 @@ if __name__ == "__main__":
     course, abi = sys.argv[1:]
     if abi:
         launch.BOOT = (
-            f"import landlockpy\nlandlockpy._syscall.abi_version = lambda: {abi}{launch.BOOT}"
+            "from grader.sandbox import landlock\n"
+            f"landlock.DENIED_BY_ABI = {{{abi}: landlock.DENIED_BY_ABI[{abi}]}}\n{launch.BOOT}"
         )
     with Sandbox(Limits(processes=8, disk_mb=4), hidden=[Path(course)]) as sandbox:
         for line in sys.stdin:

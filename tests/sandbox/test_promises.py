@@ -4,6 +4,7 @@ Each runs with a virtual environment inside the course folder and the package in
 """
 
 import compileall
+import errno
 import json
 import os
 import shutil
@@ -26,6 +27,7 @@ from grader.sandbox.host import why_unconfined
 pytestmark = pytest.mark.skipif(bool(why_unconfined()), reason="this system cannot confine")
 
 NOBODY = 65534
+PARENT = Path(__file__).with_name("parent.py")
 VERSION = f"python{sys.version_info.major}.{sys.version_info.minor}"
 IMPORTS = "import fcntl, mmap, os, resource, socket, stat, subprocess, sys, time\n"
 
@@ -78,7 +80,7 @@ def python_for(user):
 
 
 @contextmanager
-def open_site(user=None, abi=""):
+def open_site(user=None, abi="", parent=()):
     with tempfile.TemporaryDirectory() as name:
         root = Path(name).resolve()
         root.chmod(0o755)
@@ -96,7 +98,7 @@ def open_site(user=None, abi=""):
         compileall.compile_file(packages / "grader" / "answers.py", quiet=1)
         shutil.copy(Path(__file__).with_name("driver.py"), root)
         with subprocess.Popen(
-            [venv / "bin" / "python", root / "driver.py", course, abi],
+            [*parent, venv / "bin" / "python", root / "driver.py", course, abi],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -107,12 +109,21 @@ def open_site(user=None, abi=""):
             yield Site(course, home, packages / "grader", process, user)
 
 
-@pytest.fixture(scope="module", params=["this user", "ordinary user", "first Landlock ABI"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        "this user",
+        "ordinary user",
+        "first Landlock ABI",
+        pytest.param("no scopes", marks=pytest.mark.thorough),
+    ],
+)
 def site(request):
     if request.param == "ordinary user" and os.geteuid():
         pytest.skip("this user is an ordinary one")
     user = NOBODY if request.param == "ordinary user" else None
-    with open_site(user, "1" if "ABI" in request.param else "") as site:
+    parent = [sys.executable, PARENT, "no scopes"] if request.param == "no scopes" else []
+    with open_site(user, "1" if "ABI" in request.param else "", parent) as site:
         yield site
 
 
@@ -228,6 +239,19 @@ def test_the_caps_cannot_be_lifted_or_dodged(site):
     assert site.refuses("mmap.mmap(-1, 4096)")
     assert site.refuses("os.mkdir('unlisted', 0o300)")
     assert site.refuses("socket.send_fds(socket.socketpair()[0], [b'x'], [0])")
+
+
+def test_a_refused_call_fails_with_the_error_that_programs_expect(site):
+    clone3, fionread, tcgets = 435, 0x541B, 0x5401
+    code = f"""
+import ctypes
+libc = ctypes.CDLL(None, use_errno=True)
+pipe, buffer = os.pipe()[0], ctypes.create_string_buffer(64)
+found = [libc.syscall({clone3}, None, 0) and ctypes.get_errno()]
+for request in ({tcgets}, {fionread} + 1, {fionread} << 8, {fionread}):
+    found.append(libc.ioctl(pipe, request, buffer) and ctypes.get_errno())
+"""
+    assert site.found(code) == [errno.ENOSYS, errno.ENOTTY, errno.ENOTTY, errno.ENOTTY, 0]
 
 
 def test_links_and_deep_folders_are_removed_without_being_followed(site):
