@@ -4,7 +4,6 @@ Steps are counted and not timed, so that load changes nothing. Only the work ins
 cannot be counted, and there generous limits on CPU time and memory stand in.
 """
 
-import resource
 import signal
 import sys
 import threading
@@ -90,6 +89,8 @@ def _limit_time(undo: ExitStack, seconds: float) -> None:
 
 def _limit_memory(undo: ExitStack) -> None:
     if sys.platform == "linux":
+        import resource  # Windows has none
+
         soft, hard = resource.getrlimit(resource.RLIMIT_AS)
         limit = int(ADDRESS_SPACE.read_bytes().split()[0]) * resource.getpagesize() + SPARE_MEMORY
         if soft == resource.RLIM_INFINITY or limit < soft:
