@@ -113,7 +113,7 @@ def test_held_work_says_why_and_a_mark_typed_there_is_reopened(course, open_work
 def test_reopened_extra_credit_without_a_score_can_be_resolved(course, open_work, page):
     course.hand_in("extra", "{")
     course.grade()
-    course.mark("extra", -1, cell="leaf_check")
+    course.mark("extra", -1, cell="leaf_value_check")
     course.sql("UPDATE grade SET manual_score = NULL, extra_credit = 1 WHERE manual_score = -1")
     course.submit("extra", at=EARLY, **BLANK)
     course.grade()
