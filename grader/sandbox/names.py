@@ -1,4 +1,8 @@
-"""Which global names a cell binds and reads, found without running it."""
+"""Which global names a cell binds and reads, found without running it.
+
+`symtable` cannot do this: it sees no read in `n += 1`, takes `x: int` for a binding, and from
+Python 3.12 reports a comprehension's variable as a global.
+"""
 
 import ast
 import re
