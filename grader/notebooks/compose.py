@@ -1,7 +1,6 @@
 """Put questions together as a notebook, in its three forms: source, release and solution."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -50,15 +49,24 @@ If you give an answer twice, the lower one is marked.
 The last cell shows what will be marked, and what is still to do. Then save the notebook, and hand
 in this `.ipynb` file."""
 
-# The function gets globals of its own: a student's `sum = 0` or `from numpy import *` would
-# otherwise replace the built-ins that it uses.
+# The code is one string on one line, because VS Code shows a folded cell in full. It is not
+# compressed: students can read it, and the bytes do not depend on a machine's zlib.
+# It runs with globals of its own, and takes its built-ins by import, since a student's `len = 0`
+# or `from re import *` replaces them in the notebook's.
 SELF_CHECK = """\
-def self_check(names):
-{body}
+# The long line is the Python code of self_check, with the public examples. It holds no answers.
+def self_check():
+    import linecache
+    from builtins import compile, exec, globals
+
+    code = {code!r}
+    file, names = "<self_check>", {{"__name__": "self_check"}}
+    linecache.cache[file] = (0, None, code.splitlines(True), file)  # for tracebacks
+    exec(compile(code, file, "exec"), names)
+    return names["make_self_check"](names["QUESTIONS"], globals())
 
 
-self_check = self_check.__class__(self_check.__code__, {{"__builtins__": __builtins__}})
-self_check = self_check(globals())"""
+self_check = self_check()"""
 
 
 @dataclass(frozen=True)
@@ -132,14 +140,21 @@ def _answered(solved: Cell) -> Cell:
 
 @cache
 def _self_check(exercises: tuple[Exercise, ...]) -> str:
-    """The code of `grader.student`, inside a function so that it leaves one name behind."""
-    modules = [files("grader.student") / f"{name}.py" for name in STUDENT_MODULES]
-    code = "\n".join(module.read_text(encoding="utf-8") for module in modules)
-    code = re.sub(r"(?m)^from grader\..*\n|^\n", "", code)
-    public = ",\n".join(f"    {ex.name!r}: {_public(ex)!r}" for ex in exercises)
-    code += "from math import inf, nan\n"  # as `repr` writes them in an example
-    body = f"{code}questions = {{\n{public}\n}}\nreturn make_self_check(questions, names)"
-    return SELF_CHECK.format(body=textwrap.indent(body, "    "))
+    """The cell that defines `self_check`, and no other name, with nothing of ours installed."""
+    public = "".join(f"    {ex.name!r}: {_public(ex)!r},\n" for ex in exercises)
+    pieces = [
+        *map(_student_code, STUDENT_MODULES),
+        "from math import inf, nan\n",  # as `repr` writes them in an example
+        f"QUESTIONS = {{\n{public}}}\n",
+    ]
+    return SELF_CHECK.format(code="\n".join(pieces))
+
+
+def _student_code(module: str) -> str:
+    """A module of `grader.student`, without its docstring and its imports of the others."""
+    code = (files("grader.student") / f"{module}.py").read_text(encoding="utf-8")
+    code = re.sub(r'(?s)\A""".*?"""\s*', "", code)
+    return re.sub(r"(?m)^from grader\..*\n", "", code)
 
 
 def _public(exercise: Exercise) -> dict[str, Any]:

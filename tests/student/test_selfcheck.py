@@ -1,9 +1,11 @@
 """The self-check as it stands in a released notebook."""
 
 import json
+import linecache
 import re
 import shutil
 import subprocess
+import traceback
 from functools import cache
 from pathlib import Path
 
@@ -89,6 +91,28 @@ def test_an_unreadable_answer_is_told_what_is_expected(check):
 def test_names_that_a_student_reuses_do_not_break_it(habit, check):
     assert "ex1_shares: read as (0, 1/2)" in check("ex1", f"{habit}\nex1_shares = 0, 0.5").out
     assert "not answered" in check("gini", habit).err
+
+
+def test_its_cell_is_a_few_lines_in_an_editor_that_folds_nothing():
+    lines = code_of(forms(*bank()).release, "tool")[0].splitlines()
+    assert len(lines) < 15
+    assert sum(len(line) > 100 for line in lines) == 1
+
+
+def test_it_can_be_set_up_again_after_a_student_has_reused_built_in_names(capsys):
+    names = opened("gini")
+    exec(f"from re import *\nexec = globals = 0\n{RIGHT}", names)
+    exec(code_of(forms("gini").release, "tool")[0], names)
+    names["self_check"]("gini")
+    assert PASSES in capsys.readouterr().out
+
+
+def test_a_traceback_shows_its_lines():
+    with pytest.raises(TypeError) as caught:
+        opened("gini")["self_check"](["gini"])
+    linecache.checkcache()
+    last = traceback.extract_tb(caught.tb)[-1]
+    assert (last.filename, last.line) == ("<self_check>", "elif question not in questions:")
 
 
 def test_it_leaves_one_name_behind_and_may_be_set_up_again():
