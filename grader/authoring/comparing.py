@@ -1,6 +1,7 @@
 """Compare a student's result with the exact one, and say where they differ."""
 
 from fractions import Fraction
+from math import copysign
 from typing import Any
 
 from grader.authoring.checks import Unmet
@@ -8,7 +9,8 @@ from grader.student.answers import brief
 from grader.student.nearness import TOLERANCE, is_finite, near
 
 SHORT = 160  # characters in a result that a message gives whole
-SLIGHT = 1e-4  # a relative error that rounding, and no other method, explains
+GUARDS = range(5, 13)  # the decimal places of the small numbers that cautious code adds
+SAME = 1e-14  # the relative error of a few operations on floats
 
 
 class AnyOf:
@@ -37,14 +39,30 @@ def expect_result(
     if place and len(texts[0]) > SHORT:
         theirs_text, ours_text = brief(theirs, SHORT), brief(_like(theirs, ours), SHORT)
         message = f"at {place}, {called} should have {ours_text}, not {theirs_text}."
-    numbers = is_finite(theirs) and is_finite(ours)
-    if numbers and (near(got, allowed[0], tolerance, SLIGHT) or _is_rounded(theirs, ours)):
+    if is_finite(theirs) and is_finite(ours) and _is_slightly_off(float(theirs), float(ours)):
         message += " Yours is slightly off: do not round, and add no small number."
     raise Unmet(message)
 
 
-def _is_rounded(got: float, wanted: float) -> bool:
-    return got % 1 != 0 and any(near(got, round(wanted, places)) for places in range(2, 9))
+def _is_slightly_off(got: float, wanted: float) -> bool:
+    """Being close is not enough: among close inputs, a wrong method gives a close result too."""
+    if got % 1 == 0 or got == wanted:
+        return False
+    if any(near(got, round(wanted, places), 0, SAME) for places in range(2, 9)):
+        return True
+    return any(_is_added(got, wanted, x) or _is_in_divisor(got, wanted, x) for x in GUARDS)
+
+
+def _is_added(got: float, wanted: float, places: int) -> bool:
+    # If the wanted number's own digits end there, the other is more likely its neighbour.
+    ends_there = round(wanted, places - 1) != wanted == round(wanted, places + 1)
+    return not ends_there and near(got, wanted + copysign(10**-places, got - wanted), 0, SAME)
+
+
+def _is_in_divisor(got: float, wanted: float, places: int) -> bool:
+    """Whether a small number was added to a count by which the result is divided."""
+    count = round(10**-places * got / (wanted - got))
+    return 0 < count <= 1000 and near(got, wanted * count / (count + 10**-places), 0, SAME)
 
 
 def decimals(value: Any) -> Any:

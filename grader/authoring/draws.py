@@ -8,7 +8,11 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from fractions import Fraction
+from math import ceil, floor
 from typing import TYPE_CHECKING, Any
+
+from grader.authoring.checks import AuthorError
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -65,6 +69,18 @@ CLOSE = [
     Scale(-1, 9, centre=9_990_000),
 ]
 FAMILIES = [WHOLE, AROUND_ZERO, DECIMAL, MINUTE, LARGE, CLOSE]
+
+
+def _spanning(low: float, high: float) -> list[Scale]:
+    """Scales that reach from `low` to `high`, the coarsest first."""
+    scales = []
+    for exponent in range(6, -9, -1):
+        step = Fraction(10) ** exponent
+        first, last = ceil(Fraction(str(low)) / step), floor(Fraction(str(high)) / step)
+        if first < last:
+            scales.append(Scale(exponent, ceil((last - first) / 2), centre=(first + last) // 2))
+    return scales
+
 
 CLASSES: dict[type, list[Sequence[Any]]] = {
     int: [
@@ -139,24 +155,36 @@ class Draw(random.Random):
         summed: bool = False,
         smallest: float = 1e-8,
         largest: float = 1e6,
+        between: tuple[float, float] | None = None,
     ) -> list[float]:
-        """`n` ints or floats in no order. Two that differ do so by at least `smallest`.
+        """`n` ints or floats in no order.
+
+        `between` is their range, with both ends. Without it, they lie from `-largest` to `largest`.
+        `smallest` is no bound but a step: two numbers that differ do so by at least that.
 
         Set `summed` for numbers that get added up. They then are of one magnitude and not close
         together, since rounding in a sum would swamp their differences.
         """
         n = self.size() if n is None else n
+        low, high = between or (-largest, largest)
+        if between and not low < high:
+            raise AuthorError(f"`between` takes (low, high), not {between}", near="between=")
 
         def allowed(x: float) -> bool:
-            return abs(x) <= largest and (negative or x >= 0) and (zero or x != 0)
+            return low <= x <= high and (negative or x >= 0) and (zero or x != 0)
+
+        def is_coarse(scale: Scale) -> bool:
+            return bool(10**scale.exponent >= (1 if whole else smallest))
 
         def fits(scale: Scale) -> bool:
-            fine = 10**scale.exponent < (1 if whole else smallest)
-            ends = scale.number(-scale.span), scale.number(scale.span)
-            inside = max(map(abs, ends)) <= largest and (negative or ends[1] > 0)
-            return inside and not fine and not (summed and scale.is_close)
+            first, last = scale.number(-scale.span), scale.number(scale.span)
+            inside = low <= first and last <= high and (negative or last > 0)
+            return inside and is_coarse(scale) and not (summed and scale.is_close)
 
         families = [some for x in FAMILIES if (some := list(filter(fits, x)))]
+        if between:
+            own = list(filter(is_coarse, _spanning(low, high)))
+            families = [*filter(None, (own[:2], own[2:4], own[4:])), *families]
         self.require(families)
         if self.plain:
             scales = [self.choice(families[0][:2])]
@@ -184,10 +212,27 @@ class Draw(random.Random):
             if len(found) == n:
                 break
         self.require(len(found) == n)
+        if found and not unique:
+            vanishing = self._vanishing(found)
+            found = vanishing if all(map(allowed, vanishing)) else found
         # Typed by hand, a list has 2 beside 2.5. Code must not take its type from the first.
         if self.random() < 0.3:
             return [int(x) if x == int(x) else x for x in found]
         return found
+
+    def _vanishing(self, numbers: list[float]) -> list[float]:
+        """Now and then, put in zeros or a run that adds up to 0. Chance gives few of either."""
+        chance, n = self.random(), len(numbers)
+        zero = type(numbers[0])(0)
+        if chance < 0.1:
+            share = self.choice([0.3, 0.7])
+            return [zero if self.random() < share else x for x in numbers]
+        if chance < 0.2 and n > 1:
+            length = self.choice([n, self.randint(2, n)])
+            half = numbers[: length // 2]
+            run = self.sample([*half, *(zero - x for x in half), *[zero] * (length % 2)], length)
+            return self.choice([run + numbers[length:], numbers[length:] + run])
+        return numbers
 
     def labels(
         self, n: int | None = None, *, kind: type | None = None, among: Sequence[Any] = ()

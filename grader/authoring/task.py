@@ -87,6 +87,7 @@ class Task:
         self.equivalents: dict[str, str] = {}  # the reason, by the mutant's change
         self.public_laws: list[Function] = []
         self.explanation = ""
+        self.debugging_advice = ""
         self._model: Function | None = None
         self._reference: Function | None = None
 
@@ -231,6 +232,10 @@ class Task:
     def worked(self, text: str) -> None:
         """The idea behind the solution, shown with its code once answers are released."""
         self.explanation = text
+
+    def debugging(self, text: str) -> None:
+        """How to look for a fault if the failing call takes a function, and so cannot be pasted."""
+        self.debugging_advice = " ".join(text.split())
 
     def self_check(self, function: F) -> F:
         """A public law, `function(submitted, rng)`, that the notebook tries with `assert`."""

@@ -8,6 +8,7 @@ from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task
 from grader.judge.candidates import size_of
 from grader.judge.code import Trusted, same_reply
+from grader.judge.rounding import has_rounded_number, shifted_copies
 from grader.judge.trials import Attempt
 from grader.sandbox.wire import decode
 
@@ -29,6 +30,7 @@ class Fairness:
     def __init__(self, task: Task) -> None:
         self.task = task
         self._attempts = {x.__name__: Attempt(task, Trusted(x)) for x in (task.model, *task.rights)}
+        self._shifted = [Attempt(task, Trusted(x)) for x in shifted_copies(task.model)]
         self._verdicts: dict[tuple[Check, str], bool] = {}
         self._failures: dict[str, list[tuple[str, Check]]] = {}
         self._tried = Counter[str]()
@@ -70,7 +72,17 @@ class Fairness:
         if _is_simple(case):
             self._with_margin |= strayed
             return True
-        return not strayed
+        return not strayed and not self._turns_on_rounding(check, case)
+
+    def _turns_on_rounding(self, check: Check, case: str) -> bool:
+        """Whether the model, just tried on this case, would fail it had rounding gone otherwise."""
+        exchanges = self._attempts[self.task.model.__name__].exchanges
+        replies = {x.call: x.reply for x in exchanges if x.call and has_rounded_number(x.args)}
+        return any(
+            not all(same_reply(shifted.reply(call), reply) for call, reply in replies.items())
+            and shifted.trial(check, case)
+            for shifted in self._shifted
+        )
 
     def _strays(self, solution: str) -> bool:
         """Whether its latest results were the model's, but only just."""

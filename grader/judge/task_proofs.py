@@ -1,10 +1,11 @@
 """Prove that a task gives right solutions full marks, and wrong ones what it declares."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from grader.authoring.checks import AuthorError
-from grader.authoring.task import Task
+from grader.authoring.task import Task, Wrong
 from grader.judge.code import Function, Trusted
 from grader.judge.examiner import Examiner
 from grader.judge.fairness import LeftOut
@@ -29,7 +30,7 @@ def prove_task(task: Task, examiner: Examiner) -> None:
                 message = f"`{right.__name__}` fails `{name}`. {mark['message']}"
                 raise AuthorError(message, defines=right.__name__)
     for wrong in task.wrongs:
-        marks = marks_of(wrong.function)
+        marks = _marks_of_wrong(wrong, examiner)
         for check in wrong.fails:
             if marks[check.name]["score"]:
                 raise AuthorError(f"`{wrong.name}` passes `{check.name}`", defines=wrong.name)
@@ -44,6 +45,25 @@ def prove_task(task: Task, examiner: Examiner) -> None:
             if mark["score"]:
                 message = f"always returning {constant!r} passes `{name}`. Declare it `law=True`"
                 raise AuthorError(message, defines=name)
+
+
+def _marks_of_wrong(wrong: Wrong, examiner: Examiner) -> dict[str, Mark]:
+    """One that cannot be called fails every check, and would explain any student's TypeError."""
+    signature, refusals = inspect.signature(wrong.function), []
+
+    def call(*args: Any) -> Any:
+        try:
+            signature.bind(*args)
+        except TypeError as error:
+            refusals.append(error)
+        return wrong.function(*args)
+
+    marks = examiner.mark(Trusted(call))
+    if refusals:
+        wanted = ", ".join(examiner.task.arguments)
+        message = f"`{wrong.name}` cannot take the task's arguments ({wanted}): {refusals[0]}"
+        raise AuthorError(message, defines=wrong.name)
+    return marks
 
 
 def _constant_functions(task: Task) -> Iterator[tuple[Any, Function]]:

@@ -1,7 +1,7 @@
 """Try one check on one case."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, get_type_hints
@@ -18,6 +18,7 @@ from grader.student.answers import brief
 
 PASTEABLE = 30_000  # characters in a call that is given ready to paste
 QUOTABLE = 400  # and in one that a message repeats
+MENTIONABLE = 40  # characters in an argument of a call that can only be described
 
 
 @dataclass
@@ -52,7 +53,8 @@ class Attempt:
             raise AuthorError(message).with_traceback(error.__traceback__) from None
         except _NoValue as stopped:
             mark = failed(stopped.failure, check.points)
-            mark["message"] = f"{self._quoted(self.exchanges[-1])}: {mark['message']}"
+            if self.exchanges[-1].call:
+                mark["message"] = f"{self._quoted(self.exchanges[-1])}: {mark['message']}"
         except Unmet as unmet:
             # Of a longer series of calls, the last two need not be those that the message means.
             said = [self._said(x) for x in self.exchanges if x.call and len(self.exchanges) <= 2]
@@ -62,6 +64,8 @@ class Attempt:
                 mark["mistake"] = unmet.mistake
         else:
             return None
+        if self.exchanges and not self.exchanges[-1].call:
+            mark["message"] += f"\n{self._described(self.exchanges[-1])}"
         calls = "\n".join(self._call_text(x, PASTEABLE) for x in self.exchanges[-2:] if x.call)
         if calls and len(calls) < PASTEABLE:
             mark["call"] = calls
@@ -122,11 +126,25 @@ class Attempt:
     def _quoted(self, exchange: Exchange) -> str:
         if exchange.call and len(exchange.call) > QUOTABLE:
             return f"{self.task.name} on a long input"
-        return self._call_text(exchange, QUOTABLE if exchange.call else 200)
+        return self._call_text(exchange, QUOTABLE)
+
+    def _described(self, exchange: Exchange) -> str:
+        """A call that takes a function of ours. Quoted, it would seem ready to paste."""
+        given = ", ".join(map(_mention, self.task.arguments, exchange.args))
+        return f"We called `{self.task.name}` with {given}. {self.task.debugging_advice}".strip()
 
     def _said(self, exchange: Exchange) -> str:
         assert isinstance(exchange.reply, str)
         return f"{self._quoted(exchange)} returned {brief(decode(exchange.reply))}"
+
+
+def _mention(name: str, value: Any) -> str:
+    if callable(value):
+        return f"our own `{name}`"
+    text = brief(value, MENTIONABLE)
+    if len(text) > MENTIONABLE and isinstance(value, Sized):
+        return f"`{name}` of length {len(value)}"
+    return f"`{name}={text}`"
 
 
 class _NoValue(Exception):

@@ -37,6 +37,19 @@ def test_rounding_is_named():
     assert "do not round" not in said((2, 0.5), (2, Fraction(1, 3)))
 
 
+@pytest.mark.parametrize("got", [1 / 3 + 1e-6, 1 / 3 - 1e-8, 1 / (3 + 1e-6)])
+def test_a_small_added_number_is_named(got):
+    assert "add no small number" in said(got, Fraction(1, 3))
+
+
+@pytest.mark.parametrize(
+    ("got", "wanted"),
+    [(100.00005, 99.9999), (100.00035, 99.9999), (1.0000002, 1.0000001), (1_000_000.5, 1_000_003)],
+)
+def test_a_close_result_of_another_method_is_not_put_down_to_rounding(got, wanted):
+    assert "slightly off" not in said(got, wanted)
+
+
 def test_any_of_several_results_passes():
     expect_result("b", AnyOf("a", "b"))
     assert said("c", AnyOf("a", "b"), called="the vote") == "the vote should be 'a' or 'b'."

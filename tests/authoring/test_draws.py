@@ -3,11 +3,13 @@
 from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
+from math import fsum
 
 import pytest
 from hypothesis import given
 
 from grader.authoring import Draw, apart, clear_lowest, strategy
+from grader.authoring.checks import AuthorError
 from grader.authoring.draws import Rejected
 
 
@@ -71,10 +73,26 @@ def test_some_tables_are_broad_and_some_trees_deep():
         ({"whole": True}, lambda xs: all(isinstance(x, int) for x in xs)),
         ({"largest": 1}, lambda xs: max(map(abs, xs)) <= 1),
         ({"smallest": 0.01}, lambda xs: all(gap > 0.009 for gap, _ in gaps(xs))),
+        ({"between": (1, 5)}, lambda xs: all(1 <= x <= 5 for x in xs)),
+        ({"between": (-0.25, 0.07)}, lambda xs: all(-0.25 <= x <= 0.07 for x in xs)),
+        ({"between": (2, 4), "whole": True}, lambda xs: set(xs) <= {2, 3, 4}),
     ],
 )
 def test_numbers_keep_to_their_options(options, holds):
     assert all(map(holds, drawn(lambda draw: draw.numbers(**options))))
+
+
+def test_a_range_is_covered_to_both_ends_and_in_fine_steps():
+    numbers = set(drawn(lambda draw: draw.number(between=(1, 5))))
+    assert {1, 5} <= numbers and any(x != round(x, 4) for x in numbers)
+    with pytest.raises(AuthorError, match="low, high"):
+        Draw().number(between=(5, 1))
+
+
+def test_zeros_and_sums_that_cancel_are_common_among_fine_numbers():
+    lists = [xs for xs in drawn(lambda draw: draw.numbers(6), 1000) if any(x % 1 for x in xs)]
+    assert sum(xs.count(0) > 1 for xs in lists) > len(lists) / 20
+    assert sum(fsum(xs) == 0 for xs in lists) > len(lists) / 25
 
 
 def test_a_quarter_of_the_cases_can_be_followed_by_hand():

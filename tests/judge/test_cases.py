@@ -1,10 +1,13 @@
 """Which cases are stored: the same in every course, fair to right code, and hard on mutants."""
 
 import json
+import math
+import statistics
 import textwrap
 
 import pytest
 
+from grader.authoring.checks import AuthorError
 from grader.batch.paper import Syllabus
 from grader.batch.pools import spread
 from grader.course.casebook import stored_cases
@@ -13,7 +16,7 @@ from grader.judge.bundled import bundled, path_of
 from grader.judge.cases import select_cases
 from grader.judge.code import Trusted
 from grader.judge.examiner import Examiner
-from grader.judge.task_proofs import review_left_out, review_mutants
+from grader.judge.task_proofs import prove_task, review_left_out, review_mutants
 from grader.questions import QuestionFile, bank, find, load
 from grader.sandbox.wire import decode
 from tests.questions.proving import question
@@ -97,6 +100,63 @@ def test_a_right_solution_that_adds_a_tiny_number_costs_no_cases():
     with_margin = "@task.right\ndef g(xs):\n    return 1 / (len(xs) + 1) + 1e-10"
     parts = "draw.numbers(draw.size(3))", "return 1 / (len(xs) + 1)"
     assert chosen(*parts, with_margin)[1].cases == chosen(*parts)[1].cases
+
+
+TENTHS = "[draw.randint(-2, 4) / 10 for _ in range(draw.randint(2, 7))]"
+MEAN_ABOVE_FIRST = "return sum(xs[1:]) / len(xs[1:]) > xs[0]"
+
+
+def stored(selection):
+    return [decode(case)["xs"] for case in selection.cases["agrees"]]
+
+
+@pytest.mark.parametrize("cases", [TENTHS, "draw.numbers(draw.size(2, 9))"])
+def test_no_case_is_decided_by_rounding_though_no_right_solution_is_listed(cases):
+    _, _, examiner = chosen(cases, MEAN_ABOVE_FIRST)
+    for right in (
+        lambda xs: statistics.mean(xs[1:]) > xs[0],
+        lambda xs: math.fsum(xs[1:]) > xs[0] * len(xs[1:]),
+        lambda xs: sum(x - xs[0] for x in reversed(xs[1:])) > 0,
+    ):
+        assert not examiner.catches(Trusted(right))
+
+
+@pytest.mark.parametrize(
+    ("body", "xs", "kept"),
+    [
+        (MEAN_ABOVE_FIRST, [0.5, 1.3, 0.1, 0.1], False),
+        (MEAN_ABOVE_FIRST, [0.3, 0.3, 0.3, 0.3], False),
+        ("return sum(xs) > 0", [0.1, -0.1, 0.2, -0.2], False),
+        ("return min((1, 2), key=lambda i: abs(xs[i] - xs[0]))", [0.2, 0.1, 0.3], False),
+        (MEAN_ABOVE_FIRST, [2, 1, 3], True),
+        (MEAN_ABOVE_FIRST, [0.5, 0.25, 0.75], True),
+        ("return [x > xs[0] for x in xs]", [0.1, 0.1, 0.3], True),
+        ("return [x > 0.3 for x in xs]", [0.1, 0.3], True),
+        ("return {x: xs.count(x) for x in xs}", [0.1, 0.1, 0.3], True),
+    ],
+)
+def test_a_tie_is_kept_only_if_floats_hold_it_exactly(body, xs, kept):
+    assert (xs in stored(chosen(f"draw.choice([{xs}, [1, 2, 4]])", body)[1])) == kept
+
+
+def test_a_fixed_case_stays_even_if_rounding_decides_it():
+    more = "task.compare('fixed', 'It agrees.', points=1, always=[([0.5, 1.3, 0.1, 0.1],)])"
+    _, selection, _ = chosen("[1, 2]", MEAN_ABOVE_FIRST, more)
+    assert {"xs": [0.5, 1.3, 0.1, 0.1]} in map(decode, selection.cases["fixed"])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "refused"),
+    [("", True), ("xs, ys", True), ("values", False), ("*args", False), ("xs, ys=0", False)],
+)
+def test_a_wrong_solution_must_take_the_tasks_arguments(parameters, refused):
+    more = f"task.checks[0].catches('fixed', 'Look at xs.', lambda {parameters}: 7)"
+    task, _, examiner = chosen("draw.randrange(9)", "return xs", more)
+    if refused:
+        with pytest.raises(AuthorError, match=r"`fixed` cannot take the task's arguments \(xs\)"):
+            prove_task(task, examiner)
+    else:
+        prove_task(task, examiner)
 
 
 def test_a_requirement_leaves_cases_out():

@@ -46,6 +46,7 @@ def test_sound_and_leaky_designs_pass_alike(function, code):
         ("tune", lambda score, given, n: ex7.three_parts(score, given[1:], n), "5 is never scored"),
         ("tune", lambda score, given, n: ex7.three_parts(score, range(4), n), "0 is not one of"),
         ("tune", lambda score, given, n: score(5, [True] * n, [False] * n), "masks"),
+        ("tune", ex7.with_margin(lambda mean, top: mean > max(top, 0)), "None is not one of"),
     ],
 )
 def test_a_slip_in_the_form_is_named(function, code, said):

@@ -1,4 +1,5 @@
 import random
+import re
 from collections import defaultdict
 from statistics import fmean, median
 
@@ -163,15 +164,35 @@ def hold_out(splitter, summary=fmean, size=None):
     return tune
 
 
+def weighted_by_size(score, settings, n):
+    rest, test = range(n * 3 // 4), range(n * 3 // 4, n)
+    folds = [(rest[1:], rest[:1]), (rest[:1], rest[1:])]
+    winner = max(settings, key=lambda s: sum(score(s, a, b) * len(b) for a, b in folds))
+    return score(winner, rest, test)
+
+
+def with_margin(beats):
+    def tune(score, settings, n):
+        rest, test = range(n * 3 // 4), range(n * 3 // 4, n)
+        winner, top = None, -np.inf
+        for setting in settings:
+            mean = fmean(score(setting, *fold) for fold in KFold(3).split(rest))
+            if beats(mean, top):
+                winner, top = setting, mean
+        return score(winner, rest, test)
+
+    return tune
+
+
 def three_parts(score, settings, n):
     train, valid, test = range(n // 2), range(n // 2, n - n // 10), range(n - n // 10, n)
     return [score(max(settings, key=lambda s: score(s, train, valid)), train, test)]
 
 
-def nested(outer, refit=False):
+def nested(outer, refit=False, summary=fmean):
     def tune(score, settings, n):
         folds = list(outer.split(range(n)))
-        chosen = [best(score, settings, rest) for rest, _ in folds]
+        chosen = [best(score, settings, rest, summary=summary) for rest, _ in folds]
         scores = np.array([score(s, *fold) for s, fold in zip(chosen, folds, strict=True)])
         if refit:
             best(score, settings, range(n), outer)
@@ -261,12 +282,22 @@ SOUND = {
     "train, valid, test": ("tune", three_parts),
     "nested": ("tune", nested(KFold(3))),
     "nested, then a last search": ("tune", nested(KFold(3), refit=True)),
-    "median of the folds": ("tune", hold_out(KFold(5), median)),
-    "worst of the folds": ("tune", hold_out(KFold(3), min)),
+    "mean weighted by fold size": ("tune", weighted_by_size),
+    "a margin of 1e-9": ("tune", with_margin(lambda mean, top: mean > top + 1e-9)),
+    "np.isclose": ("tune", with_margin(lambda mean, top: mean > top and not np.isclose(mean, top))),
+    "inner folds of one row": ("tune", hold_out(KFold(22))),
+    "inner folds on some rows": ("tune", hold_out(ShuffleSplit(3, train_size=8, random_state=0))),
     "all searches, then all tests": ("tune", nested_by_table(lambda table: table.argmax(axis=1))),
     "repeated nested": ("tune", nested(RepeatedKFold(n_splits=2, n_repeats=2))),
     "mean of the outer scores": ("tune", lambda *args: fmean(nested(KFold(3))(*args))),
     "repeated hold-out": ("tune", nested(ShuffleSplit(3, test_size=0.25))),
+}
+NOT_MEANS = {
+    "worst": min,
+    "median": median,
+    "best": max,
+    "first": lambda scores: scores[0],
+    "last": lambda scores: scores[-1],
 }
 OWN_LABEL = {"own_label": "own_label_in_code"}
 NO_SIGNAL = {"signal_survives": "no_signal"}
@@ -308,8 +339,13 @@ FLAWED = {
     "equal spans of time": ("make_folds", equal_spans, {"timed_rows": None}),
     "best starts at 0": ("tune", hold_out(None, lambda x: max(0, fmean(x))), NOT_THE_BEST),
     "rounded means": ("tune", hold_out(None, lambda x: round(fmean(x), 4)), NOT_THE_BEST),
-    "best fold": ("tune", hold_out(KFold(3), max), NOT_THE_BEST),
-    "last fold only": ("tune", hold_out(KFold(5), lambda x: x[-1]), NOT_THE_BEST),
+    **{
+        f"{name} of {folds}": ("tune", hold_out(folds, summary), NOT_THE_BEST)
+        for name, summary in NOT_MEANS.items()
+        for folds in (KFold(2), KFold(3), TimeSeriesSplit(3))
+        if name != "median" or folds.n_splits > 2
+    },
+    "nested, by the worst fold": ("tune", nested(KFold(3), summary=min), NOT_THE_BEST),
     "the first hundred settings": (
         "tune",
         lambda score, settings, n: three_parts(score, settings[:100], n),
@@ -448,6 +484,22 @@ def test_a_faulty_fold_is_told_which_row_is_at_fault(valid, said):
 )
 def test_repairing_nothing_earns_nothing(function, code):
     assert not any(mark["score"] for mark in marks("ex7", code, function).values())
+
+
+@pytest.mark.parametrize(
+    ("check", "code"),
+    [("own_label", means), ("held_out_labels", lambda c, y, train: means(c, y, range(len(c))))],
+)
+def test_the_commonest_leaks_are_shown_on_the_fewest_rows_allowed(check, code):
+    for call in marks("ex7", code, "target_encode")[check]["call"].split("\n"):
+        assert eval(call, {"target_encode": lambda c, y, train: len(train)}) == 60
+        assert len(call) < 1100
+
+
+def test_a_leak_in_the_search_is_told_with_its_problem_and_a_way_to_find_it():
+    mark = marks("ex7", chosen_on_all_rows, "tune")["final_rows_unseen"]
+    assert re.search(r"own `score`, `settings=\[12, 3, 7, 0]`, `n=3\d`. To look", mark["message"])
+    assert "call" not in mark
 
 
 def test_the_repair_for_random_folds_follows_the_scenario(seeds):

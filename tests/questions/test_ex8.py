@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, TimeSeriesSplit
 
+from grader.reports.pages import abridged
 from grader.student.plain import plain
 from tests.questions.proving import marks, question, sheet, verdicts
 
@@ -232,7 +233,7 @@ def test_random_folds_suit_neither_question_and_are_charged_for_once(asked, mist
         (("Tree", 3, INPUTS, [0], [1]), "'Tree'"),
         (("tree", 99, INPUTS, [0], [1]), "the setting 99 is not in grids['tree']"),
         (("tree", 3, ["price", "regoin"], [0], [1]), "'regoin'"),
-        (("tree", 3, INPUTS, [0, 2, 2], [1]), "train lists row 2 twice"),
+        (("tree", 3, INPUTS, [0, 2, 2], [1]), "train lists row 2 more than once"),
         (("tree", 3, INPUTS, [0], [5000]), "valid holds 5000"),
         (("tree", 3, INPUTS, [0], []), "valid is empty"),
         (("tree", 3, INPUTS, [True, False], [1]), "train is a mask"),
@@ -246,6 +247,14 @@ def test_marking_and_the_self_check_name_the_culprit_in_a_call(call, culprit):
 
     assert culprit in marks("ex8", compare)["shared_folds"]["message"]
     assert culprit in objection(compare)
+
+
+def test_a_crash_is_told_with_whole_arguments_and_helpers_that_the_notebook_has():
+    error, advice = marks("ex8", lambda *_: 1 / 0)["shared_folds"]["message"].split("\n")
+    assert "ZeroDivisionError" in error and "compare(" not in error
+    assert "`question='" in advice and "`customers` of length " in advice
+    assert "practice_problem(question, budget)" in advice
+    assert abridged(advice) == advice
 
 
 def test_a_test_on_rows_that_the_search_used_is_named():

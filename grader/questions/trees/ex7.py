@@ -231,6 +231,11 @@ scores are all negative, as those of `neg_log_loss` are."""
 tuner = ex.task(Task("Search", TUNER, cases=none_drawn, count=0))
 
 
+tuner.debugging("""To look for the fault, run `tune` with the notebook's `score` and this `n`, and
+    print the setting, the rows and the result of each call. Its scores differ from ours, so work
+    out from your printout which setting should win, and which rows the search should not see.""")
+
+
 def best_setting(score: Submitted, settings: list[int], rows: list[int]) -> int:
     inner = [([i for i in rows if i not in rows[j::3]], rows[j::3]) for j in range(3)]
     return max(settings, key=lambda s: fmean(score(s, train, valid) for train, valid in inner))

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 from grader.authoring import Exercise, Logged, Submitted, Task, audited, expect, given
-from grader.reference.audits import comparison, comparison_problem, protocol
+from grader.reference.audits import comparison, comparison_problem, misfit, protocol
 
 Rows = list[int]
 Result = tuple[str, float, float]
@@ -279,6 +279,10 @@ CASES = [
     case("new", 25, 1000, "timestamps", family="boosting", place=0, level=-2.5, test_shift=-1),
 ]
 task = ex.task(Task("Comparison", STATEMENT, cases=lambda draw: draw.choice(CASES), count=0))
+task.debugging("""To look for the fault, write an `evaluate` that prints its arguments and returns
+    what `practice_evaluate` does. Run `compare(evaluate, *practice_problem(question, budget))` with
+    this question and budget. Its table and scores differ from ours, so hold each call to the rule.
+    """)
 INPUTS = ["price", "discount", "past_orders", "channel", "region"]
 
 
@@ -320,7 +324,7 @@ def run(compare: Submitted, question: str, budget: int, table: Any, scenario: An
     def evaluate(
         family: Any, setting: Any, inputs: Any, train: Any, valid: Any, stop: Any = None
     ) -> float:
-        stop_refusal = "" if stop is None else comparison_problem.rows_refusal("stop", stop, count)
+        stop_refusal = "" if stop in (None, [], (), frozenset()) else misfit("stop", stop, count)
         refusal = (
             comparison_problem.candidate_refusal(family, setting, GRIDS)
             or comparison_problem.inputs_refusal(inputs)
@@ -345,7 +349,7 @@ def check_rows(name: str, rows: list[Any], count: int) -> None:
         is_mask = str(row) in ("True", "False")
         assert not is_mask, f"{name} is a mask. `np.flatnonzero(mask)` gives the row indices."
         assert row in range(count), f"{name} holds {row}, not a row index from 0 to {count - 1}."
-        assert row not in seen, f"{name} lists row {row} twice."
+        assert row not in seen, f"{name} lists row {row} more than once."
         seen.add(row)
 
 

@@ -29,10 +29,11 @@ def misfit(name: str, value: Any, n: int, *, repeats: bool = False) -> str:
     if rows_of(value, n, repeats=repeats):
         return ""
     if not isinstance(value, list | tuple | frozenset):
-        return f"{name} must be a list or an array of row indices."
+        return f"{name} must be a list or an array of row indices, not {value!r:.40}."
     if not value:
         return f"{name} is empty. It needs at least one row."
-    if all(x in (0, 1) for x in value) and len(value) == n:
+    flags = all(x in (0, 1) for x in value) and len(value) == n
+    if flags or any(isinstance(x, bool) for x in value):
         return f"{name} is a mask. Give row indices: `np.flatnonzero(mask)` makes them."
     for item in value:
         if not rows_of([item], n):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from grader.reference.audits import Rows, protocol, rows_of
+from grader.reference.audits import Rows, misfit, protocol
 
 Candidate = tuple[str, float]
 Spacing = Literal["whole_numbers", "fractions", "timestamps"]
@@ -118,30 +118,9 @@ def inputs_refusal(inputs: Any) -> str:
     return ""
 
 
-def rows_refusal(name: str, listed: Any, count: int) -> str:
-    """Why the argument `name` does not list distinct rows of a table of `count`, or nothing."""
-    if not isinstance(listed, list | tuple | frozenset):
-        return f"{name} must be a list of row indices, not {listed!r:.40}."
-    if rows_of(listed, count) is not None:
-        return ""
-    seen = set()
-    for row in listed:
-        if isinstance(row, bool):
-            return f"{name} is a mask of True and False. `np.flatnonzero(mask)` gives the indices."
-        if row not in range(count) or not isinstance(row, int | float):
-            return f"{name} holds {row!r:.40}, which is not a row index from 0 to {count - 1}."
-        if row in seen:
-            return f"{name} lists row {row} twice."
-        seen.add(row)
-    return ""
-
-
 def split_refusal(train: Any, valid: Any, count: int) -> str:
     """Why no model can be fitted on `train` and scored on `valid`, or nothing."""
-    for name, listed in ("train", train), ("valid", valid):
-        if refusal := rows_refusal(name, listed, count):
-            return refusal
-        if not listed:
-            return f"{name} is empty."
+    if refusal := misfit("train", train, count) or misfit("valid", valid, count):
+        return refusal
     shared = set(train).intersection(valid)
     return f"row {min(shared)} is in both train and valid." if shared else ""

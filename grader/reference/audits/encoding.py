@@ -19,6 +19,7 @@ from grader.reference.audits import Flaw
 Encoder = Callable[[list[str], list[int], list[int]], Sequence[float]]
 
 ROUNDING = 1e-9  # codes that are closer than this count as equal
+FEWEST_ROWS = 60  # training rows, as the statement promises
 BEYOND_CHANCE = 5  # standard deviations
 
 # The (rows, ones) of each category in `_planted`. SELDOM has more ones than MOSTLY, but a smaller
@@ -43,7 +44,8 @@ class _WrongLength(Exception):
 
 def held_out_labels(target_encode: Encoder, seed: int) -> Flaw | None:
     """Changing the held-out labels changes no code. Held-out codes follow the training labels."""
-    return _first_flaw([_held_out_leak, _weak_held_out_codes], target_encode, seed)
+    audits = [_held_out_leak_in_few_rows, _held_out_leak, _weak_held_out_codes]
+    return _first_flaw(audits, target_encode, seed)
 
 
 def own_label(target_encode: Encoder, seed: int) -> Flaw | None:
@@ -75,6 +77,27 @@ def _first_flaw(
         return Flaw(None, str(error))
 
 
+def _held_out_leak_in_few_rows(target_encode: Encoder, seed: int) -> Flaw | None:
+    """The plainest leak shows on calls that are short enough to read."""
+    rows = [Row("abc"[i % 3], i % 2) for i in range(FEWEST_ROWS)]
+    low, high = (
+        _encoded(target_encode, [*rows, *(Row(c, label, held_out=True) for c in "abc")], seed)
+        for label in (0, 1)
+    )
+    return _moved_held_out_code(low, high)
+
+
+def _moved_held_out_code(low: Codes, high: Codes) -> Flaw | None:
+    for category, (before, after) in _held_out_moves(low, high).items():
+        return Flaw(
+            "encoded_on_all_rows",
+            f"Changing only the held-out labels moved the held-out code of {category!r} from "
+            f"{before:.6g} to {after:.6g}. That hands the model the labels it is scored on. "
+            "Use the training rows alone, and give held-out rows no random codes.",
+        )
+    return None
+
+
 def _held_out_leak(target_encode: Encoder, seed: int) -> Flaw | None:
     means: tuple[list[float], list[float]] = [], []
     # The repeats show how far the codes move by chance. Equal calls would share one reply.
@@ -83,14 +106,8 @@ def _held_out_leak(target_encode: Encoder, seed: int) -> Flaw | None:
             _encoded(target_encode, _mostly_held_out(seed, label, ["single 0"] * extra), seed)
             for label in (0, 1)
         )
-        if moved := _held_out_moves(low, high):
-            category, (before, after) = next(iter(moved.items()))
-            return Flaw(
-                "encoded_on_all_rows",
-                f"Changing only the held-out labels moved the held-out code of {category!r} from "
-                f"{before:.6g} to {after:.6g}. That hands the model the labels it is scored on. "
-                "Use the training rows alone, and give held-out rows no random codes.",
-            )
+        if flaw := _moved_held_out_code(low, high):
+            return flaw
         for found, codes in zip(means, (low, high), strict=True):
             found.append(fmean(code for row, code in codes if not row.held_out))
     chance = max(max(found) - min(found) for found in means)
@@ -122,14 +139,17 @@ def _fallback_leak(target_encode: Encoder, seed: int) -> Flaw | None:
 def _leak_in_unique_ids(target_encode: Encoder, seed: int) -> Flaw | None:
     """No other row says anything about a unique id's label, so its code must not either."""
     rng = random.Random(seed)
-    leanings = []
-    # These sizes leave the most rows over when they are cut into 2 to 6 or 10 equal folds.
-    for size in [119] * 10 + [419] * 3:
-        rows = [Row(f"id {i}", rng.randrange(2)) for i in range(size)]
+
+    def leanings(labels: list[int]) -> list[float]:
+        rows = [Row(f"id {i}", label) for i, label in enumerate(labels)]
         codes = _encoded(target_encode, [*rows, Row("id 0", 0, held_out=True)], seed)[:-1]
         usual = median(code for _, code in codes)
-        leanings += [_towards(row.label, code - usual) for row, code in codes]
-    if _mostly_positive(leanings):
+        return [_towards(row.label, code - usual) for row, code in codes]
+
+    # These sizes leave the most rows over when they are cut into 2 to 6 or 10 equal folds.
+    many = [[rng.randrange(2) for _ in range(size)] for size in [119] * 10 + [419] * 3]
+    few = rng.sample([0, 1] * (FEWEST_ROWS // 2), FEWEST_ROWS)  # tried first, for a short call
+    if _mostly_positive(leanings(few)) or _mostly_positive(chain(*map(leanings, many))):
         return Flaw(
             "own_label_in_code",
             "We gave each training row a category of its own and a coin flip for a label, and "

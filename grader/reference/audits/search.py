@@ -16,6 +16,7 @@ from grader.reference.audits.search_problem import Fit, Problem
 
 MOST_FOLDS = 20  # in a mean that is recognised as a search's best
 SAME = 1e-13  # the relative error that adding in another order can make
+MARGIN = 2e-5  # twice the relative gap that np.isclose takes for a tie
 SELECTION_MAXIMUM = Flaw(
     "selection_maximum",
     "The reported figure is the score that won the search. The best of many noisy scores is partly "
@@ -74,11 +75,24 @@ class Search:
         others = (fit for fit in self.fits if fit.setting != final.setting)
         return next((fit for fit in others if fit.valid == final.valid), None)
 
+    def rival_in_test(self, final: Fit) -> Fit | None:
+        """In nested cross-validation an outer fold may well be an inner fold of another search."""
+        if len({x.valid for x in self.finals}) == 1:
+            return self.rival(final)
+        others = (fit for fit in self._by_rows[final.rows] if fit.setting != final.setting)
+        return next((fit for fit in others if fit.valid == final.valid), None)
+
     def better_setting(self, final: Fit) -> int | None:
         """A setting that plainly beat `final`'s in the search, if there is one."""
         blind = self.blind(final)
         earlier = (fit for fit in self.before(final) if fit != final)
-        return _better_setting(final.setting, blind if self.complete(blind) else list(earlier))
+        search = blind if self.complete(blind) else list(earlier)
+        if all(fit.setting != final.setting for fit in search):
+            return None
+        if _share_rows(search) or (len(self.reported) == 1 and _share_folds(search)):
+            return _higher_mean(final.setting, search)
+        # Settings were dropped on the way, or the fits may be those of several searches.
+        return _always_higher(final.setting, search)
 
     def borrowed(self, final: Fit) -> bool:
         """The setting lost among the fits blind to `final`, and won elsewhere or over them all."""
@@ -160,12 +174,13 @@ def fresh_score(run: Search) -> Flaw | None:
     for final in run.finals:
         better = run.better_setting(final)
         # The other checks charge for a setting that the final rows helped to choose.
-        if better is not None and not run.rival(final) and not run.borrowed(final):
+        if better is not None and not run.rival_in_test(final) and not run.borrowed(final):
             return Flaw(
                 "not_the_best",
                 f"You report a score of setting {final.setting}, but setting {better} did better "
-                "in the search. The winner has the highest mean score over all its folds. Scores "
-                "may be negative or very close, and any setting may win.",
+                "in the search. The winner has the highest mean score over all its folds, "
+                "whatever its worst, median, best or last fold. Scores may be negative or very "
+                "close, and any setting may win.",
             )
     return None
 
@@ -186,7 +201,7 @@ def final_rows_unseen(run: Search) -> Flaw | None:
     if len(run.finals) == 1 and len(run.tests) < 2 and (flaw := _searched(run, run.finals[0])):
         return flaw
     for final in run.finals:
-        if run.borrowed(final) and not run.rival(final):
+        if run.borrowed(final) and not run.rival_in_test(final):
             return Flaw(
                 "winner_from_other_folds",
                 f"One outer fold reports setting {final.setting}, though setting "
@@ -207,8 +222,7 @@ def no_retuning(run: Search) -> Flaw | None:
         return run.nothing_to_audit
     tested = {final.valid for final in run.finals}
     for final in run.finals:
-        # In nested cross-validation an outer fold may well be an inner fold of another search.
-        rival = run.rival(final)
+        rival = run.rival_in_test(final)
         if rival and (len(tested) == 1 or run.better_setting(final) is not None):
             both = f"Settings {final.setting} and {rival.setting}"
             return _with(RETUNED, f"{both} were scored on the same test rows.")
@@ -244,22 +258,37 @@ def _searched(run: Search, final: Fit) -> Flaw | None:
     return None
 
 
-def _better_setting(chosen: int, search: Sequence[Fit]) -> int | None:
-    """A setting that any fair way of summing up the folds would prefer to `chosen`."""
+def _share_folds(fits: Iterable[Fit]) -> bool:
+    """Whether every setting was scored on the same folds."""
+    folds = defaultdict(set)
+    for fit in fits:
+        folds[fit.setting].add((fit.train, fit.valid))
+    return len(set(map(frozenset, folds.values()))) == 1
+
+
+def _share_rows(fits: Sequence[Fit]) -> bool:
+    """Whether every setting was scored on equally many splits of the same rows."""
+    counts = Counter(fit.setting for fit in fits)
+    return len({fit.rows for fit in fits}) == len(set(counts.values())) == 1
+
+
+def _higher_mean(chosen: int, search: Sequence[Fit]) -> int | None:
+    """The winner, unless `chosen` has the highest mean, plain or weighted by the folds' sizes."""
+    scores, sizes = _scores_by_setting(search), defaultdict(list)
+    for fit in search:
+        sizes[fit.setting].append(len(fit.valid))
+    plain = {setting: fmean(scores[setting]) for setting in scores}
+    weighted = {setting: fmean(scores[setting], sizes[setting]) for setting in scores}
+    for means in plain, weighted:
+        if isclose(means[chosen], max(means.values()), rel_tol=MARGIN):
+            return None
+    return max(plain, key=plain.__getitem__)
+
+
+def _always_higher(chosen: int, search: Sequence[Fit]) -> int | None:
+    """A setting whose every score is above all those of `chosen`."""
     scores = _scores_by_setting(search)
-    own = scores.get(chosen)
-    if not own:
-        return None
-    # Otherwise settings were dropped on the way, or the fits may be those of several searches.
-    same_folds = len({fit.rows for fit in search}) == len(set(map(len, scores.values()))) == 1
-
-    def beats(theirs: list[float]) -> bool:
-        if not same_folds:
-            return min(theirs) > max(own)
-        won = sum(a > b for a, b in zip(theirs, own, strict=True))
-        return fmean(theirs) > fmean(own) and 2 * won > len(own)
-
-    better = [setting for setting in scores if beats(scores[setting])]
+    better = [setting for setting in scores if min(scores[setting]) > max(scores[chosen])]
     return max(better, key=lambda setting: fmean(scores[setting]), default=None)
 
 

@@ -9,9 +9,11 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from grader.reference.audits import Rows, misfit
+
+SWING = 100  # in merit. It outweighs all the other folds, even if each has one row
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,12 @@ class Problem:
     scale: float = 0.1
     drift: float = 0  # in merit, from one set of rows to the next
     test_spread: float = 0  # in merit, added to and taken from the tests' scores by turns
-    lucky_folds: Sequence[int] = ()  # counted from 1: in each, some loser beats the winner
+    erratic: Literal["winner", "rival"] | None = None  # whose mean is decided by one fold
     calls: list[Fit] = field(default_factory=list)
     _fits: dict[tuple[int, Rows, Rows], Fit] = field(default_factory=dict)
     _turns: dict[Rows, int] = field(default_factory=dict)
     _tests: dict[Rows, int] = field(default_factory=dict)  # in the order of their first use
-    _folds_scored: Counter[tuple[int, Rows]] = field(default_factory=Counter)
+    _folds_scored: Counter[tuple[int, int]] = field(default_factory=Counter)  # by setting and turn
 
     def __post_init__(self) -> None:
         # Where a winner does not win it does badly, so that a second try would pay.
@@ -82,8 +84,8 @@ class Problem:
         if train.isdisjoint(valid):
             turn = self._turn(rows)
             favoured = setting == self.winners[turn % len(self.winners)]
-            self._folds_scored[setting, rows] += 1
-            merit = self._merit(setting, turn, favoured, self._folds_scored[setting, rows])
+            self._folds_scored[setting, turn] += 1
+            merit = self._merit(setting, turn, favoured, self._folds_scored[setting, turn])
             if len(rows) == self.n:
                 sign = (-1) ** self._tests.setdefault(valid, len(self._tests))
                 share = random.Random(hash((setting, valid))).uniform(0.4, 1)
@@ -104,8 +106,10 @@ class Problem:
     def _merit(self, setting: int, turn: int, favoured: bool, fold: int) -> float:
         # The first winner leads by the most, so scores that are carried over keep choosing it.
         merit = (1.0 if turn == 0 else 0.8) if favoured else self._merits[setting]
-        if (fold, setting) in zip(self.lucky_folds, self._losers, strict=False):
-            merit = 1.15
+        if self.erratic == "winner" and favoured:  # misleads a minimum, a median and a later fold
+            merit = SWING if fold == 1 else 0
+        elif self.erratic == "rival" and setting == self._losers[0]:  # a maximum and a first fold
+            merit = -SWING if fold == 2 else 1.5
         return merit + self.drift * turn / (turn + 1)
 
 
@@ -117,8 +121,10 @@ def problems() -> list[dict[str, Any]]:
     close = {"level": 0.59999, "scale": 5e-5}
     return [
         {"n": 30, "settings": few, "winners": [0], "drift": -2, **negative},
-        {"n": 30, "settings": few, "winners": [12], "drift": 2, "lucky_folds": [1, 4], **percent},
-        {"n": 37, "settings": few, "winners": [7], "lucky_folds": [3, 5, 10], **close},
+        {"n": 30, "settings": few, "winners": [12], "drift": 2, **percent},
+        {"n": 37, "settings": few, "winners": [7], **close},
+        {"n": 30, "settings": few, "winners": [3], "erratic": "winner", "scale": 0.003},
+        {"n": 30, "settings": few, "winners": [7], "erratic": "rival", "scale": 0.003},
         {"n": 31, "settings": many, "winners": [127, 64, 90, 33, 110], "test_spread": -20},
         {"n": 400, "settings": some, "winners": [8, 14, 5, 2, 11], "drift": -2, "test_spread": 5},
     ]

@@ -66,6 +66,11 @@ def no_gradient_is_empty(parent, sibling, lam):
     return best_of(cuts(parent, sibling, lam, lambda g, h: h > 0 and g != 0))
 
 
+def ends_without_gradient_are_empty(parent, sibling, lam):
+    used = [k for k in range(len(parent)) if parent[k][0] != sibling[k][0]] or [0]
+    return best_of(cut for cut in cuts(parent, sibling, lam) if used[0] < cut[0] <= used[-1])
+
+
 def empty_bins_not_counted(parent, sibling, lam):
     kept = [k for k in range(len(parent)) if parent[k][1] != sibling[k][1]] or [0]
     return first_tie_wins([parent[k] for k in kept], [sibling[k] for k in kept], lam)
@@ -85,6 +90,7 @@ WRONG = [
     coarse_margin,
     light_side_is_empty,
     no_gradient_is_empty,
+    ends_without_gradient_are_empty,
     empty_bins_not_counted,
     zero_gain_is_no_cut,
     first_32_bins,
