@@ -5,7 +5,7 @@ from typing import Any
 
 from grader.authoring import Box, Draw, Exercise, Task, tree_picture
 
-MOST_ROWS = 120
+MOST_ROWS, MOST_LEVELS = 120, 30
 
 
 def node(feature: int, threshold: float, left: Any, right: Any) -> dict[str, Any]:
@@ -19,6 +19,11 @@ def tree_and_rows(draw: Draw, *, ties: bool = False) -> tuple[Any, list[tuple[fl
     # Neighbouring leaves differ, so that a wrong turn shows however deep it is.
     leaves = cycle(classes)
     return draw.tree(X, lambda: next(leaves), ties=ties), X
+
+
+def chain(level: int = 0) -> Any:
+    """The deepest tree allowed, which few draws reach."""
+    return level if level == MOST_LEVELS else node(0, level + 0.5, level, chain(level + 1))
 
 
 EXAMPLE = node(1, 2.5, node(0, 4.0, 2, 0), 1)
@@ -84,6 +89,7 @@ reaches_the_leaf = task.compare(
         (node(0, 0.5, 0, 1), [(1,), (0,), (1,)]),
         (node(1, 0.5, 0, 1), [(0, 1)]),
         (node(0, 0.25, 0, node(0, 0.625, 1, 2)), [(0.125,), (0.5,), (0.75,)]),
+        (chain(), [(MOST_LEVELS - 1,), (MOST_LEVELS,)]),
     ],
 )
 on_the_threshold = task.compare(
