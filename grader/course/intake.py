@@ -53,6 +53,7 @@ class Pending:
     def finish(self, attempts: list[Graded]) -> None:
         """`attempts` holds the marks under the student's own version, then under a carried one."""
         if not attempts:
+            self._review([])
             return
         graded, result = attempts[0], self.result
         result["questions"], result["written"] = graded.questions, graded.written
@@ -63,7 +64,7 @@ class Pending:
             )
         if any(x["score"] < x["max_score"] for x in graded.questions.values()):
             self.doubts += self.ambiguous
-        found = self._unaccepted([*map(Reason, self.doubts), *graded.reasons])
+        found = self._review([*map(Reason, self.doubts), *graded.reasons])
         reasons = self.blocks + [reason.text for reason in found]
         result["causes"] = list(dict.fromkeys(reason.cause for reason in found if reason.cause))
         result["status"] = "held" if reasons else "graded"
@@ -75,9 +76,10 @@ class Pending:
         """Hold the submission with no marks. The next run tries again."""
         self.result |= {"status": "held", "notices": [reason], "fingerprint": ""}
         self.result |= {"questions": {}, "written": [], "causes": []}
+        self._review([])
 
-    def _unaccepted(self, reasons: list[Reason]) -> list[Reason]:
-        """Staff accept the marks of the run that follows their order, and no others."""
+    def _review(self, reasons: list[Reason]) -> list[Reason]:
+        """The reasons that still hold it. Staff accept only the run that follows their order."""
         if "accept" not in self.decision.orders:
             return reasons
         now = Seen(scores_of(self.result), [reason.cause for reason in reasons], of_software())

@@ -36,6 +36,7 @@ def test_nothing_is_drawn_without_the_secret_that_drew_the_rest(term, first, oth
     term.grader("variants", "trees", "--groups", 2)
 
 
+@pytest.mark.thorough
 def test_a_lost_secret_can_be_given_up_and_what_was_issued_stays(term):
     term.issue("s1")
     term.submit("s1")
@@ -48,7 +49,10 @@ def test_a_lost_secret_can_be_given_up_and_what_was_issued_stays(term):
     assert term.scores("s1") == FULL | {"spare": 0}
 
 
-@pytest.mark.parametrize(("secret", "status"), [("kept", "graded"), ("lost", "held")])
+@pytest.mark.parametrize(
+    ("secret", "status"),
+    [pytest.param("kept", "graded", marks=pytest.mark.thorough), ("lost", "held")],
+)
 def test_a_resit_whose_numbers_are_lost_is_never_marked_against_others(term, secret, status):
     term.grader(*RESIT)
     term.submit("s1", assignment="resit")
@@ -63,6 +67,7 @@ def test_a_resit_whose_numbers_are_lost_is_never_marked_against_others(term, sec
     assert outcome.score == 5 if secret == "kept" else "issued/resit.json" in outcome.notices[0]
 
 
+@pytest.mark.thorough
 def test_a_personal_code_is_not_given_to_other_numbers(term):
     term.issue("s1")
     term.submit("s1")

@@ -90,6 +90,7 @@ def test_a_question_changes_with_what_it_uses_and_with_nothing_else(term, line, 
     assert of_question(term, "own") != before
 
 
+@pytest.mark.thorough
 def test_a_module_on_a_computed_path_counts_whether_or_not_the_question_has_run(term, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     term.add_scale()
@@ -129,6 +130,7 @@ def test_our_software_is_every_module_that_marks_and_every_library(tmp_path, mon
     assert len(seen) == 3
 
 
+@pytest.mark.thorough
 def test_other_software_or_limits_blank_the_export_but_a_classmates_variant_does_not(marked):
     with mock.patch.object(fingerprint, "of_software", return_value="upgraded"):
         assert regraded(marked) == {"s1": 8}
@@ -150,7 +152,10 @@ def test_marks_by_hand_return_with_their_question_when_no_run_came_between(marke
     assert regraded(marked) == {"s1": 8}
 
 
-@pytest.mark.parametrize("kind", ["pasted", "scan.pdf", "photo.svg"])
+@pytest.mark.parametrize(
+    "kind",
+    ["pasted", *(pytest.param(x, marks=pytest.mark.thorough) for x in ("scan.pdf", "photo.svg"))],
+)
 def test_a_picture_that_is_swapped_late_is_late_and_is_marked_again(term, kind):
     def hand_in(colour, time):
         if kind == "pasted":
@@ -179,6 +184,7 @@ def test_a_renamed_notebook_does_not_hide_a_changed_answer(marked):
     assert marked.gradebook()["s1", "leaf_text"][1:3] == (3, 1)
 
 
+@pytest.mark.thorough
 def test_a_renamed_notebook_does_not_make_a_repeated_submission_late(term):
     term.set_deadline()
     for time in (EARLY, LATE):
@@ -188,6 +194,7 @@ def test_a_renamed_notebook_does_not_make_a_repeated_submission_late(term):
     assert regraded(term) == {"s1": 5}
 
 
+@pytest.mark.thorough
 def test_an_acceptance_lasts_until_the_marks_move(term):
     term.submit("s1", **BLANK)
     term.hand_in("s1", term.work(leaf_value=WRONG)["tasks.ipynb"], "old.ipynb")

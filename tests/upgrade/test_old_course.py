@@ -104,6 +104,7 @@ def test_old_decisions_move_into_the_gradebook(tmp_path):
     assert bob.seen.scores == {"dice": [0, 4], "clamp": [0, 3]}
 
 
+@pytest.mark.thorough
 def test_work_that_the_old_release_graded_keeps_its_time_when_handed_in_again(tmp_path):
     course = Term(unpacked(tmp_path).root)
     course.sql("UPDATE exact_grader_ledger SET timestamp = '2027-03-01T12:00:00+00:00'")
