@@ -57,6 +57,7 @@ class Life(RuleBasedStateMachine):
         self.shown = {}  # the one that Formgrader shows
         self.marks = {}  # staff's score, and the essay that it was for
         self.kept = {}  # by student, the contents of files that must be somewhere
+        self.is_built, self.is_stale = True, False  # so that few steps are idle
 
     def teardown(self):
         forget_questions()
@@ -78,12 +79,15 @@ class Life(RuleBasedStateMachine):
         file, one, other = EDITS[name]
         is_made = one not in (self.root / file).read_text()
         self.term.change(file, *((other, one) if is_made else (one, other)))
+        self.is_built = False
         forget_questions()
         for step in sorted(then, reverse=True):
             getattr(self, step)()
 
+    @precondition(lambda self: not self.is_built)
     @rule()
     def build(self):
+        self.is_built = True
         self._drawing("build")
 
     @rule(student=students)
@@ -91,6 +95,7 @@ class Life(RuleBasedStateMachine):
         (self.root / "roster.csv").write_text(f"id\n{student}")
         self._drawing("variants", "trees", "--roster", "roster.csv")
 
+    @precondition(lambda self: self.is_stale)
     @rule()
     def autograde(self):
         self.term.grader("autograde", "trees")
@@ -152,11 +157,12 @@ class Life(RuleBasedStateMachine):
     @rule(lacking=st.sets(st.sampled_from([*MADE_AGAIN, ".grader/secret"]), min_size=1))
     def clone(self, lacking):
         with self._copy(lacking, keep=True):
-            pass
+            self.is_built = False
 
     @invariant()
     def the_export_is_blank_or_that_of_a_fresh_run(self):
         final = {x: total for x, total in self.term.totals().items() if total is not None}
+        self.is_stale = "needs autograding" in (self.root / "reports/trees/grades.csv").read_text()
         if final:
             with self._copy(MADE_AGAIN) as copy:
                 copy.grader("autograde", "trees", "--force")
@@ -223,7 +229,7 @@ class Life(RuleBasedStateMachine):
 
 def test_one_truth_after_any_history(tmp_path_factory, request):
     thorough = request.config.getoption("thorough")
-    histories, steps = (20, 20) if thorough else (2, 3)
+    histories, steps = (16, 20) if thorough else (1, 4)
     limits = settings(max_examples=histories, stateful_step_count=steps, phases=[Phase.generate])
     life = seed(0)(lambda: Life(new_term(tmp_path_factory), thorough))
     run_state_machine_as_test(life, settings=limits)
