@@ -15,6 +15,7 @@ from unittest import mock
 from PIL import Image
 
 from grader import cli
+from grader.batch import grading
 from grader.course.building import build
 from grader.course.folder import Course
 from grader.course.register import Register
@@ -182,6 +183,8 @@ class Term(Classroom):
 def forget_questions():
     """As when a command ends, for the commands that run in this process."""
     load.cache_clear()
+    if desk := getattr(grading._local, "desk", None):
+        desk.recent.clear()
     if module := sys.modules.pop("factors", None):
         folder = Path(module.__file__).parent
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)  # it tells edits only by seconds
