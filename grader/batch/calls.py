@@ -12,7 +12,12 @@ class NotedCalls:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._met: dict[Incident, None] = {}
-        self.returned = False
+        self._returned = self._failed = 0
+
+    @property
+    def mostly_failed(self) -> bool:
+        """A function that cannot work here may still return early, as on an empty list."""
+        return self._failed >= self._returned
 
     @property
     def incidents(self) -> list[Incident]:
@@ -31,8 +36,9 @@ class NotedCalls:
             self._met[Incident(None, lack)] = None
         for reply in replies:
             if isinstance(reply, str):
-                self.returned = True
+                self._returned += 1
             else:
+                self._failed += 1
                 # The cases are small, so only a runaway call meets a limit.
                 self._met[Incident(reply, reply.lack if reply.kind == "error" else None)] = None
         return replies

@@ -1,6 +1,7 @@
 """What staff read when marks were lost to this machine: the cause, and its remedy."""
 
 import sys
+from pathlib import PureWindowsPath
 
 from grader.sandbox.outcomes import Lack
 
@@ -8,7 +9,12 @@ PYTHON = "{}.{}".format(*sys.version_info)
 COLAB = ("google", "google.colab")
 ELSEWHERE = "Grade with `nbgrader autograde`, or mark by hand."
 UNEXPLAINED = (
-    "Code that ran for the student fails here. Compare their library versions with the grader's."
+    "Code that ran for the student fails here. Compare their library versions and data files "
+    "with the grader's."
+)
+OWN_PATH = (
+    "The code opens a file by its path on the student's machine. "
+    "Correct the path in their notebook and grade again, or mark by hand."
 )
 CAUSES = {
     "syntax": f"The code needs a Python newer than {PYTHON}. Grade again under a newer one.",
@@ -36,6 +42,8 @@ def cause_of(lack: Lack | None) -> str:
             return f"The grader's {owner} has no `{name}`. Grade again with a version that has."
         case Lack("refusal", path) if path.startswith("/"):
             return CAUSES["outside"]
+        case Lack("file", path) if PureWindowsPath(path).anchor:  # which `/content` has too
+            return OWN_PATH
         case Lack(kind) if kind in CAUSES:
             return CAUSES[kind]
     return UNEXPLAINED

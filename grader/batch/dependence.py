@@ -60,6 +60,15 @@ class Trace:
                 waiting += (x for name in cells[n][index].used for x in binders.pop(name, ()))
         return found
 
+    def binds(self, name: str) -> bool:
+        """Whether any statement gives this name, other than one that failed for lack of it."""
+        lacking = {(x.cell, x.statement) for x in self.events if x.lack == Lack("name", name)}
+        return any(
+            name in statement.bound and (n, index) not in lacking
+            for n, statements in self._statements.items()
+            for index, statement in enumerate(statements)
+        )
+
     def spoiling(self, places: set[Place]) -> list[Event]:
         """The events that met one of these statements, or kept one from running."""
         last = dict(sorted(places))
@@ -75,7 +84,8 @@ class Trace:
 
     def of_unknown_effect(self) -> list[Event]:
         """`!wget`, `%run` and `import *` bind no name, yet may provide any file or name."""
-        lacking = (x for x in self.events if x.lack and self._statements[x.cell])
+        lacking = (x for x in self.events if x.lack and x.lack.kind != "name")
+        lacking = (x for x in lacking if self._statements[x.cell])
         return [x for x in lacking if not self._statements[x.cell][self._index(x)].bound]
 
     def _ends_the_cell(self, event: Event) -> bool:

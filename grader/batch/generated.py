@@ -113,7 +113,7 @@ class Sitting:
             if any(mark["score"] < mark["max_score"] for mark in marks):
                 unanswered = all(mark["verdict"] == "unanswered" for mark in marks)
                 calls = self.calls.get(task) or NotedCalls(self.session)
-                loss = Loss(check, [task.name], unanswered, calls.incidents, not calls.returned)
+                loss = Loss(check, [task.name], unanswered, calls.incidents, calls.mostly_failed)
                 self.losses.append(loss)
 
     def _run(self, n: int) -> None:

@@ -29,13 +29,13 @@ MAX_ALIKE = 20  # cells whose record is read for one failure
 
 @dataclass(frozen=True)
 class Loss:
-    """Marks that were lost in the test or check cell `cell`."""
+    """Marks that were lost in the test or check cell `cell`, or that its marker may withhold."""
 
     cell: int
     names: Collection[str] = ()  # the answer, if the cell does not use it itself
     unanswered: bool = False
     calls: Sequence[Incident] = ()  # what the judge's calls met
-    never_returned: bool = False
+    mostly_failed: bool = False
 
 
 class Holds:
@@ -75,7 +75,7 @@ class Holds:
         """Spares the usual wrong answer the cost of finding what it depends on."""
         lacks = (x.lack for x in loss.calls)
         return (
-            bool(self._left_out or (loss.never_returned and loss.calls))
+            bool(self._left_out or (loss.mostly_failed and loss.calls))
             or any(lack and lack.kind != "name" for lack in lacks)
             or any(
                 self._ran_for_them(x) or (x.lack and x.lack.kind != "name")
@@ -133,12 +133,15 @@ class Holds:
     def _is_new(self, event: Event, loss: Loss) -> bool:
         """Whether a failure, of whatever kind, did not happen in an up-to-date run of theirs.
 
-        A name that is not defined tells of a deleted cell, or of cells run out of order.
+        A name that no statement gives tells of a deleted cell.
         """
-        if event.lack and event.lack.kind in ("name", "syntax"):
-            return False
-        if event.cell not in self._trace.code and loss.never_returned:
-            # Their self-check made a few calls, so it speaks only against a failure in all of ours.
+        match event.lack:
+            case Lack("syntax"):
+                return False
+            case Lack("name", name) if not self._trace.binds(name):
+                return False
+        if event.cell not in self._trace.code and loss.mostly_failed:
+            # Their self-check made a few calls, so it speaks only against failing most of ours.
             quiet = not self._history(loss.cell).stderr
             if quiet and self._is_up_to_date(loss.cell, loss.names):
                 return True

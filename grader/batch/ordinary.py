@@ -9,7 +9,7 @@ from grader.batch.paper import Graded, Paper, Reason
 from grader.batch.workplace import Folder
 from grader.judge.results import Mark, failed, marked, score_outputs, summed
 from grader.notebooks.recovery import Slot
-from grader.sandbox.session import Ran, Session
+from grader.sandbox.session import Failure, Ran, Session
 
 
 def run_tests(
@@ -23,6 +23,8 @@ def run_tests(
     """With no `session` the notebook was not handed in, and every test earns nothing."""
     holds = session and Holds(name, slots, session, paper, folder.obstacles)
     censor, losses = Censor(slots), []
+    by_hand = {id(x) for slot in slots if slot.by_hand for x in (slot, *slot.beside) if x.work}
+    broken: list[tuple[Slot, Failure]] = []  # the student's cells that failed
     for n, slot in enumerate(slots):
         if slot.kind != "code":
             continue
@@ -33,8 +35,14 @@ def run_tests(
             stderr = "".join(_complaints(ran, paper)) if slot.role == "test" else ""
             holds.note(n, whole(slot), ran, failing_stderr=stderr)
             slot.outputs = ran.outputs if whole(slot) == slot.source else []
+            if ran.failures and slot.work and slot.role != "test":
+                broken.append((slot, ran.failures[0]))
+                if id(slot) in by_hand:  # its marker would see an error in place of the answer
+                    losses.append(Loss(n))
         if slot.role == "test":
             mark = _mark(ran, slot, paper, graded)
+            if ran and ran.failures and not is_secret(slot, ran):
+                mark["message"] += _origin(ran.failures[0], broken)
             _record(name, slot, mark, paper, graded)
             if mark["score"] < mark["max_score"]:
                 losses.append(Loss(n, unanswered=mark["verdict"] == "unanswered"))
@@ -42,6 +50,17 @@ def run_tests(
         graded.reasons += holds.reasons(losses)
     if session and name != list(paper.issued)[-1]:
         folder.keep(name, session)
+
+
+def _origin(failure: Failure, broken: list[tuple[Slot, Failure]]) -> str:
+    """A name that is not defined is often the echo of a failure further up."""
+    if not (failure.lack and failure.lack.kind == "name"):
+        return ""
+    name = failure.lack.name
+    for slot, cause in broken:
+        if name in re.findall(r"\w+", slot.source) and whole(slot) == slot.source:
+            return f"\nAn earlier cell with `{name}` failed: {cause.message}"
+    return ""
 
 
 def _record(name: str, slot: Slot, mark: Mark, paper: Paper, graded: Graded) -> None:

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
-from grader.batch.workers import WorkerDied, Workers, attempt, local_workers
+from grader.batch.workers import WorkerDied, Workers, local_workers, result_or_error
 from grader.errors import GraderError
 from grader.sandbox.limits import MB
 
@@ -54,7 +54,7 @@ def try_each(
     """
     if jobs == 0:
         for tag, item in items:
-            yield tag, attempt(function, shared, item)
+            yield tag, result_or_error(function, shared, item)
             del item
         return
     tags: dict[int, Tag] = {}
@@ -72,7 +72,7 @@ def try_each(
         else local_workers(function, shared, jobs or cores())
     ) as pool:
         for tag, item in items:
-            size = attempt(pool.submit, number := next(numbers), item)
+            size = result_or_error(pool.submit, number := next(numbers), item)
             del item  # or it would stay in memory while the next is read
             if isinstance(size, Exception):
                 yield tag, size
@@ -126,7 +126,7 @@ def _cluster(function: Callable[..., Any], shared: Any, address: str) -> Iterato
 
 
 def _call(function: Callable[..., Any], shared: Any, packed: bytes) -> Any:
-    return attempt(lambda: function(shared, pickle.loads(packed)))
+    return result_or_error(lambda: function(shared, pickle.loads(packed)))
 
 
 def _same(value: Any) -> Any:

@@ -34,7 +34,7 @@ class WorkerDied(GraderError):
         super().__init__(message)
 
 
-def attempt(function: Callable[..., Any], *args: Any) -> Any:
+def result_or_error(function: Callable[..., Any], *args: Any) -> Any:
     """The function's result, or the exception that it raised."""
     try:
         return function(*args)
@@ -68,7 +68,7 @@ class Workers:
                 continue
             self._waiting.remove(number)
             self._idle_deaths = 0
-            yield number, error or attempt(_take, self._folder / f"{number}.result")
+            yield number, error or result_or_error(_take, self._folder / f"{number}.result")
 
     def kill(self) -> None:
         for process in self._processes.values():
@@ -136,7 +136,7 @@ def _serve(folder: Path, numbers: Connection, line: Connection) -> None:
             taken = (folder / str(number)).rename(_taken(folder, number, os.getpid()))
         except FileNotFoundError:  # it was offered twice
             continue
-        stored = attempt(_store, folder / f"{number}.result", attempt(call, taken))
+        stored = result_or_error(_store, folder / f"{number}.result", result_or_error(call, taken))
         with suppress(BrokenPipeError):
             line.send((number, stored if isinstance(stored, Exception) else None))
         taken.unlink(missing_ok=True)

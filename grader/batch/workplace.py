@@ -34,7 +34,7 @@ def folder_for(paper: Paper, job: Job) -> Folder:
         for name, cells in job.notebooks.items():
             copies = [bare(x.kind, x.source, f"cell-{n}") for n, x in enumerate(cells)]
             files[f"{name}.ipynb"] = dumps(notebook(copies)).encode()
-    return Folder(files, [f"there was no room for {x}" for x in job.files if x not in files])
+    return Folder(files)
 
 
 def _beside(own: dict[str, bytes], paper: Paper) -> dict[str, bytes]:

@@ -1,11 +1,15 @@
 """The answers in a recovered notebook that a person marks, or has to look for."""
 
+import hashlib
+
 from grader.batch.paper import Graded, Reason
 from grader.judge.results import Written
 from grader.notebooks.cells import OURS, Cell
 from grader.notebooks.placing import Elsewhere, unmarked_answers
+from grader.notebooks.reading import INLINE
 from grader.notebooks.recovery import Slot
 
+MAX_BESIDE = 100_000  # characters, which each blank answer may repeat
 MISPLACED = (
     "an answer may stand where its tests do not see it. Mark it in Formgrader, "
     "then run `grader settle --accept`."
@@ -17,7 +21,7 @@ def misplaced_answers(
 ) -> list[Reason]:
     marks = [x for x in graded.questions.values() if x["notebook"] == notebook]
     failed = {x["cell"] for x in marks if x["score"] < x["max_score"]}
-    text = "{}.ipynb: code that may answer {} stands where its tests do not see it."
+    text = "{}.ipynb: work that may answer {} stands where its tests do not see it."
     names = unmarked_answers(slots, issued, elsewhere, failed)
     return [Reason(text.format(notebook, name), MISPLACED) for name in names]
 
@@ -34,7 +38,7 @@ def _written(notebook: str, slots: list[Slot], index: int) -> Written:
     prompt = metadata.get(OURS, {}).get("prompt", "")
     order = {id(x): n for n, x in enumerate(slots)}
     work = sorted((slot, *slot.beside), key=lambda x: order.get(id(x), len(slots)))
-    text = "\n\n".join(dict.fromkeys(x.cited for x in work if x.work)) or None
+    text = _text(slot, work) or None
     if slot.role != "written":  # nbgrader's task cell may ask for work that is in no file
         prompt, text = slot.source, text or ""
     return {
@@ -45,3 +49,15 @@ def _written(notebook: str, slots: list[Slot], index: int) -> Written:
         "max_score": float(metadata["nbgrader"]["points"]),
         "text": text,
     }
+
+
+def _text(answer: Slot, work: list[Slot]) -> str:
+    """A digest stands for what is left out, so that a change there still changes the answer."""
+    pieces = list(dict.fromkeys(x.cited for x in work if x.work))
+    beside = [x for x in pieces if x != answer.work]
+    if sum(map(len, beside)) <= MAX_BESIDE:
+        return "\n\n".join(pieces)
+    whole = "\n\n".join(beside)
+    digest = hashlib.sha256(whole.encode(errors="replace")).hexdigest()
+    start = INLINE.sub("a picture", whole)[:MAX_BESIDE]
+    return f"{answer.work}\n\n{start}\n\n[Shortened. The whole has SHA-256 {digest}.]".lstrip()

@@ -28,8 +28,10 @@ from grader.notebooks.finding import (
     carried_version,
     find_notebooks,
     handout_of,
+    replaced_files,
 )
 from grader.notebooks.gathering import RECEIPTS, Bundle, gather
+from grader.notebooks.loose import is_picture_or_scan
 
 MAX_RECEIPT = 4096  # bytes; receipts stay in memory until their batch is saved
 
@@ -123,7 +125,7 @@ class Intake:
             self._variants(paper, student, found, orders.get("variant")) if found.notebooks else ()
         )
         restored = _restored(paper, found, orders.get("files", ()))
-        found.notices += restored.notices
+        found.notices += restored.notices + replaced_files(found, paper.files)
         result: Result = {
             **unread(student, self.assignment),
             "notices": found.notices + ["Staff reviewed this submission."] * bool(orders),
@@ -142,7 +144,9 @@ class Intake:
             result["timestamp"] = orders["handed_in"]
         else:
             self._date(pending, last if repeated else None)
-        own = {name: data for name, data in found.files.items() if name not in paper.files}
+        # A picture of ours that they drew on is for the marker. Code runs with the course's files.
+        drawn_on = {x for x in found.files.keys() - found.handed_out if is_picture_or_scan(x)}
+        own = {x: data for x, data in found.files.items() if x not in paper.files or x in drawn_on}
         files = own | restored.files if found.notebooks else {}
         released = self._released(student)
         return pending, Job(

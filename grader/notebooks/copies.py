@@ -6,10 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from grader.notebooks.mentions import mentions_in
+from grader.notebooks.reading import MAX_CODE
+
 # Canvas; browsers; Jupyter; Windows; macOS. The mark stands before an extension, or ends the name.
 _COPY_MARK = re.compile(
     r"(?<=[^/])(?:-\d{1,3}| ?\(\d{1,3}\)|-Copy\d+| - Copy| copy(?: \d+)?)(?=(?:\.[A-Za-z]\w*)*$)"
 )
+_QUOTED = re.compile(r"""["'/]([^"'/\n]++)(?=["'])""")
 
 
 @dataclass
@@ -25,7 +29,7 @@ def earlier_names(path: str) -> Iterator[str]:
         yield (path := earlier)
 
 
-def first_name(path: str) -> str:
+def original_name(path: str) -> str:
     return [path, *earlier_names(path)][-1]
 
 
@@ -39,10 +43,14 @@ def restore_names(
     restored, copies = Restored(), _copies(own, given)
     if not copies:
         return restored
-    modules = (data for path, data in {**own, **given}.items() if path.endswith(".py"))
-    text = "\n".join([*code, *(data.decode(errors="replace") for data in modules)])
+    modules = [data for path, data in {**own, **given}.items() if path.endswith(".py")]
+    modules.sort(key=len)
+    shortest = b"\n".join(modules)[:MAX_CODE]
+    text = "\n".join([*code, shortest.decode(errors="replace")])
+    mentions, quoted = mentions_in(text), set(_QUOTED.findall(text))
     for name, paths in copies.items():
-        if not _asks_for(text, PurePosixPath(name)):
+        # Code may build a file's name from its stem.
+        if not (mentions.include(name) or PurePosixPath(name).stem in quoted):
             continue
         paths = [x for x in paths if any(f"/{y}".endswith(f"/{x}") for y in chosen)] or paths
         if all(own[path] == own[paths[0]] for path in paths):
@@ -62,12 +70,3 @@ def _copies(own: Mapping[str, bytes], given: Mapping[str, bytes]) -> dict[str, l
     paths = (PurePosixPath(path) for path in (*own, *given))
     taken = {str(x) for path in paths for x in (path, *path.parents)} if copies else set()
     return {name: paths for name, paths in copies.items() if name not in taken}
-
-
-def _asks_for(code: str, file: PurePosixPath) -> bool:
-    """Whether the code names the file, imports it, or quotes the stem to build the name from."""
-    name, stem = re.escape(file.name), re.escape(file.stem)
-    ways = [rf"(?<![\w-]){name}(?![\w-])", rf"""["'/]{stem}["']"""]
-    if file.suffix == ".py":
-        ways.append(rf"\b(?:import|from|run|load_ext|aimport)\b[\w\s,.(]{{0,200}}\b{stem}\b")
-    return file.stem in code and any(re.search(way, code) for way in ways)

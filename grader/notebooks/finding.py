@@ -1,7 +1,6 @@
 """Decide, by their content, which of a submission's files are the assignment's notebooks."""
 
 import hashlib
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -10,12 +9,15 @@ from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
 from grader.notebooks.compose import VERSION
 from grader.notebooks.copies import earlier_names
 from grader.notebooks.gathering import RECEIPTS, Bundle
-from grader.notebooks.loose import ONLY_NAMED, SHOWN
+from grader.notebooks.loose import is_picture_or_scan
+from grader.notebooks.mentions import mentions_in
 from grader.notebooks.placing import Elsewhere
-from grader.notebooks.reading import NotANotebook, Typed, read_cells
+from grader.notebooks.reading import NotANotebook, Typed, read_cells, text_length
 from grader.notebooks.recovery import defines, essence, recover
 
 MAX_LISTED = 20
+# In all notebooks that have no issued one's name. Past either, no more of them are read.
+MAX_OTHER_CELLS, MAX_OTHER_TEXT = 20_000, 5_000_000
 MAX_QUOTED = 100_000  # bytes of a script that staff are shown
 UNSHOWN = "This file was handed in too. Open it in the submission's folder."
 STRONG = 0.5  # the share of a notebook's own cells that outranks a file's name
@@ -72,7 +74,7 @@ def find_notebooks(
 ) -> Submission:
     """`issued` holds the blank notebooks by name; `chosen` the files that staff have picked."""
     found = Submission()
-    readable, unreadable = _read(bundle)
+    readable, unreadable = _read(bundle, issued)
     others = [path for path in bundle.files if path not in readable and path not in RECEIPTS]
     data = {path: bundle.files[path] for path in others if path not in unreadable}
     ours = _handed_out(bundle, readable, handout or Handout())
@@ -80,6 +82,7 @@ def find_notebooks(
     unreadable = {path: cause for path, cause in unreadable.items() if path not in ours}
     homes = _homes(readable, issued, found.doubts)
     taken, complete = {}, True
+    unanswered = []  # notebooks with no work, and no cell under which a marker would see a file
     for name, blank in issued.items():
         file = f"{name}.ipynb"
         paths = [path for path in readable if homes[path] == name]
@@ -87,6 +90,9 @@ def find_notebooks(
         paths = [path for path in paths if path in chosen] or paths
         worked = [path for path in paths if _is_worked(readable[path], blank)]
         paths = [path for path in worked if "-checkpoint." not in path] or worked or paths
+        roles = set(map(role_of, blank))
+        if not worked and "answer" in roles and not (paths and "written" in roles):
+            unanswered.append(file)
         if not paths:
             found.notices.append(f"{file} is missing, so its questions earn nothing.")
             complete = False
@@ -115,7 +121,12 @@ def find_notebooks(
     found.handed_out = frozenset(x for x in given if given[x] is found.files.get(x))
     found.strays = [cells for path, cells in readable.items() if not homes[path]]
 
-    files = _unused([x for x in (*data, *unreadable) if x not in ours], bundle, found.notebooks)
+    unused = _unused([x for x in (*data, *unreadable) if x not in ours], bundle, found.notebooks)
+    documents = [x for x in unused if x in data and not x.endswith(".py")]
+    if found.notebooks and unanswered and documents:
+        found.doubts.append(f"The work for {_listed(unanswered)} may be in {_listed(documents)}.")
+    unshown = [x for x in unused if not is_picture_or_scan(x)]  # `loose` shows the others
+    files = {path: [_as_cell(path, bundle)] for path in unshown[:MAX_LISTED]}
     added = {
         path: _added(cells, issued.get(homes[path] or "", []))
         for path, cells in readable.items()
@@ -127,6 +138,17 @@ def find_notebooks(
     return found
 
 
+def replaced_files(found: Submission, given: Mapping[str, bytes]) -> list[str]:
+    """A notice for each of the course's files that the student handed in with other content."""
+    shared = sorted(found.files.keys() & given.keys() - found.handed_out)
+    changed = [x for x in shared if _unix(found.files[x]) != _unix(given[x])]
+    return [f"{x} is not as handed out. Code ran with the course's." for x in changed[:MAX_LISTED]]
+
+
+def _unix(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n")
+
+
 def carried_version(cells: list[Typed]) -> tuple[str, str, str] | None:
     """The assignment, notebook and variant code that a notebook says it was issued as."""
     for cell in cells:
@@ -136,16 +158,32 @@ def carried_version(cells: list[Typed]) -> tuple[str, str, str] | None:
     return None
 
 
-def _read(bundle: Bundle) -> tuple[dict[str, list[Typed]], dict[str, str]]:
+def _read(
+    bundle: Bundle, issued: Collection[str] = ()
+) -> tuple[dict[str, list[Typed]], dict[str, str]]:
     readable, unreadable = {}, dict(bundle.left_out)
+    expected = {f"{name}.ipynb" for name in issued}
+    cells = text = 0
     for path, data in bundle.files.items():
-        named = ".ipynb" in PurePosixPath(path).name.lower() and not data.startswith(b"PK")
-        if named or (b"{" in data[:10] and any(mark in data for mark in CELL_MARKS)):
-            try:
-                readable[path] = read_cells(data)
-            except NotANotebook as cause:
-                unreadable[path] = str(cause)
+        if not _is_notebook(path, data):
+            continue
+        if path not in expected and (cells >= MAX_OTHER_CELLS or text >= MAX_OTHER_TEXT):
+            unreadable[path] = "was not read, as the other notebooks hold too much"
+            continue
+        try:
+            readable[path] = read_cells(data)
+        except NotANotebook as cause:
+            unreadable[path] = str(cause)
+            continue
+        if path not in expected:
+            cells += len(readable[path])
+            text += sum(map(text_length, readable[path]))
     return readable, unreadable
+
+
+def _is_notebook(path: str, data: bytes) -> bool:
+    named = ".ipynb" in PurePosixPath(path).name.lower() and not data.startswith(b"PK")
+    return named or (b"{" in data[:10] and any(mark in data for mark in CELL_MARKS))
 
 
 def _handed_out(bundle: Bundle, readable: Mapping[str, list[Typed]], handout: Handout) -> set[str]:
@@ -231,7 +269,7 @@ def _added(cells: list[Typed], blank: list[Cell]) -> list[Typed]:
     if all(cell.issued_as or not answers.isdisjoint(cell.ids) for cell in cells):
         return []
     own = [slot for slot in recover(cells, blank)[0] if slot.work and not slot.issued]
-    return [Typed("code" if slot.quoted else slot.kind, slot.work) for slot in own]
+    return [Typed("code" if x.quoted else x.kind, x.work, attachments=x.attachments) for x in own]
 
 
 def _absent_from(notebook: list[Typed], work: Elsewhere) -> dict[str, list[Typed]]:
@@ -239,22 +277,15 @@ def _absent_from(notebook: list[Typed], work: Elsewhere) -> dict[str, list[Typed
     return {path: [x for x in cells if x.source not in here] for path, cells in work.items()}
 
 
-def _unused(
-    paths: list[str], bundle: Bundle, notebooks: Mapping[str, list[Typed]]
-) -> dict[str, list[Typed]]:
-    """A cell for each file that no code names, and so was handed in for a person to read.
-
-    Pictures and scans are left to `loose`, which shows them.
-    """
-    paths = [path for path in paths if not path.lower().endswith(SHOWN + ONLY_NAMED)]
+def _unused(paths: list[str], bundle: Bundle, notebooks: Mapping[str, list[Typed]]) -> list[str]:
+    """The files that no code uses, and so were handed in for a person to read."""
     if not paths:
-        return {}
+        return []
     code = "\n".join(x.source for cells in notebooks.values() for x in cells if x.kind == "code")
-    named = {*re.findall(r"[\w.-]+", code), *(f"{x}.py" for x in re.findall(r"\w+", code))}
+    mentions = mentions_in(code)
     containers = {str(parent) for path in bundle.files for parent in PurePosixPath(path).parents}
-    names = {path: PurePosixPath(path).name for path in paths if path not in containers}
-    unused = [x for x, name in names.items() if named.isdisjoint([name, *earlier_names(name)])]
-    return {path: [_as_cell(path, bundle)] for path in unused[:MAX_LISTED]}
+    paths = [path for path in paths if path not in containers]
+    return [x for x in paths if not any(map(mentions.include, [x, *earlier_names(x)]))]
 
 
 def _as_cell(path: str, bundle: Bundle) -> Typed:

@@ -13,6 +13,10 @@ ONLY_NAMED = (".heic", ".heif", ".avif", ".tif", ".tiff", ".pdf")
 MAX_LISTED = 30
 
 
+def is_picture_or_scan(path: str) -> bool:
+    return path.lower().endswith(SHOWN + ONLY_NAMED)
+
+
 def with_loose_pictures(
     slots: list[Slot],
     notebooks: Mapping[str, list[Typed]],
@@ -37,7 +41,7 @@ def _loose(
     files: Mapping[str, bytes],
     handed_out: Mapping[str, bytes],
 ) -> list[str]:
-    paths = [path for path in files if path.lower().endswith(SHOWN + ONLY_NAMED)]
+    paths = [path for path in files if is_picture_or_scan(path)]
     paths = [path for path in paths if files[path] not in handed_out.values()]
     linked: set[str] = set()
     for cells in notebooks.values() if paths else ():
@@ -46,6 +50,7 @@ def _loose(
             if cell.kind == "markdown":
                 prose.typeset(cell.source, cell.attachments)
         linked |= prose.pictures.linked
+    linked -= handed_out.keys()  # a prompt that links it shows ours, not the one they drew on
     # A folder of data must not crowd out a photo beside the notebook.
     return sorted(set(paths) - linked, key=lambda path: (path.count("/"), path))
 

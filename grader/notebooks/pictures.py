@@ -5,6 +5,7 @@ import html
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import unquote
 
 MB = 2**20
@@ -44,24 +45,32 @@ class Pictures:
         for path in files:
             self._by_name.setdefault(_last_part(path), []).append(path)
         self._room, self._tries = MAX_SHOWN, MAX_PICTURES
+        # Many links may lead to one picture, which is decoded and examined once.
+        self._decoded, self._kind = cache(_decoded), cache(_kind)
 
     def find(self, link: str, attachments: Attachments) -> Picture:
+        if link.lower().startswith(("http:", "https:", "//")):
+            raise NotShown("is on another site, and is not fetched")
         if name := attachment_name(link, attachments):
+            self._count()
             forms = attachments[name]
-            kind = next((x for x in forms if x.startswith("image/")), None)
-            return self.read("".join(forms[kind]) if kind else "")
+            stored = next((forms[kind] for kind in forms if kind.startswith("image/")), "")
+            # The instructor's notebook may hold it as a list of lines.
+            text = stored if isinstance(stored, str) else "".join(stored)
+            return self._checked(self._decoded(text))
         if link.startswith("data:"):
+            self._count()
             head, _, body = link.partition(",")
             plain = not head.endswith(";base64")
             return self._checked(unquote(body).encode() if plain else _decoded(unquote(body)))
-        if link.lower().startswith(("http:", "https:", "//")):
-            raise NotShown("is on another site, and is not fetched")
         path = self._path(link)
         self.linked.add(path)
+        self._count()
         return self._checked(self._files[path])
 
     def read(self, stored: str) -> Picture:
         """A picture in the form in which a notebook stores one."""
+        self._count()
         return self._checked(_decoded(stored))
 
     def _path(self, link: str) -> str:
@@ -73,15 +82,18 @@ class Pictures:
                 return paths[0]
         raise NotShown("was not handed in")
 
-    def _checked(self, data: bytes) -> Picture:
+    def _count(self) -> None:
         self._tries -= 1
         if self._tries < 0:
             raise NotShown(f"comes after {MAX_PICTURES} others")
+
+    def _checked(self, data: bytes) -> Picture:
         if len(data) > MAX_PICTURE:
             raise NotShown(f"is larger than {MAX_PICTURE // MB} MB")
         if len(data) > self._room:
             raise NotShown(f"takes this notebook's pictures past {MAX_SHOWN // MB} MB")
-        kind = _kind(data)
+        if not (kind := self._kind(data)):
+            raise NotShown("is damaged, or of a kind that this page cannot show")
         self._room -= len(data)
         return Picture(kind, base64.b64encode(data).decode())
 
@@ -108,14 +120,12 @@ def _decoded(text: str) -> bytes:
         return b""
 
 
-def _kind(data: bytes) -> str:
+def _kind(data: bytes) -> str | None:
     """Only the header is read. No pixel of a student's is decoded outside the sandbox."""
     from PIL import Image
 
     try:
         kind = Image.open(io.BytesIO(data), formats=FORMATS).format
     except Exception:  # Pillow raises many kinds on damaged input
-        if b"<svg" in data[:10_000]:
-            return SVG
-        raise NotShown("is damaged, or of a kind that this page cannot show") from None
+        return SVG if b"<svg" in data[:10_000] else None
     return "image/jpeg" if kind == "MPO" else f"image/{kind}".lower()  # phones write MPO

@@ -48,12 +48,13 @@ def read_cells(data: bytes) -> list[Typed]:
         raise NotANotebook(f"has more than {MAX_CELLS:,} cells")
     typed = [_typed(cell, document) for cell in cells]
     for kind, limit, what in ("code", MAX_CODE, "code"), ("markdown", MAX_TEXT, "text"):
-        if sum(_length(cell) for cell in typed if cell.kind == kind) > limit:
+        if sum(text_length(cell) for cell in typed if cell.kind == kind) > limit:
             raise NotANotebook(f"has more than {limit:,} characters of {what}")
     return typed
 
 
-def _length(cell: Typed) -> int:
+def text_length(cell: Typed) -> int:
+    """Without the pictures that are pasted into it."""
     return len(cell.source if cell.kind == "code" else INLINE.sub("", cell.source))
 
 

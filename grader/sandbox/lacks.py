@@ -1,5 +1,6 @@
 """What an exception's type and fields say that the code did not find. This runs in the child."""
 
+import dis
 import errno
 import pkgutil
 import socket
@@ -8,12 +9,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from traceback import walk_tb
-from types import ModuleType
+from traceback import walk_stack, walk_tb
+from types import CodeType, ModuleType
 
 from grader.sandbox.outcomes import Lack
 
 REFUSALS = errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EMFILE, errno.ENOMEM
+STORES = "STORE_NAME", "STORE_GLOBAL"
 
 asked_to_install: set[str] = set()
 _SCRATCH = str(Path.cwd())
@@ -23,10 +25,38 @@ class NoInput(EOFError):
     """Raised by `input`."""
 
 
+class FailedImports:
+    """The last finder on `sys.meta_path`. A notebook may catch the error and fail only later."""
+
+    def __init__(self) -> None:
+        self._modules: dict[CodeType, str] = {}  # by the code that asked
+
+    def find_spec(self, name: str, *_: object) -> None:
+        frames = (frame for frame, _ in walk_stack(sys._getframe(1)))
+        caller = next((x for x in frames if not x.f_code.co_filename.startswith("<frozen ")), None)
+        if caller and not _is_installed(sys.modules.get(caller.f_globals.get("__name__", ""))):
+            self._modules[caller.f_code] = name
+
+    def behind(self, name: str) -> str | None:
+        """The module for lack of which `name` may not be defined."""
+        for code, module in self._modules.items():
+            stores = (x for x in dis.get_instructions(code) if x.opname in STORES)
+            if ("*",) in code.co_consts or any(x.argval == name for x in stores):
+                return module
+        return None
+
+
+failed_imports = FailedImports()
+
+
 def lack_of(error: BaseException) -> Lack | None:
     """Libraries wrap errors in their own, so the whole chain is read."""
     with suppress(Exception):  # the student's own exception may have any fields
-        return next(filter(None, map(_lack, _chain(error))), None)
+        lack = next(filter(None, map(_lack, _chain(error))), None)
+        # A library may try a name that it does not know as a file, as Matplotlib does a style.
+        if lack and lack.kind == "file" and not Path(lack.name).suffix:
+            return lack if isinstance(error, FileNotFoundError) else None
+        return lack
     return None
 
 
@@ -52,6 +82,8 @@ def _lack(error: BaseException) -> Lack | None:
             return _feature(module, name)
         case AttributeError(name=None) if removed := _removed(error):
             return Lack("feature", removed)
+        case NameError(name=str(name)) if absent := failed_imports.behind(name):
+            return _lack(ModuleNotFoundError(name=absent))
         case NameError(name=str(name)):
             return Lack("name", name)
         case NoInput():

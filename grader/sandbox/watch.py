@@ -17,6 +17,7 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
+from grader.sandbox.lacks import failed_imports
 from grader.sandbox.outcomes import Lack
 from grader.sandbox.protocol import LACK, MAX_LACKS
 from grader.sandbox.tracebacks import CELL_PREFIX
@@ -58,6 +59,7 @@ class Watch:
                     handlers[event](*args)
 
         sys.addaudithook(audit)
+        sys.meta_path.append(failed_imports)
         self._watch_unaudited()
         os.register_at_fork(before=self._open_pipe, after_in_child=self._report_to_parent)
 

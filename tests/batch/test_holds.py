@@ -16,7 +16,7 @@ from grader.batch.causes import PYTHON
 from grader.notebooks.cells import bare
 from grader.notebooks.history import History, history_of
 from tests.classroom import edited
-from tests.course.ordinary import HIDE, SOLVE, answer, check, new_course
+from tests.course.ordinary import HIDE, SOLVE, answer, check, manual, new_course
 from tests.notebooks.damage import new_classroom, worked
 
 RIGHT = "1 - sum((labels.count(x) / len(labels)) ** 2 for x in set(labels)) if labels else 0"
@@ -41,7 +41,18 @@ class Work:
 CLEARED = {"counts": (None, None, None), "python": ""}
 ABSENT = "`absent_bars` is not installed. Install it and grade again."
 BARS = gini("list(bar(labels))")
+CAUGHT = "try: {}\nexcept ImportError: print('Install it.')"
 HELD = {
+    "import caught": (Work(gini("absent_bars.x"), CAUGHT.format("import absent_bars")), ABSENT),
+    "import caught and no record": (
+        Work(BARS, CAUGHT.format("from absent_bars import bar"), **CLEARED),
+        ABSENT,
+    ),
+    "star caught": (Work(BARS, CAUGHT.format("from absent_bars import *")), ABSENT),
+    "other failure caught": (
+        Work(BARS, "import numpy as np\ntry: bar = np.ones(1).old\nexcept Exception: pass"),
+        "library versions",
+    ),
     "library": (Work("from absent_bars import bar\n" + BARS), ABSENT),
     "library installed above": (
         Work(BARS, "!pip install absent_bars\nfrom absent_bars import bar"),
@@ -66,6 +77,16 @@ HELD = {
         f"Python {PYTHON} has no `itertools.later`",
     ),
     "removed method": (Work(gini("np.ones(1).ptp()"), "import numpy as np"), "library versions"),
+    "removed method, outside the function": (
+        Work("import numpy as np\nspan = np.ones(1).ptp()\n" + gini("bool(span)")),
+        "library versions",
+    ),
+    "removed method, after an early return": (
+        Work(gini("if not labels: return 0\n    np.ones(1).ptp()"), "import numpy as np"),
+        "library versions",
+    ),
+    "path on Colab": (Work(gini("bool(rows)"), "rows = open('/content/a.csv')"), "its path"),
+    "path on Windows": (Work(gini("bool(rows)"), r"rows = open(r'C:\a.csv')"), "its path"),
     "removed option": (
         Work(gini("np.percentile([1], 5, old=1)"), "import numpy as np"),
         "library versions",
@@ -105,6 +126,12 @@ SLIPS = {
     "raises on a hidden case": Work(gini("1 / len(labels)")),
     "spoilt after its test ran": Work(gini("labels.size"), counts=(1, 9, 3)),
     "uses a deleted cell": Work(gini("len(deleted)")),
+    "uses a deleted cell, beside a caught import": Work(
+        gini("len(deleted)"), CAUGHT.format("import absent_bars")
+    ),
+    "caught import that they lacked too": Work(
+        BARS, CAUGHT.format("from absent_bars import bar"), raised=("", "", "NameError")
+    ),
     "wrong": Work(WRONG, **RAN_WRONG),
     "wrong, beside a needless library": Work(
         gini("np.ones(1)", "0.123"), "import numpy as np\nimport absent_bars", **RAN_WRONG
@@ -219,6 +246,28 @@ def test_a_value_that_was_right_for_the_student_holds_unless_they_edited_the_tes
         "passed": "held",
         "edited": "graded",
     }
+
+
+@pytest.mark.thorough
+def test_a_figure_that_only_this_machine_cannot_draw_holds_the_work(tmp_path):
+    course = new_course(tmp_path).issue({"tasks": [manual("plot", SOLVE.format("1"), "code")]})
+    course.submit("library", {"plot": "import absent_bars\nabsent_bars.plot()"})
+    course.submit("slip", {"plot": "plto()"})
+    course.submit("blank")
+    assert {x.student: list(x.causes) for x in course.grade().values() if x.status == "held"} == {
+        "library": [ABSENT]
+    }
+
+
+@pytest.mark.thorough
+def test_feedback_gives_the_error_behind_an_undefined_name_and_names_a_changed_file(tmp_path):
+    cells = [answer("load", SOLVE.format("rows = 1")), check("loaded", "assert rows")]
+    course = new_course(tmp_path).issue({"tasks": cells}, {"a.csv": "1\n", "b.csv": "1\n"})
+    course.submit("ada", {"load": "rows = 1 / 0"}, beside={"a.csv": "2\n", "b.csv": b"1\r\n"})
+    course.grade()
+    result = course.result("ada")
+    assert "ZeroDivisionError" in result["questions"]["loaded"]["parts"]["loaded"]["message"]
+    assert result["notices"] == ["a.csv is not as handed out. Code ran with the course's."]
 
 
 @pytest.mark.thorough

@@ -35,11 +35,15 @@ class Assignment:
 
     def graded(self, notebook, files):
         files = {f"{self.name}.ipynb": notebook} | files
-        bundle = Bundle({name: json.dumps(x).encode() for name, x in files.items()})
+        bundle = Bundle({name: _saved(x) for name, x in files.items()})
         found = find_notebooks(bundle, self.paper.issued)
         job = Job(found.notebooks, found.files, (self.variants,), elsewhere=found.elsewhere)
         (graded,) = grade(self.paper, job)
         return graded, bool(found.doubts or graded.reasons)
+
+
+def _saved(content):
+    return (content if isinstance(content, str) else json.dumps(content)).encode()
 
 
 @pytest.fixture(scope="module", params=["generated", "ordinary"])
@@ -72,6 +76,8 @@ def go_astray(cells, stub, work, files, rng):
     locked = [cell for cell in labelled if cell not in answers]
     alike = [cell for cell in answers if cell["cell_type"] == kind] or [stub]
     pasted = copy.deepcopy(rng.choice(alike)) | {"source": work}
+    if kind == "code" and role_of(stub) == "answer" and rng.randrange(2):
+        touch(stub, rng)
     match way := rng.choice(WAYS):
         case "in its cell":
             stub["source"] = work
@@ -97,7 +103,17 @@ def go_astray(cells, stub, work, files, rng):
             rng.choice(locked)["source"] += f"\n{work}"
         case "in another notebook":
             files.setdefault("Untitled.ipynb", {"cells": []})["cells"].append(own(work, kind))
+        case "in a script" if role_of(stub) == "written":
+            files[f"{grade_id(stub)}.py"] = f"# {work}" if kind == "markdown" else work
+        case "in a script":
+            files[f"{rng.choice([grade_id(stub), f'my_{n}'])}.py"] = work
     return way
+
+
+def touch(stub, rng):
+    """Change a stub without answering it."""
+    quiet = stub["source"].replace("raise NotImplementedError()", rng.choice(["", "pass"]))
+    stub["source"] = f"{quiet}\n# to do"
 
 
 WAYS = [
@@ -112,6 +128,7 @@ WAYS = [
     "pasted next to its cell",
     "in a locked cell",
     "in another notebook",
+    "in a script",
 ]
 
 

@@ -11,6 +11,10 @@ from tests.notebooks.damage import own, reissue, zipped
 
 DOUBLE = "def double(x):\n    return 2 * x"
 ESSAY = "It is partly luck."
+BADGE = (
+    '<a href="https://colab.research.google.com/github/x/y" target="_parent"><img '
+    'src="https://colab.research.google.com/assets/colab-badge.svg" alt="Open In Colab"/></a>'
+)
 PICTURE = own("![](attachment:a.png)", "markdown") | {
     "attachments": {"a.png": {"image/png": "iVBORw0KGgo="}}
 }
@@ -103,6 +107,23 @@ WAITING = {
         CODE | {"why": ESSAY},
     ),
     "comment in another answer": ({"answers": CODE | {"one": f"# {ESSAY}\none = 1"}}, CODE),
+    "code in the tested answer above": (
+        {"answers": {"double": f"{DOUBLE}\nprint(2 * 2)"}},
+        {"square": "2 * 2", "cube": "2 * 2"},
+    ),
+    "two answers in one cell": (
+        {"answers": {"square": "print(4)\nplt.plot([8])"}},
+        {"square": "print(4)", "cube": "plt.plot"},
+    ),
+    "essay printed above it": (
+        {"answers": CODE | {"two": f"two = 2\nprint('{ESSAY}')"}},
+        CODE | {"why": ESSAY},
+    ),
+    "essay in a file that a comment names": (
+        {"answers": CODE | {"one": "one = 1\n# why.txt"}} | beside("why.txt", ESSAY),
+        CODE | {"why": "why.txt"},
+    ),
+    "Colab's badge": (below("setup", own(BADGE, "markdown")), {}),
     "picture far away": (
         {"answers": CODE} | below("setup", PICTURE),
         CODE | {"why": "attachment:a.png"},
@@ -139,6 +160,7 @@ WAITING = {
     "an earlier build": (reissued(ask_why="Say why.", doubles="assert double(3) == 6"), {}),
     "essay with a checksum": (reissued(why=ESSAY), {"why": ESSAY}),
 }
+PASSES = {"answers": {"double": "def double(x):\n    pass"}}
 MISPLACED = {
     "above its stub": below("ask_double", own(DOUBLE)),
     "below its test": below("doubles", own(DOUBLE)),
@@ -147,8 +169,22 @@ MISPLACED = {
     "in its test": typed_in("doubles", DOUBLE),
     "in a text cell": below("double", own(DOUBLE, "markdown")),
     "in a script": beside("solution.py", DOUBLE),
+    "in words": below("double", own("Multiply it by two.", "markdown")),
+    "in a photo": below("double", PICTURE),
+    "with a constant in a locked cell": {"answers": {"double": "def double(x): return TWO * x"}}
+    | typed_in("setup", "TWO = 2"),
+    "in a script of its name": beside("double.py", DOUBLE),
+    "in a script that a comment names": {"answers": {"double": "# See mine.py"}}
+    | beside("mine.py", DOUBLE),
+    "in a script, its stub touched": PASSES | beside("mine.py", DOUBLE),
+    "above its touched stub": PASSES | below("ask_double", own(DOUBLE)),
 }
 OTHERS = {
+    "two below its test": {"answers": {"two": "# YOUR CODE HERE"}}
+    | below("is_two", own("two = 2")),
+    "wrong, and exported": PASSES
+    | beside("work.py", f"import math\n{PASSES['answers']['double']}"),
+    "wrong, its name reused": {"answers": {"one": "one = 0", "two": "one = 3\ntwo = 2"}},
     "worked": {"answers": {"double": DOUBLE, "one": "one = 1"}},
     "wrong below its stub": below("double", own("def double(x): return 0")),
     "cube in a copy": {"answers": CODE} | pasted("square", "cube", "print(8)"),
@@ -190,7 +226,7 @@ def test_an_answer_waits_just_when_the_student_added_what_could_be_it(course, st
 
 def test_the_graded_notebook_tells_the_marker_where_to_look(course):
     graded = json.loads((course.path("autograded", "essay in a file") / "work.ipynb").read_bytes())
-    assert graded["cells"][-2]["id"] == "why"
+    assert graded["cells"][-3]["id"] == "why"
     assert "essay.docx" in "".join(graded["cells"][-1]["source"])
 
 
@@ -198,11 +234,17 @@ def test_the_graded_notebook_tells_the_marker_where_to_look(course):
 def test_code_that_its_tests_never_met_is_held(course, student):
     result = course.result(student)
     assert result["status"] == "held"
-    assert "code that may answer double" in result["notices"][0]
+    assert "work that may answer double" in result["notices"][0]
 
 
 def test_code_that_its_tests_met_is_marked_as_usual(course):
-    assert passed(course, "wrong below its stub") == set()
+    assert passed(course, "wrong below its stub") == passed(course, "wrong, and exported") == set()
+    assert passed(course, "wrong, its name reused") == {"is_two"}
+
+
+def test_a_variable_below_its_test_is_held_though_its_stub_was_touched(course):
+    assert course.result("two below its test")["status"] == "held"
+    assert "work that may answer two" in course.result("two below its test")["notices"][0]
 
 
 def test_a_pasted_copy_answers_the_question_under_which_it_stands(course):

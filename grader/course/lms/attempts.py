@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader import files
-from grader.notebooks.copies import first_name
+from grader.notebooks.copies import original_name
 from grader.notebooks.gathering import RECEIPTS
 from grader.notebooks.walking import Unreadable, walk
 
@@ -21,7 +21,7 @@ Outcome = Literal["new", "updated", "reverted", "unchanged"]
 class _File:
     """Equal to its own copy, since Canvas renames a second upload of `x.py` to `x-1.py`."""
 
-    first_name: str
+    original_name: str
     digest: bytes
     name: str = field(compare=False)
 
@@ -93,7 +93,7 @@ def _work(folder: Path) -> list[_File] | None:
                 digest = hashlib.sha256()
                 for chunk in file.chunks():
                     digest.update(chunk)
-                found.append(_File(first_name(name), digest.digest(), name))
+                found.append(_File(original_name(name), digest.digest(), name))
     except (Unreadable, OSError):
         return None
     return sorted(found)
@@ -102,6 +102,7 @@ def _work(folder: Path) -> list[_File] | None:
 def _is_renamed(old: list[_File], new: list[_File]) -> bool:
     """Whether a name differs that can move a mark. A notebook is found under a copy's name."""
     return any(
-        now.name != before.name and (now.name == now.first_name or not now.name.endswith(".ipynb"))
+        now.name != before.name
+        and (now.name == now.original_name or not now.name.endswith(".ipynb"))
         for before, now in zip(old, new, strict=True)
     )
