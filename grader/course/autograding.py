@@ -22,7 +22,7 @@ from grader.course.tables import Row, Tables
 from grader.errors import GraderError
 from grader.judge.results import Result, unread
 from grader.notebooks.gathering import RECEIPTS, gather
-from grader.sandbox.host import why_unconfined
+from grader.sandbox.host import why_no_code_runs, why_unconfined
 
 SAVE_EVERY = 2.0  # seconds of finished work that a kill may cost
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -58,6 +58,8 @@ def autograde(
     options: Options,
     advance: Callable[[], object] = lambda: None,
 ) -> list[Outcome]:
+    if not options.scheduler and (reason := why_no_code_runs()):
+        raise GraderError(reason)
     if options.confine and not options.scheduler and (reason := why_unconfined()):
         raise GraderError(
             f"Student code cannot be confined here. {reason} Grade on such a machine, in a Linux "

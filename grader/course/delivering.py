@@ -30,7 +30,7 @@ class ReleaseFeedback(OverSite, ExchangeReleaseFeedback):  # type: ignore[misc]
     def _deliver(self, folder: Path) -> None:
         self.src_path = glob.escape(str(folder))
         super().copy_files()
-        secret = (folder / SECRET).read_text()
+        secret = (folder / SECRET).read_text("utf-8")
         for page in folder.glob("*.html"):
             name = notebook_hash(secret=secret, notebook_id=page.stem)
             if (released := Path(self.dest_path, f"{name}.html")).exists():

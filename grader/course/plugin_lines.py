@@ -61,7 +61,7 @@ def _missing(course: Course) -> list[Line]:
 
 
 def _template_lines() -> list[Line]:
-    source, lines = TEMPLATE.read_text(), []
+    source, lines = TEMPLATE.read_text("utf-8"), []
     for statement in ast.parse(source).body:
         match statement:
             case ast.Assign([ast.Attribute(ast.Attribute(_, section), name)], value) if (

@@ -49,7 +49,7 @@ def _refuse_to_overwrite(folder: Path) -> None:
 
 def _ignore_students_work(gitignore: Path) -> None:
     present = gitignore.read_bytes().splitlines() if gitignore.exists() else []
-    rules = (TEMPLATES / STARTERS[".gitignore"]).read_text().splitlines()
+    rules = (TEMPLATES / STARTERS[".gitignore"]).read_text("utf-8").splitlines()
     if missing := [rule for rule in rules if rule.encode() not in present]:
         files.append(gitignore, "\n".join([*missing, ""]))
 
@@ -62,5 +62,5 @@ def new_question(course: Course, kind: str, name: str) -> Path:
     path = course.root / "questions" / f"{name}.py"
     if path.exists():
         raise GraderError(f"{path} already exists. Choose another name.")
-    files.write(path, (TEMPLATES / f"{kind}.py.txt").read_text().replace("NAME", name))
+    files.write(path, (TEMPLATES / f"{kind}.py.txt").read_text("utf-8").replace("NAME", name))
     return path

@@ -20,7 +20,7 @@ from grader.judge.task_proofs import prove_task, review_left_out, review_mutants
 from grader.notebooks.cells import Notebook, dumps
 from grader.notebooks.reading import read_cells
 from grader.questions import QuestionFile, blaming, find, load
-from grader.sandbox.host import why_unconfined
+from grader.sandbox.host import why_no_code_runs, why_unconfined
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
 
 def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tuple[str, Review]]:
     """Yield each question's name with what was found."""
+    if reason := why_no_code_runs():
+        raise GraderError(reason)
     with course.locked():
         selections = stored_selections(course, Syllabus("", "", {"all": tuple(files)}))
     paper = Paper("", {}, course.settings.limits, (course.root,), confine=not why_unconfined())

@@ -81,7 +81,8 @@ def _limit_time(undo: ExitStack, seconds: float) -> None:
     def stop(*_: object) -> None:
         raise RanOut
 
-    if threading.current_thread() is threading.main_thread():  # no other gets signals
+    # Windows has no such timer, and only the main thread gets signals.
+    if hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread():
         undo.callback(signal.signal, signal.SIGVTALRM, signal.signal(signal.SIGVTALRM, stop))
         before = signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)
         undo.callback(signal.setitimer, signal.ITIMER_VIRTUAL, *before)

@@ -7,12 +7,8 @@ import hashlib
 import json
 from pathlib import Path
 
-from grader.judge.cases import Cases, Selection, cases_at, select_cases
+from grader.judge.cases import Cases, Selection, cases_at
 from grader.questions import BANK, QuestionFile, load
-
-
-def selection_for(file: QuestionFile) -> Selection:
-    return bundled(file) or select_cases(load(file))
 
 
 def bundled(file: QuestionFile) -> Selection | None:

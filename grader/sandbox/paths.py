@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import grader
 from grader.sandbox.landlock import Access, Ruleset
 
 READ_FILE = Access.READ_FILE | Access.EXECUTE
@@ -27,7 +28,7 @@ def build_ruleset(scratch: Path, hidden: Sequence[Path], readable: Sequence[Path
     """A library folder inside a hidden one stays readable; a hidden one inside it does not."""
     roots = {path.resolve() for path in (*_libraries(), *readable)}
     hidden = [path.resolve() for path in hidden]
-    packages = {Path(__file__).resolve().parents[1]}
+    packages = {Path(grader.__file__).resolve().parent}
     for root in roots:
         for pattern in ("grader", "python*/*-packages/grader"):
             packages.update(path.resolve() for path in root.glob(pattern))

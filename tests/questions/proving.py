@@ -4,7 +4,8 @@ from functools import cache
 
 from grader.authoring.sheet import Sheet
 from grader.authoring.vetting import draw
-from grader.judge.bundled import selection_for
+from grader.judge.bundled import bundled
+from grader.judge.cases import select_cases
 from grader.judge.code import Trusted
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
@@ -27,7 +28,7 @@ def verdicts(name, seed=None, **values):
 
 @cache
 def cases(name):
-    return selection_for(find(name)).cases
+    return (bundled(find(name)) or select_cases(question(name))).cases
 
 
 @cache

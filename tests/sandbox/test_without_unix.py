@@ -101,5 +101,5 @@ def test_grading_without_the_sandbox_says_why_it_cannot(without_unix, classroom)
     done = classroom.run(
         "grader", "autograde", "trees", "--no-sandbox", env=without_unix, check=False
     )
-    assert PLAINLY in done.stdout + done.stderr
+    assert done.returncode == 1 and PLAINLY in done.stderr
     assert "Traceback" not in done.stderr

@@ -22,8 +22,8 @@ from grader.errors import GraderError
 
 Row = dict[str, Any]
 
-SCRIPT = files(__package__).joinpath("templates/lists.js").read_text()
-RESOLVE = files(__package__).joinpath("templates/resolve.js").read_text()
+SCRIPT = files(__package__).joinpath("templates/lists.js").read_text("utf-8")
+RESOLVE = files(__package__).joinpath("templates/resolve.js").read_text("utf-8")
 PAGES = Environment(loader=PackageLoader(__package__), autoescape=True)
 
 
