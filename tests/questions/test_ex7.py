@@ -164,6 +164,16 @@ def hold_out(splitter, summary=fmean, size=None):
     return tune
 
 
+def zero_is_no_winner(score, settings, n):
+    train, valid, test = np.array_split(np.arange(n), 3)
+    winner, top = None, None
+    for setting in settings:
+        found = score(setting, train, valid)
+        if not winner or found > top:
+            winner, top = setting, found
+    return score(winner, [*train, *valid], test)
+
+
 def weighted_by_size(score, settings, n):
     rest, test = range(n * 3 // 4), range(n * 3 // 4, n)
     folds = [(rest[1:], rest[:1]), (rest[:1], rest[1:])]
@@ -427,6 +437,7 @@ FLAWED = {
         RETUNED,
     ),
     "not nested": ("tune", chosen_on_all_rows, {"final_rows_unseen": "final_rows_in_search"}),
+    "setting 0 taken for none": ("tune", zero_is_no_winner, NOT_THE_BEST),
     "worst setting": ("tune", takes_the_worst, NOT_THE_BEST),
 }
 
@@ -498,7 +509,7 @@ def test_the_commonest_leaks_are_shown_on_the_fewest_rows_allowed(check, code):
 
 def test_a_leak_in_the_search_is_told_with_its_problem_and_a_way_to_find_it():
     mark = marks("ex7", chosen_on_all_rows, "tune")["final_rows_unseen"]
-    assert re.search(r"own `score`, `settings=\[12, 3, 7, 0]`, `n=3\d`. To look", mark["message"])
+    assert re.search(r"own `score`, `settings=\[12, 0, 7, 3]`, `n=3\d`. To look", mark["message"])
     assert "call" not in mark
 
 

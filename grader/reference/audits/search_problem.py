@@ -114,16 +114,16 @@ class Problem:
 
 
 def problems() -> list[dict[str, Any]]:
-    """Between them, the first, the last and a late setting win, and scores take every size."""
-    few, many = [12, 3, 7, 0], list(range(1, 131))
+    """Between them, the first, the last, a late one and 0 win, and scores take every size."""
+    few, many = [12, 0, 7, 3], list(range(1, 131))
     some = [20, 5, 11, 8, 30, 2, 14, 9, 17]
     negative, percent = {"level": -3e6, "scale": 1e5}, {"level": 70, "scale": 5}
     close = {"level": 0.59999, "scale": 5e-5}
     return [
-        {"n": 30, "settings": few, "winners": [0], "drift": -2, **negative},
+        {"n": 30, "settings": few, "winners": [3], "drift": -2, **negative},
         {"n": 30, "settings": few, "winners": [12], "drift": 2, **percent},
         {"n": 37, "settings": few, "winners": [7], **close},
-        {"n": 30, "settings": few, "winners": [3], "erratic": "winner", "scale": 0.003},
+        {"n": 30, "settings": few, "winners": [0], "erratic": "winner", "scale": 0.003},
         {"n": 30, "settings": few, "winners": [7], "erratic": "rival", "scale": 0.003},
         {"n": 31, "settings": many, "winners": [127, 64, 90, 33, 110], "test_spread": -20},
         {"n": 400, "settings": some, "winners": [8, 14, 5, 2, 11], "drift": -2, "test_spread": 5},
