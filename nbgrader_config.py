@@ -28,5 +28,5 @@ c.GenerateFeedback.exporter_class = "grader.course.plugins.Feedback"
 c.HTMLExporter.preprocessors = ["grader.course.formgrader.EscapeNames"]
 c.ExchangeFactory.release_assignment = "grader.course.exchange.Release"
 c.ExchangeFactory.fetch_assignment = "grader.course.exchange.Fetch"
-c.ExchangeFactory.collect = "grader.course.collecting.Collect"
-c.ExchangeFactory.release_feedback = "grader.course.delivering.ReleaseFeedback"
+c.ExchangeFactory.collect = "grader.course.collect.Collect"
+c.ExchangeFactory.release_feedback = "grader.course.release_feedback.ReleaseFeedback"

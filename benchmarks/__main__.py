@@ -13,7 +13,7 @@ import grader
 from benchmarks import courses
 from benchmarks.courses import student
 from benchmarks.measure import Cost, median, run
-from grader.batch.pools import cores
+from grader.grading.workers.pools import cores
 
 CLASS, LARGE, PEER, OTTER = 500, 5000, 30, 10
 SUM = "import numpy as np\ndef f{0}(x):\n    return np.arange(x).sum() + {0}"

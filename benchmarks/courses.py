@@ -10,13 +10,13 @@ from textwrap import indent
 from benchmarks import light_checks, same_checks
 from benchmarks.measure import run
 from grader import files
+from grader.authoring.loading import find, load
 from grader.authoring.sheet import Sheet
 from grader.authoring.source import source_of
-from grader.course.folder import Course
-from grader.course.register import Register
-from grader.course.simulation import as_answer, filled, simulate
+from grader.course.simulate import as_answer, filled, simulate
 from grader.notebooks.cells import OURS, Cell, bare, cell, dumps, loads, notebook
-from grader.questions import find, load
+from grader.store.folder import Course
+from grader.store.issued import Register
 
 Questions = dict[str, tuple[str, list[str]]]  # by name, the solution and the hidden tests
 

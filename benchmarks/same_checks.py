@@ -10,8 +10,8 @@ def run_check(question: str, number: int, function: Callable[..., Any]) -> None:
     from hypothesis import HealthCheck, Phase, assume, given, settings
 
     from grader.authoring import strategy
+    from grader.authoring.loading import find, load
     from grader.judge.candidates import encoded
-    from grader.questions import find, load
     from grader.sandbox.wire import decode
 
     check = load(find(question)).tasks[0].checks[number]

@@ -10,10 +10,10 @@ import pytest
 from filelock import FileLock
 
 from grader import files
-from grader.course.autograding import Options, autograde
-from grader.course.folder import Course
-from grader.course.scaffold import init
+from grader.course.autograde import Options, autograde
+from grader.course.init import init
 from grader.notebooks.cells import dumps
+from grader.store.folder import Course
 
 BIN = Path(sys.executable).parent
 TIGHT = "\n[limits]\ncell_seconds = 1.5\ncall_seconds = 0.3\nmemory_mb = 300\n"

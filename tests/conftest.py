@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.classroom", "tests.browser"]
+pytest_plugins = ["tests.classroom", "tests.browser", "tests.nbgrader_commands"]
 
 settings.register_profile(
     "quick",

@@ -15,13 +15,13 @@ from unittest import mock
 from PIL import Image
 
 from grader import cli
-from grader.batch import grading
-from grader.course.building import build
-from grader.course.folder import Course
-from grader.course.register import Register
-from grader.course.scaffold import STARTERS, TEMPLATES, new_question
-from grader.course.simulation import filled, simulate
-from grader.questions import load
+from grader.authoring.loading import load
+from grader.course.build import build
+from grader.course.init import STARTERS, TEMPLATES, new_question
+from grader.course.simulate import filled, simulate
+from grader.grading import grade
+from grader.store.folder import Course
+from grader.store.issued import Register
 from tests.classroom import Classroom, seeded
 
 SETTINGS = """\
@@ -89,7 +89,7 @@ class Term(Classroom):
             contextlib.chdir(self.root),
             contextlib.redirect_stdout(said),
             mock.patch.object(sys, "argv", ["grader", *map(str, args)]),
-            mock.patch("grader.course.autograding.try_each", _here),
+            mock.patch("grader.course.autograde.try_each", _here),
         ):
             try:
                 cli.main()
@@ -183,7 +183,7 @@ class Term(Classroom):
 def forget_questions():
     """As when a command ends, for the commands that run in this process."""
     load.cache_clear()
-    if desk := getattr(grading._local, "desk", None):
+    if desk := getattr(grade._local, "desk", None):
         desk.recent.clear()
     if module := sys.modules.pop("factors", None):
         folder = Path(module.__file__).parent

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from grader.notebooks.cells import dumps
-from tests.course.ordinary import HIDE, SOLVE, Ordinary, answer, check
+from tests.ordinary import HIDE, SOLVE, Ordinary, answer, check
 from tests.term import FULL, new_term
 from tests.test_browser import gradebook, server, visit  # noqa: F401
 

@@ -3,10 +3,10 @@
 import sys
 
 from grader import files
-from grader.batch.pools import spread
+from grader.authoring.loading import QuestionFile, bank, blaming, find, load
+from grader.grading.workers.pools import spread
 from grader.judge.bundled import bundled, path_of, text_of
 from grader.judge.cases import select_cases
-from grader.questions import QuestionFile, bank, blaming, find, load
 
 
 def selected(_: None, file: QuestionFile) -> str:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grader import files
-from grader.cli.terminal import Assignment, here, progress, say, short, summarise
-from grader.course.ids import id_set
+from grader.cli.terminal import AssignmentName, here, progress, say, short, summarise
 from grader.errors import GraderError
+from grader.store.ids import id_set
 
 if TYPE_CHECKING:
-    from grader.course.folder import Course
+    from grader.store.folder import Course
 
 app = typer.Typer()
 
@@ -28,17 +28,17 @@ class Version(StrEnum):
 
 @app.command("import")
 def import_(
-    assignment: Assignment,
+    assignment: AssignmentName,
     file: Path,
     times: Annotated[Path | None, typer.Option(help="A Moodle worksheet, or id and time.")] = None,
     on_time: Annotated[bool, typer.Option("--on-time", help="Undated work is on time.")] = False,
 ) -> None:
     """Copy a Canvas, Moodle or plain download into submitted/."""
-    from grader.course.gradebook import Gradebook, enrol
-    from grader.course.late import Lateness
-    from grader.course.lms.downloads import import_download
-    from grader.course.publishing import Shelf
-    from grader.course.tables import Tables
+    from grader.course.publishing import ResultStore
+    from grader.lms.downloads import import_download
+    from grader.store.gradebook.late import Lateness
+    from grader.store.gradebook.marks import Gradebook, enrol
+    from grader.store.gradebook.tables import Tables
 
     course = here()
     with course.locked():
@@ -52,7 +52,7 @@ def import_(
         enrol(tables, imported.names)
         # Graded work keeps the first time that it had, unless staff decide otherwise.
         if graded := imported.corrected.keys() & course.students("autograded", assignment):
-            intake = Shelf(course, assignment, tables).intake
+            intake = ResultStore(course, assignment, tables).intake
             for student in sorted(graded):
                 intake.settle(student, {"handed_in": imported.corrected[student].isoformat()})
     counts = len(imported.new), len(imported.updated), len(imported.unchanged)
@@ -67,7 +67,7 @@ def import_(
 
 @app.command()
 def autograde(
-    assignment: Assignment,
+    assignment: AssignmentName,
     jobs: Annotated[int | None, typer.Option(min=1, help="Workers. Default: one a core.")] = None,
     student: Annotated[list[str] | None, typer.Option(help="Only this id; may repeat.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Run unchanged work again too.")] = False,
@@ -75,16 +75,16 @@ def autograde(
     sandbox: Sandbox = True,
 ) -> None:
     """Grade submitted/, and write results, gradebook and feedback."""
-    from grader.course import autograding
+    from grader.course.autograde import Options, autograde
     from grader.course.plugin_lines import add_newer_lines
 
     course = here()
     students = _handed_in(course, assignment, student or [])
     add_newer_lines(course)
-    options = autograding.Options(jobs, force, scheduler, sandbox)
+    options = Options(jobs, force, scheduler, sandbox)
     try:
         with progress("Grading", len(students)) as advance:
-            outcomes = autograding.autograde(course, assignment, students, options, advance)
+            outcomes = autograde(course, assignment, students, options, advance)
     except KeyboardInterrupt:
         say("Stopped. The marks so far are kept. Run this again to go on.")
         raise
@@ -100,7 +100,7 @@ def autograde(
 
 @app.command()
 def settle(
-    assignment: Assignment,
+    assignment: AssignmentName,
     student: str,
     variant: Annotated[Version | None, typer.Option(help="The numbers to mark against.")] = None,
     file: Annotated[list[str] | None, typer.Option(help="The candidate file to grade.")] = None,
@@ -110,9 +110,9 @@ def settle(
     sandbox: Sandbox = True,
 ) -> None:
     """Decide a held submission."""
-    from grader.course import autograding
-    from grader.course.deadlines import parse_time
-    from grader.course.publishing import Shelf
+    from grader.course.autograde import Options, autograde
+    from grader.course.publishing import ResultStore
+    from grader.store.deadlines import parse_time
 
     course = here()
     students = _handed_in(course, assignment, [student])
@@ -125,9 +125,9 @@ def settle(
         ruling["handed_in"] = handed_in and parse_time(handed_in, course.settings.zone).isoformat()
     with course.locked():
         if ruling:
-            Shelf(course, assignment).intake.settle(student, ruling)
-        options = autograding.Options(jobs=1, confine=sandbox)
-        [outcome] = autograding.autograde(course, assignment, students, options)
+            ResultStore(course, assignment).intake.settle(student, ruling)
+        options = Options(jobs=1, confine=sandbox)
+        [outcome] = autograde(course, assignment, students, options)
     say(
         f"{student} is {outcome.status}, with {outcome.score:g} automatic points.", *outcome.notices
     )
@@ -139,15 +139,15 @@ def settle(
 
 @app.command()
 def feedback(
-    assignment: Assignment,
+    assignment: AssignmentName,
     solutions: Annotated[bool | None, typer.Option(help="Release or withdraw the answers.")] = None,
 ) -> None:
     """Write the feedback pages again, with staff's marks and comments."""
-    from grader.course.publishing import Shelf
+    from grader.course.publishing import ResultStore
 
     course = here()
     with course.locked():
-        shelf = Shelf(course, assignment)
+        shelf = ResultStore(course, assignment)
         if solutions and not course.is_generated(assignment):
             raise GraderError(f"{assignment} is not built from questions, so it has no solutions.")
         if solutions:
@@ -172,14 +172,14 @@ def feedback(
 
 
 @app.command()
-def report(assignment: Assignment) -> None:
+def report(assignment: AssignmentName) -> None:
     """Write a page and CSV files on how the class did."""
     write_report(here(), assignment)
 
 
 @app.command()
 def export(
-    assignment: Assignment,
+    assignment: AssignmentName,
     into: Annotated[Path | None, typer.Option(help="A Canvas export or Moodle worksheet.")] = None,
     column: Annotated[str | None, typer.Option(help="The column of that sheet to fill.")] = None,
     output: Annotated[Path | None, typer.Option(help="The file to write.")] = None,
@@ -190,15 +190,15 @@ def export(
     """Write the marks as CSV, or fill in an LMS's own sheet."""
     from dataclasses import replace
 
-    from grader.course.lms.feedback_zip import feedback_zip
-    from grader.course.lms.grades import export_grades
-    from grader.course.publishing import Shelf
+    from grader.course.publishing import ResultStore
+    from grader.lms.feedback_zip import feedback_zip
+    from grader.lms.grades import export_grades
 
     course = here()
     output = output or course.root / "reports" / assignment / "grades.csv"
     archive = output.with_name(f"{output.stem}-feedback.zip")
     with course.locked():
-        shelf = Shelf(course, assignment)
+        shelf = ResultStore(course, assignment)
         standings = [
             replace(x, result=x.result | {"questions": {}, "written": []})
             for x in shelf.everybody()
@@ -235,12 +235,14 @@ def export(
 
 
 def write_report(course: "Course", assignment: str) -> None:
-    from grader.course.publishing import Shelf
+    from grader.course.publishing import ResultStore
     from grader.reports.report import class_report
 
     folder = course.root / "reports" / assignment
     with course.locked():
-        pages = class_report(Shelf(course, assignment).everybody(), title=course.title(assignment))
+        pages = class_report(
+            ResultStore(course, assignment).everybody(), title=course.title(assignment)
+        )
     for name, content in pages.items():
         files.write(folder / name, content)
     say(f"Report:   {short(folder / 'report.html')}")

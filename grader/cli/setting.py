@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.terminal import Assignment, here, progress, say, short, summarise
+from grader.cli.terminal import AssignmentName, here, progress, say, short, summarise
 from grader.errors import GraderError
 from grader.files import write
 
@@ -21,10 +21,10 @@ class Kind(StrEnum):
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a course with the bundled assignments built."""
-    from grader.course import scaffold
+    from grader.course import init
 
     with progress("Building notebooks and drawing hidden cases"):
-        course = scaffold.init(folder)
+        course = init.init(folder)
     say(
         f"Made a course in {folder} with {', '.join(course.generated)}.",
         "Hand out the notebooks in release/, and keep all the rest private.",
@@ -38,15 +38,15 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
     from dataclasses import replace
 
     from grader.cli.marking import write_report
-    from grader.course import scaffold
-    from grader.course.autograding import Options, autograde
-    from grader.course.publishing import Shelf
-    from grader.course.simulation import simulate_class
+    from grader.course import init
+    from grader.course.autograde import Options, autograde
+    from grader.course.publishing import ResultStore
+    from grader.course.simulate import simulate_class
     from grader.sandbox.host import why_unconfined
     from grader.sandbox.limits import Limits
 
     with progress("Building a course and simulating a class"):
-        course = scaffold.init(folder or Path(tempfile.mkdtemp(prefix="grader-demo-")), ["trees"])
+        course = init.init(folder or Path(tempfile.mkdtemp(prefix="grader-demo-")), ["trees"])
         simulate_class(course, "trees", 30)
         course.settings = replace(course.settings, limits=Limits(call_seconds=1))  # for the loops
     if reason := why_unconfined():
@@ -54,7 +54,7 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
     students = course.students("submitted", "trees")
     with progress("Grading", len(students)) as advance:
         outcomes = autograde(course, "trees", students, Options(confine=not reason), advance)
-    for standing in Shelf(course, "trees").standings():
+    for standing in ResultStore(course, "trees").standings():
         marks = standing.result["questions"].values()
         score, most = (sum(x["score"] for x in marks), sum(x["max_score"] for x in marks))
         say(f"{standing.result['student']:<24} {score:5g} of {most:g} automatic points")
@@ -70,15 +70,15 @@ def build(
     ] = False,
 ) -> None:
     """Turn question files into source/, release/ and solutions/."""
-    from grader.course import building, built_files
-    from grader.course.secret import adopt_new_secret
+    from grader.course import build, built_files
+    from grader.store.secret import adopt_new_secret
 
     course = here()
     names = [assignment.rstrip("/")] if assignment else course.generated
     if new_secret:
         adopt_new_secret(course)
     with progress("Building"):
-        building.build(course, names)
+        build.build(course, names)
     say(f"Built {', '.join(names)}." if names else "course.toml lists no assignment to build.")
     for name in names:
         for path in built_files.strays(course, name):
@@ -96,13 +96,13 @@ def verify(
     seeds: Annotated[int, typer.Option(min=0, help="Variants to try of each exercise.")] = 30,
 ) -> None:
     """Prove that right answers get full marks and wrong ones do not."""
-    from grader.course import verifying
+    from grader.course import verify
 
     course = here()
-    files = verifying.questions_of(course, names or [])
+    files = verify.questions_of(course, names or [])
     faults, remarks = [], []
     with progress("Verifying", len(files)) as advance:
-        for name, review in verifying.verify(course, files, seeds):
+        for name, review in verify.verify(course, files, seeds):
             faults += [f"{name}: {review.fault}"] if review.fault else []
             remarks += [f"{name}: {remark}" for remark in review.remarks]
             advance()
@@ -116,7 +116,7 @@ def verify(
 @app.command()
 def new(kind: Kind, name: str) -> None:
     """Write a working exercise or task into questions/."""
-    from grader.course.scaffold import new_question
+    from grader.course.init import new_question
 
     path = new_question(here(), kind.value, name)
     say(
@@ -127,7 +127,7 @@ def new(kind: Kind, name: str) -> None:
 
 @app.command()
 def variants(
-    assignment: Assignment,
+    assignment: AssignmentName,
     roster: Annotated[
         Path | None, typer.Option(help="A sheet with an id column, or an LMS export.")
     ] = None,
@@ -136,12 +136,12 @@ def variants(
     name: Annotated[str | None, typer.Option(help="The new assignment's name.")] = None,
 ) -> None:
     """Draw new numbers for each student, for groups or for a resit."""
-    from grader.course import building
-    from grader.course.lms.names import mend_names
-    from grader.course.lms.roster import read_class_sheet
-    from grader.course.settings import add_assignment
-    from grader.course.tables import Tables
+    from grader.course import build
     from grader.course.variants import PLUGIN, folder_of, issue
+    from grader.lms.names import mend_names
+    from grader.lms.roster import read_class_sheet
+    from grader.store.gradebook.tables import Tables
+    from grader.store.settings import add_assignment
 
     if (seed is None) != (name is None) or not (roster or groups or name):
         raise GraderError("Give --roster FILE, --groups N, or both --seed N and --name NEW.")
@@ -159,7 +159,7 @@ def variants(
         for path, data in course.supporting(assignment).items():
             write(course.path("source", name) / path, data)
         course, assignment = here(), name
-        building.build(course, [name])
+        build.build(course, [name])
         say(f"Added {name} to course.toml and built {short(course.path('release', name))}.")
     if roster or groups:
         with progress("Drawing variants"):
@@ -174,7 +174,7 @@ def variants(
 
 
 @app.command()
-def solution(assignment: Assignment, student: str) -> None:
+def solution(assignment: AssignmentName, student: str) -> None:
     """Write the worked solution of one student's or group's version."""
     from grader.course.variants import write_solution
 

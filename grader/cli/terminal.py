@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from grader.course.autograding import Outcome
-    from grader.course.folder import Course
+    from grader.course.autograde import Outcome
+    from grader.store.folder import Course
 
-Assignment = Annotated[str, typer.Argument(metavar="ASSIGNMENT", callback=lambda x: x.rstrip("/"))]
+AssignmentName = Annotated[
+    str, typer.Argument(metavar="ASSIGNMENT", callback=lambda x: x.rstrip("/"))
+]
 
 
 def here() -> "Course":
-    from grader.course.folder import Course
+    from grader.store.folder import Course
 
     return Course(Path.cwd())
 

@@ -1,1 +1,1 @@
-"""The course folder: settings, gradebook, nbgrader plug-ins and LMS files."""
+"""What staff do, one module a verb, and the plug-ins by which nbgrader does the same."""

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from grader.course.folder import Course
 from grader.errors import GraderError
 from grader.notebooks.compose import VERSION
+from grader.store.folder import Course
 
 
 def refuse_to_overwrite(folder: Path, notebooks: Collection[str]) -> None:

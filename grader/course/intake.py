@@ -7,22 +7,22 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from grader.batch.paper import Graded, Job, Paper, Reason, Variant
-from grader.course.clock import SECRET, Clock
-from grader.course.decisions import Decision, Seen, read_decisions, save_decisions
-from grader.course.fingerprint import Fingerprints, of_software, of_work
-from grader.course.folder import Course
-from grader.course.followed_links import FollowedLinks
-from grader.course.gradebook import Gradebook
-from grader.course.lms.attempts import TIMESTAMP, UNDATED
-from grader.course.register import Register, codes_of
-from grader.course.tables import Row
-from grader.course.upgrade import OldResults
 from grader.course.variants import Seals
 from grader.errors import GraderError
+from grader.grading.assignment import Assignment, Graded, Job, Reason, Variant
 from grader.judge.results import Result, scores_of, unread
-from grader.notebooks.copies import Restored, restore_names
-from grader.notebooks.finding import (
+from grader.store.attempts import TIMESTAMP, UNDATED
+from grader.store.clock import SECRET, Clock
+from grader.store.decisions import Decision, Seen, read_decisions, save_decisions
+from grader.store.fingerprint import Fingerprints, of_software, of_work
+from grader.store.folder import Course
+from grader.store.followed_links import FollowedLinks
+from grader.store.gradebook.marks import Gradebook
+from grader.store.gradebook.tables import Row
+from grader.store.issued import Register, codes_of
+from grader.store.upgrade import OldResults
+from grader.submissions.copies import Restored, restore_names
+from grader.submissions.finding import (
     Handout,
     Submission,
     carried_version,
@@ -30,8 +30,8 @@ from grader.notebooks.finding import (
     handout_of,
     replaced_files,
 )
-from grader.notebooks.gathering import RECEIPTS, Bundle, gather
-from grader.notebooks.loose import is_picture_or_scan
+from grader.submissions.gathering import RECEIPTS, SubmittedFiles, gather
+from grader.submissions.loose import is_picture_or_scan
 
 MAX_RECEIPT = 4096  # bytes; receipts stay in memory until their batch is saved
 
@@ -104,17 +104,22 @@ class Intake:
             save_decisions(tables, assignment, old)
         self._decisions = old | stored
 
-    def fingerprint(self, student: str, bundle: Bundle) -> str:
+    def fingerprint(self, student: str, bundle: SubmittedFiles) -> str:
         return self._fingerprints.of(student, bundle, self._decision(student, bundle))
 
-    def is_current(self, student: str, bundle: Bundle, last: Row) -> bool:
+    def is_current(self, student: str, bundle: SubmittedFiles, last: Row) -> bool:
         """Whether the marks that the ledger's note `last` stands for may be shown as final."""
         return last["bundle"] == self.fingerprint(student, bundle) or self._old.stands(
             student, bundle, self._decision(student, bundle), last
         )
 
     def prepare(
-        self, paper: Paper, student: str, bundle: Bundle, fingerprint: str, last: Row | None
+        self,
+        paper: Assignment,
+        student: str,
+        bundle: SubmittedFiles,
+        fingerprint: str,
+        last: Row | None,
     ) -> tuple[Pending, Job]:
         """`last` is the ledger's note on this student's previous submission."""
         decision = self._decision(student, bundle)
@@ -179,7 +184,7 @@ class Intake:
         own = self.register.own(student)
         return {(x, own.code): data for x, data in self._seals.notebooks(student, own).items()}
 
-    def _decision(self, student: str, bundle: Bundle) -> Decision:
+    def _decision(self, student: str, bundle: SubmittedFiles) -> Decision:
         decision = self._decisions.get(student)
         return decision if decision is not None and decision.work == of_work(bundle) else Decision()
 
@@ -216,7 +221,7 @@ class Intake:
             raise GraderError(f"{TIMESTAMP} cannot be read: {error}") from None
 
     def _variants(
-        self, paper: Paper, student: str, found: Submission, ruled: str | None
+        self, paper: Assignment, student: str, found: Submission, ruled: str | None
     ) -> tuple[dict[str, Variant], ...]:
         """The version to mark each notebook against; a second set if a person must choose."""
         if not (register := self.register):
@@ -242,12 +247,12 @@ class Intake:
         return (own, own | carried) if carried else (own,)
 
 
-def as_run(fingerprint: str, paper: Paper) -> str:
+def as_run(fingerprint: str, paper: Assignment) -> str:
     """Marks from --no-sandbox may be exported, but a confined run does not take them over."""
     return fingerprint if paper.confine else f"unconfined-{fingerprint}"
 
 
-def _restored(paper: Paper, found: Submission, chosen: Collection[str]) -> Restored:
+def _restored(paper: Assignment, found: Submission, chosen: Collection[str]) -> Restored:
     own = (x.source for cells in found.notebooks.values() for x in cells if x.kind == "code")
     issued = (x for cells in paper.issued.values() for x in cells if x["cell_type"] == "code")
     code = chain(own, (x.get("whole") or x["source"] for x in issued))

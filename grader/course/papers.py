@@ -8,24 +8,24 @@ from typing import Any
 
 from traitlets.config.loader import Config
 
-from grader.batch.paper import Paper
-from grader.course.building import enter, refuse_renamed_givens
-from grader.course.casebook import stored_cases
-from grader.course.cellbook import Cells, read_cells
-from grader.course.fingerprint import digest, of_contents, of_question
-from grader.course.folder import Course
-from grader.course.register import Register
-from grader.course.tables import Tables
+from grader.course.build import enter, refuse_renamed_givens
 from grader.errors import GraderError
+from grader.grading.assignment import Assignment
 from grader.notebooks.cells import Cell, grade_id
 from grader.sandbox.limits import Limits
+from grader.store.cases import stored_cases
+from grader.store.fingerprint import digest, of_contents, of_question
+from grader.store.folder import Course
+from grader.store.gradebook.cells import Cells, read_cells
+from grader.store.gradebook.tables import Tables
+from grader.store.issued import Register
 
 STEPS = ("source", "release", "solution", "submitted", "autograded", "feedback")
 
 
-def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool) -> Paper:
+def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool) -> Assignment:
     hidden = (course.root, *(course.path(step, assignment).parent for step in STEPS))
-    paper = Paper("", {}, course.settings.limits, hidden, confine)
+    paper = Assignment("", {}, course.settings.limits, hidden, confine)
     workplace = course.path("autograded", assignment, "student")
     paper = replace(paper, workplace=workplace, variables=frozenset(os.environ))
     make = _generated if course.is_generated(assignment) else _ordinary
@@ -61,7 +61,7 @@ def _has_other_steps(config: Config) -> bool:
     )
 
 
-def _generated(course: Course, tables: Tables, assignment: str, paper: Paper) -> Paper:
+def _generated(course: Course, tables: Tables, assignment: str, paper: Assignment) -> Assignment:
     syllabus, register = course.syllabus(assignment), Register(course, assignment)
     refuse_renamed_givens(course, syllabus, register)
     shared = register.variant(register.shared)
@@ -71,7 +71,7 @@ def _generated(course: Course, tables: Tables, assignment: str, paper: Paper) ->
     return replace(paper, issued=issued, syllabus=syllabus, cases=cases, files=files)
 
 
-def _ordinary(course: Course, tables: Tables, assignment: str, paper: Paper) -> Paper:
+def _ordinary(course: Course, tables: Tables, assignment: str, paper: Assignment) -> Assignment:
     config = course.config
     if _has_other_steps(config):
         raise GraderError(

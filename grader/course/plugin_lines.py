@@ -14,9 +14,9 @@ from traitlets.config.loader import JSONFileConfigLoader, LazyConfigValue
 
 from grader import files
 from grader.course.buttons.context import names_our_judge
-from grader.course.configuration import CONFIG
-from grader.course.folder import Course
 from grader.errors import GraderError
+from grader.store.configuration import CONFIG
+from grader.store.folder import Course
 
 TEMPLATE = Path(__file__).parent / "templates" / f"{CONFIG}.txt"
 OURS = "grader."

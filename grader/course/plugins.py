@@ -11,13 +11,13 @@ from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.converters import Autograde
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from grader.course.autograding import Options, autograde
+from grader.course.autograde import Options, autograde
 from grader.course.built_files import withdraw_copies
 from grader.course.buttons import overrides
-from grader.course.folder import Course
 from grader.course.papers import can_grade
-from grader.course.tables import Tables
 from grader.notebooks.cells import OURS
+from grader.store.folder import Course
+from grader.store.gradebook.tables import Tables
 
 Node = nbformat.NotebookNode
 Resources = dict[str, Any]

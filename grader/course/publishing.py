@@ -10,25 +10,25 @@ from pathlib import Path
 from typing import TypeVar
 
 from grader import files
-from grader.batch.paper import Syllabus
-from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.authoring.loading import blaming
 from grader.course.intake import Intake
-from grader.course.register import Register
-from grader.course.tables import Row, Tables
 from grader.errors import GraderError
+from grader.grading.assignment import QuestionList
 from grader.judge.results import Result, Standing, unread
 from grader.notebooks.cells import Cell, loads
-from grader.notebooks.gathering import RECEIPTS, gather
 from grader.notebooks.key import Key, key_of
-from grader.questions import blaming
 from grader.reports.feedback import feedback_page
+from grader.store.folder import Course
+from grader.store.gradebook.marks import Gradebook
+from grader.store.gradebook.tables import Row, Tables
+from grader.store.issued import Register
+from grader.submissions.gathering import RECEIPTS, gather
 
 T = TypeVar("T")
 BATCH = 100  # students a transaction
 
 
-class Shelf:
+class ResultStore:
     """One assignment's results, in autograded/ and in the gradebook."""
 
     def __init__(self, course: Course, assignment: str, tables: Tables | None = None) -> None:
@@ -119,7 +119,7 @@ class Shelf:
             page.unlink()
 
     @cached_property
-    def _syllabus(self) -> Syllabus | None:
+    def _syllabus(self) -> QuestionList | None:
         generated = self.course.is_generated(self.assignment)
         return self.course.syllabus(self.assignment) if generated else None
 

@@ -8,21 +8,21 @@ from functools import cache
 from pathlib import Path
 
 from grader import files
+from grader.authoring.loading import blaming, load
 from grader.authoring.vetting import draw
-from grader.batch.paper import Syllabus, Variant, sheet_of
-from grader.batch.pools import spread
-from grader.course.fingerprint import digest, of_contents, of_notebooks
-from grader.course.folder import Course, read_store, write_store
-from grader.course.gradebook import enrol
-from grader.course.register import Register
-from grader.course.secret import Secret, secret_of
-from grader.course.tables import Tables
 from grader.errors import GraderError
+from grader.grading.assignment import QuestionList, Variant, sheet_of
+from grader.grading.workers.pools import spread
 from grader.notebooks.cells import dumps
 from grader.notebooks.key import answers_of
-from grader.questions import blaming, load
 from grader.sandbox.wire import encode
 from grader.spreadsheet import as_text, csv_text
+from grader.store.fingerprint import digest, of_contents, of_notebooks
+from grader.store.folder import Course, read_store, write_store
+from grader.store.gradebook.marks import enrol
+from grader.store.gradebook.tables import Tables
+from grader.store.issued import Register
+from grader.store.secret import Secret, secret_of
 
 PLUGIN = "variants/personal_exchange.py"  # the copy for the students' side
 IN_PARALLEL = 20  # fewer variants are made sooner than workers start
@@ -72,7 +72,7 @@ def _assign(
 
 
 def write_variants(
-    course: Course, syllabus: Syllabus, register: Register, owners: Collection[str]
+    course: Course, syllabus: QuestionList, register: Register, owners: Collection[str]
 ) -> None:
     """Write the owners' notebooks from their stored numbers, drawing only what is missing."""
     if not owners:
@@ -104,7 +104,7 @@ def write_variants(
 class Seals:
     """Which notebooks in variants/ are just what would be written today. No other is trusted."""
 
-    def __init__(self, course: Course, syllabus: Syllabus) -> None:
+    def __init__(self, course: Course, syllabus: QuestionList) -> None:
         self.course, self.syllabus = course, syllabus
         self._path = course.private / "built" / f"{syllabus.assignment}.json"
         self._seals: dict[str, str] = read_store(self._path).get("owners", {})
@@ -130,7 +130,7 @@ class Seals:
         return {name: path.read_bytes() for name, path in paths.items() if path.exists()}
 
 
-def outdated(course: Course, syllabus: Syllabus, register: Register) -> set[str]:
+def outdated(course: Course, syllabus: QuestionList, register: Register) -> set[str]:
     """The owners whose notebooks are missing, or not what would be written today."""
     if not (codes := register.groups | register.students):
         return set()
@@ -138,7 +138,7 @@ def outdated(course: Course, syllabus: Syllabus, register: Register) -> set[str]
     return {x for x, code in codes.items() if not seals.notebooks(x, register.variant(code))}
 
 
-def _lost(course: Course, syllabus: Syllabus, owners: Collection[str]) -> set[str]:
+def _lost(course: Course, syllabus: QuestionList, owners: Collection[str]) -> set[str]:
     """The owners who lack one of their notebooks."""
     folders = {owner: folder_of(course, syllabus.assignment, owner) for owner in owners}
     names = [f"{notebook}.ipynb" for notebook in syllabus.notebooks]
@@ -165,7 +165,7 @@ def write_solution(course: Course, assignment: str, owner: str) -> Path:
     return folder
 
 
-def _make(syllabus: Syllabus, order: _Order) -> tuple[Variant, dict[str, str]]:
+def _make(syllabus: QuestionList, order: _Order) -> tuple[Variant, dict[str, str]]:
     variant = _drawn(syllabus, order)
     answers: dict[str, str] = {}
     for notebook in syllabus.notebooks:
@@ -175,7 +175,7 @@ def _make(syllabus: Syllabus, order: _Order) -> tuple[Variant, dict[str, str]]:
     return variant, answers
 
 
-def _drawn(syllabus: Syllabus, order: _Order) -> Variant:
+def _drawn(syllabus: QuestionList, order: _Order) -> Variant:
     """A new variant's code is derived from its numbers, so that it never stands for others."""
     code, numbers = order.code, dict(order.numbers or {})
     if not order.secret:
@@ -188,7 +188,7 @@ def _drawn(syllabus: Syllabus, order: _Order) -> Variant:
     return Variant(code, numbers)
 
 
-def _answers(syllabus: Syllabus, variant: Variant) -> dict[str, str]:
+def _answers(syllabus: QuestionList, variant: Variant) -> dict[str, str]:
     with blaming(*syllabus.files):
         return {k: v for f in syllabus.files for k, v in answers_of(sheet_of(f, variant)).items()}
 

@@ -7,8 +7,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from grader.authoring.loading import BANK, QuestionFile, load
 from grader.judge.cases import Cases, Selection, cases_at
-from grader.questions import BANK, QuestionFile, load
 
 
 def bundled(file: QuestionFile) -> Selection | None:

@@ -12,7 +12,7 @@ Reply = str | Failure
 
 
 class Code(Protocol):
-    """The calling side of `grader.sandbox.session.Session`."""
+    """The calling side of `grader.sandbox.host.session.Session`."""
 
     def call_many(self, name: str, calls: Sequence[str]) -> list[Reply]: ...
 

@@ -1,1 +1,1 @@
-"""Notebooks: building the ones we issue and recovering the ones that come back."""
+"""Composing the notebooks that we issue."""

@@ -6,11 +6,11 @@ from contextlib import suppress
 from markupsafe import Markup
 
 from grader.notebooks.cells import Cell
-from grader.notebooks.graded import part_of, stored_html
-from grader.notebooks.outputs import FIGURES, Output
-from grader.notebooks.pictures import NotShown, Pictures
-from grader.notebooks.sanitising import embedded, sanitised
 from grader.reports.pages import visible
+from grader.submissions.display.notebook import part_of, stored_html
+from grader.submissions.display.outputs import FIGURES, Output
+from grader.submissions.display.pictures import NotShown, Pictures
+from grader.submissions.display.sanitising import embedded, sanitised
 
 
 def work_by_answer(cells: Sequence[Cell]) -> dict[str, list[Markup]]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from grader.notebooks import formulas
 from grader.reports.typesetting import typeset
+from grader.submissions.display import formulas
 
 if TYPE_CHECKING:
     from jinja2 import Environment

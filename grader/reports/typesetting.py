@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from grader.notebooks.formulas import mathml
+from grader.submissions.display.formulas import mathml
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

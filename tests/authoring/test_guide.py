@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from grader.course import building, scaffold, verifying
-from grader.course.folder import Course
+from grader.course import build, init, verify
 from grader.errors import GraderError
+from grader.store.folder import Course
 from tests.classroom import Classroom, edited, seeded
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "questions.md").read_text()
@@ -29,9 +29,9 @@ def course_with(root, **questions):
 
 def review(course, name):
     try:
-        [(_, found)] = verifying.verify(course, verifying.questions_of(course, [name]), seeds=5)
+        [(_, found)] = verify.verify(course, verify.questions_of(course, [name]), seeds=5)
     except GraderError as error:
-        return verifying.Review(str(error), [])
+        return verify.Review(str(error), [])
     return found
 
 
@@ -53,14 +53,14 @@ def test_each_example_of_the_first_release_is_still_proved(tmp_path, name):
 @pytest.mark.parametrize("kind", ["exercise", "task"])
 def test_a_new_question_works_as_it_is_and_is_never_overwritten(tmp_path, kind):
     course = course_with(tmp_path, dice=EXAMPLES["dice"])
-    scaffold.new_question(course, kind, "mine")
-    assert review(course, "mine") == verifying.Review(None, [])
+    init.new_question(course, kind, "mine")
+    assert review(course, "mine") == verify.Review(None, [])
     with pytest.raises(GraderError, match="already exists"):
-        scaffold.new_question(course, kind, "mine")
+        init.new_question(course, kind, "mine")
 
 
 def test_the_examples_grade_a_student(tmp_path):
-    building.build(course_with(tmp_path, **EXAMPLES), ["week1"])
+    build.build(course_with(tmp_path, **EXAMPLES), ["week1"])
     room = Classroom(tmp_path)
     work = edited(
         room.notebook("homework", assignment="week1"),
@@ -85,7 +85,7 @@ def test_the_examples_grade_a_student(tmp_path):
 
 def test_a_file_name_that_students_could_not_type_as_a_variable_is_refused(tmp_path):
     with pytest.raises(GraderError, match="cannot assign to `two-dice_miss`"):
-        building.build(course_with(tmp_path, **{"two-dice": EXAMPLES["dice"]}), ["week1"])
+        build.build(course_with(tmp_path, **{"two-dice": EXAMPLES["dice"]}), ["week1"])
 
 
 def test_a_helper_on_one_line_reaches_the_notebook(tmp_path):

@@ -2,11 +2,11 @@
 
 import pytest
 
+from grader.authoring.loading import blaming, find, load
 from grader.authoring.sheet import Sheet
 from grader.errors import GraderError
 from grader.judge.part_proofs import prove_parts
 from grader.judge.parts import mark_parts
-from grader.questions import blaming, find, load
 
 QUESTION = '''\
 from fractions import Fraction

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from grader.course.folder import Course
+from grader.store.folder import Course
 from tests.term import new_term
 
 

@@ -10,10 +10,10 @@ import tarfile
 import pytest
 
 from grader import files
-from grader.course import scaffold
-from grader.course.configuration import load_config
-from grader.course.folder import Course
+from grader.course import init
 from grader.errors import GraderError
+from grader.store.configuration import load_config
+from grader.store.folder import Course
 from tests.term import FULL, new_term
 from tests.upgrade.test_old_course import ARCHIVE
 
@@ -116,15 +116,15 @@ def test_groupshared_opens_all_to_the_group_and_nothing_to_others(term):
 def test_init_overwrites_no_assignment(tmp_path, step):
     files.write(mine := tmp_path / step / "trees/tasks.ipynb", "mine")
     with pytest.raises(GraderError, match=f"{step}/trees is not empty"):
-        scaffold.init(tmp_path)
+        init.init(tmp_path)
     assert [x for x in tmp_path.rglob("*") if x.is_file()] == [mine]
     assert mine.read_text() == "mine"
 
 
 def test_init_has_git_ignore_students_work_and_keeps_the_rules_there_are(tmp_path, monkeypatch):
-    monkeypatch.setattr(scaffold, "build", lambda *_: None)  # takes seconds, and is not at issue
+    monkeypatch.setattr(init, "build", lambda *_: None)  # takes seconds, and is not at issue
     (tmp_path / ".gitignore").write_text("*.log")
-    scaffold.init(tmp_path)
+    init.init(tmp_path)
     paths = ["a.log", "submitted/s1/a.ipynb", "feedback/s1/a.html", "gradebook.db"]
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     said = subprocess.check_output(["git", "check-ignore", *paths, "course.toml"], cwd=tmp_path)

@@ -6,9 +6,9 @@ from unittest import mock
 
 import pytest
 
-from grader.course import scaffold
-from grader.course.folder import Course
+from grader.course import init
 from grader.errors import GraderError
+from grader.store.folder import Course
 from tests.term import new_term
 
 QUIZ = """\
@@ -103,7 +103,7 @@ def test_a_given_cannot_be_renamed_under_issued_versions(quiz):
 @pytest.mark.parametrize("name", ["why?", "my%20course"])
 def test_a_path_that_nbgrader_would_misread_is_refused_before_any_write(tmp_path, name):
     with pytest.raises(GraderError, match="Rename the folder"):
-        scaffold.init(tmp_path / name)
+        init.init(tmp_path / name)
     assert not list(tmp_path.iterdir())
     (tmp_path / name / "source").mkdir(parents=True)
     with pytest.raises(GraderError, match="Rename the folder"):
@@ -137,7 +137,7 @@ def test_solutions_are_withdrawn_from_a_page_that_cannot_be_written_again(term):
 
 def test_an_interrupted_run_and_an_unbuilt_assignment_say_what_to_do(term):
     term.submit("ada")
-    with mock.patch("grader.course.autograding.grade", side_effect=KeyboardInterrupt):
+    with mock.patch("grader.course.autograde.grade", side_effect=KeyboardInterrupt):
         assert "Run this again to go on" in term.grader("autograde", "trees", fails=True)
     shutil.rmtree(term.root / "issued")
     assert "trees is not built yet" in term.grader("variants", "trees", "--groups", 2, fails=True)

@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from grader.course.folder import Course
-from tests.course.ordinary import SOLVE, Ordinary, answer, check
+from grader.store.folder import Course
+from tests.ordinary import SOLVE, Ordinary, answer, check
 from tests.term import new_term
 
-COLLECT = 'c.ExchangeFactory.collect = "grader.course.collecting.Collect"\n'
+COLLECT = 'c.ExchangeFactory.collect = "grader.course.collect.Collect"\n'
 CONFIG = "nbgrader_config.py"
 
 
@@ -26,7 +26,7 @@ def test_build_puts_our_exchange_over_the_sites_once(term, tmp_path, monkeypatch
     term.change(CONFIG, COLLECT, "" if site_wide else theirs)
     for _ in range(2):
         term.grader("build")
-    assert Course(term.root).config.ExchangeFactory.collect == "grader.course.collecting.Collect"
+    assert Course(term.root).config.ExchangeFactory.collect == "grader.course.collect.Collect"
     assert (term.root / CONFIG).read_text().count(COLLECT) == 1
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from dateutil import tz
 
-from grader.course.clock import Clock
 from grader.notebooks.cells import dumps
+from grader.store.clock import Clock
 from tests.term import FULL, new_term
 
 STUDENTS = ("s1", "s2", "copier")
@@ -308,7 +308,7 @@ def test_a_sites_own_exchange_is_used(term, tmp_path, monkeypatch, where):
     from nbgrader.coursedir import CourseDirectory
     from nbgrader.exchange import ExchangeFactory
 
-    from grader.course.folder import Course
+    from grader.store.folder import Course
 
     monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path))
     monkeypatch.chdir(term.root)

@@ -13,16 +13,16 @@ import psutil
 import pytest
 
 from grader import files
-from grader.course import autograding, intake
-from grader.course.folder import Course
-from grader.course.lms.downloads import import_download
-from grader.course.publishing import Shelf
+from grader.course import autograde, intake
+from grader.course.publishing import ResultStore
 from grader.errors import GraderError
-from grader.notebooks import gathering, reading
-from grader.notebooks.gathering import MAX_FILE, MAX_FILES, MAX_TOTAL, MB, gather
+from grader.lms.downloads import import_download
+from grader.store.folder import Course
+from grader.submissions import gathering, reading
+from grader.submissions.gathering import MAX_FILE, MAX_FILES, MAX_TOTAL, MB, gather
 from tests.classroom import BIN
-from tests.course.ordinary import SOLVE, Ordinary, answer, check, new_course
-from tests.notebooks.damage import own, zipped
+from tests.ordinary import SOLVE, Ordinary, answer, check, new_course
+from tests.submissions.damage import own, zipped
 
 RIGHT = {"f": "def f(): return 1"}
 IMPORTS = {"f": "from helpers import f"}
@@ -66,7 +66,7 @@ def test_a_module_under_a_copys_name_earns_full_marks_and_two_are_never_guessed(
     assert marks(course.grade()) == {"canvas": full, "two": ("held", 0), "unneeded": full}
     assert course.result("canvas")["notices"] == ["helpers-1.py was taken to be helpers.py."]
     assert "helpers-1.py, helpers-2.py" in " ".join(course.result("two")["notices"])
-    Shelf(Course(course.root), "ps").intake.settle("two", {"files": ["helpers-2.py"]})
+    ResultStore(Course(course.root), "ps").intake.settle("two", {"files": ["helpers-2.py"]})
     assert marks(course.grade())["two"] == full
 
 
@@ -107,7 +107,7 @@ def test_ignored_files_count_towards_no_limit(tmp_path, monkeypatch, ignored):
 
 
 def test_ignored_files_count_towards_no_limit_of_a_download(course, monkeypatch):
-    monkeypatch.setattr("grader.course.lms.archives.MAX_ENTRIES", 1)
+    monkeypatch.setattr("grader.lms.archives.MAX_ENTRIES", 1)
     work = {f"a/{name}/x": "" for name in IGNORED} | {"a/hw.ipynb": "work"}
     assert take(course, work).new == ["a"]
 
@@ -147,14 +147,14 @@ def test_odd_files_and_folders_cost_only_their_own_submission(course):
     )
     assert "autograded/results" in outcomes["results"].notices[0]
     assert "feedback/feedback" in outcomes["feedback"].notices[0]
-    exported = {x.result["student"]: x for x in Shelf(Course(course.root), "ps").everybody()}
+    exported = {x.result["student"]: x for x in ResultStore(Course(course.root), "ps").everybody()}
     assert {k: x.result["status"] for k, x in exported.items()} == {
         student: x.status for student, x in outcomes.items()
     } | {"results": "needs autograding"}
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(intake, "find_notebooks"), (autograding, "grade"), (Shelf, "page")]
+    ("module", "step"), [(intake, "find_notebooks"), (autograde, "grade"), (ResultStore, "page")]
 )
 def test_an_error_at_any_step_holds_one_submission_until_the_next_run(
     course, monkeypatch, module, step
@@ -183,7 +183,7 @@ def test_a_full_disk_stops_the_run_and_names_the_folder(course, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     course.submit("a", RIGHT)
-    monkeypatch.setattr(Shelf, "publish", full)
+    monkeypatch.setattr(ResultStore, "publish", full)
     with pytest.raises(GraderError, match=f"{course.root}/feedback: No space left"):
         course.grade()
 

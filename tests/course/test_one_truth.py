@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from grader.course.folder import Course
+from grader.store.folder import Course
 from tests.term import Term, forget_questions, new_term, with_picture
 
 STUDENTS = ("ada", "bob")

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from grader import files
-from grader.course.folder import Course
 from grader.notebooks.cells import dumps
-from tests.course.ordinary import SOLVE, Ordinary, answer, check
+from grader.store.folder import Course
+from tests.ordinary import SOLVE, Ordinary, answer, check
 from tests.term import FULL, new_term
 
 WRONG = "def leaf_value(values):\n    return 0"

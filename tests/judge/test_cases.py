@@ -8,17 +8,17 @@ import textwrap
 import pytest
 
 from grader.authoring.checks import AuthorError
-from grader.batch.paper import Syllabus
-from grader.batch.pools import spread
-from grader.course.casebook import stored_cases
-from grader.course.folder import Course
+from grader.authoring.loading import QuestionFile, bank, find, load
+from grader.grading.assignment import QuestionList
+from grader.grading.workers.pools import spread
 from grader.judge.bundled import bundled, path_of
 from grader.judge.cases import select_cases
 from grader.judge.code import Trusted
 from grader.judge.examiner import Examiner
 from grader.judge.task_proofs import prove_task, review_left_out, review_mutants
-from grader.questions import QuestionFile, bank, find, load
 from grader.sandbox.wire import decode
+from grader.store.cases import stored_cases
+from grader.store.folder import Course
 from tests.questions.proving import question
 from tools.select_cases import selected
 
@@ -174,7 +174,7 @@ def test_every_secret_gives_the_same_cases(tmp_path, secrets):
         (root / ".grader" / "secret").write_text(secret)
         (root / "course.toml").write_text("")
         (root / "nbgrader_config.py").write_text("")
-        stored.add(json.dumps(stored_cases(Course(root), Syllabus("", "", {"all": files}))))
+        stored.add(json.dumps(stored_cases(Course(root), QuestionList("", "", {"all": files}))))
     assert len(stored) == 1
 
 

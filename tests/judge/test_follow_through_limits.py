@@ -6,11 +6,11 @@ import pytest
 
 from grader.authoring import Exercise, between, expect, given
 from grader.authoring.checks import AuthorError
+from grader.authoring.loading import QuestionFile, load
 from grader.authoring.sheet import Sheet
 from grader.errors import GraderError
 from grader.judge import follow_through
 from grader.judge.parts import mark_parts
-from grader.questions import QuestionFile, load
 from tests.questions.proving import sheet
 
 

@@ -6,11 +6,11 @@ import nbformat
 import pytest
 from nbgrader.utils import compute_checksum
 
+from grader.authoring.loading import QuestionFile, bank, load
 from grader.authoring.sheet import Sheet
 from grader.notebooks.cells import OURS, dumps, role_of
 from grader.notebooks.compose import compose
 from grader.notebooks.layout import WIDTH, examples_of, provided_names
-from grader.questions import QuestionFile, bank, load
 from grader.sandbox.wire import decode
 from grader.student.nearness import near
 from grader.student.plain import plain

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from grader.course.scaffold import TEMPLATES, init
+from grader.course.init import TEMPLATES, init
 from grader.notebooks.cells import role_of
 from tests.classroom import Classroom
 

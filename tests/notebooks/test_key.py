@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from grader import questions
+from grader.authoring import loading
 from grader.authoring.exercise import Text
 from grader.authoring.sheet import Sheet
 from grader.authoring.template import render
@@ -12,9 +12,9 @@ from grader.notebooks.layout import question_cells
 from grader.reports.typesetting import typeset
 
 
-@pytest.fixture(params=questions.bank())
+@pytest.fixture(params=loading.bank())
 def sheet(request):
-    return Sheet(questions.load(questions.find(request.param)), {})
+    return Sheet(loading.load(loading.find(request.param)), {})
 
 
 def test_the_statement_has_every_text_and_picture_of_the_question(sheet):
@@ -44,5 +44,5 @@ def test_the_statement_says_nothing_that_the_handed_out_notebook_did_not(sheet):
     ],
 )
 def test_an_exact_answer_is_given_in_fractions_and_in_decimals(name, variable, shown):
-    key = key_of(Sheet(questions.load(questions.find(name)), {}))
+    key = key_of(Sheet(loading.load(loading.find(name)), {}))
     assert key.answers[f"{name}_{variable}"] == shown

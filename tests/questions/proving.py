@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from grader.authoring.loading import find, load
 from grader.authoring.sheet import Sheet
 from grader.authoring.vetting import draw
 from grader.judge.bundled import bundled
@@ -9,7 +10,6 @@ from grader.judge.cases import select_cases
 from grader.judge.code import Trusted
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
-from grader.questions import find, load
 
 
 def question(name):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from grader.course import building
-from grader.course.folder import Course
-from grader.course.scaffold import STARTERS, TEMPLATES
-from grader.questions import bank
+from grader.authoring.loading import bank
+from grader.course import build
+from grader.course.init import STARTERS, TEMPLATES
+from grader.store.folder import Course
 from tests.classroom import Classroom, seeded
 from tests.questions.proving import question
 
@@ -24,7 +24,7 @@ def rebuilt(tmp_path_factory):
         shutil.copy(ROOT / name, root)
     shutil.copytree(ROOT / "issued", root / "issued")
     course = Course(root)
-    building.build(course, course.generated)
+    build.build(course, course.generated)
     return Classroom(root)
 
 

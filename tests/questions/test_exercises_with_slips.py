@@ -12,9 +12,9 @@ from random import Random
 
 import pytest
 
+from grader.authoring.loading import bank
 from grader.judge.parts import mark_parts
 from grader.judge.results import mistakes_in, score_of
-from grader.questions import bank
 from tests.questions.proving import question, sheet
 from tests.questions.slips import close, flat, rounded, slips, worked_out
 

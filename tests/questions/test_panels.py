@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.questions import bank
+from grader.authoring.loading import bank
 from tests.questions.proving import marks, question
 
 QUESTIONS = {task.name: name for name in bank() for task in question(name).tasks}

@@ -10,18 +10,18 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbconvert.filters.strings import strip_files_prefix
 from PIL import Image
 
-from grader.batch.written import written_answers
-from grader.notebooks import pictures, prose
+from grader.grading.written import written_answers
 from grader.notebooks.cells import cell
-from grader.notebooks.frame import OPENING
-from grader.notebooks.graded import graded_notebook
-from grader.notebooks.loose import with_loose_pictures
-from grader.notebooks.reading import Typed
-from grader.notebooks.recovery import Slot
-from grader.notebooks.sanitising import ATTRIBUTES, TAGS
 from grader.reports.feedback import feedback_page
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
+from grader.submissions.display import pictures, prose
+from grader.submissions.display.frame import OPENING
+from grader.submissions.display.notebook import graded_notebook
+from grader.submissions.display.sanitising import ATTRIBUTES, TAGS
+from grader.submissions.loose import with_loose_pictures
+from grader.submissions.reading import Typed
+from grader.submissions.recovery import Slot
 from tests.reports.standings import essay, standing
 
 STUB = "YOUR ANSWER HERE"

@@ -2,16 +2,16 @@ import re
 
 import pytest
 
-from grader import questions
+from grader.authoring import loading
 from grader.authoring.sheet import Sheet
 from grader.authoring.template import render
 from grader.notebooks.key import key_of
 from grader.reports.typesetting import typeset
 
 
-@pytest.mark.parametrize("name", questions.bank())
+@pytest.mark.parametrize("name", loading.bank())
 def test_every_formula_in_the_bank_converts(name):
-    exercise = questions.load(questions.find(name))
+    exercise = loading.load(loading.find(name))
     sheet = Sheet(exercise, {})
     key = key_of(sheet)
     texts = [key.statement, key.worked, *(part.prompt(sheet) for part in exercise.parts)]

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from grader.sandbox.host import Sandbox, why_unconfined
+from grader.sandbox.host.session import Session
 from grader.sandbox.limits import Limits
-from grader.sandbox.session import Session
 
 CAPS = {"memory_mb": 200, "disk_mb": 4, "processes": 8, "output_kb": 64}
 

@@ -4,8 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from grader.sandbox import launch
-from grader.sandbox.host import Sandbox
+from grader.sandbox.host import Sandbox, launch
 from grader.sandbox.limits import Limits
 
 if __name__ == "__main__":

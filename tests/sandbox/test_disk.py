@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 
 import pytest
 
-from grader.sandbox import disk
-from grader.sandbox.disk import DiskUse
+from grader.sandbox.host import disk
+from grader.sandbox.host.disk import DiskUse
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports changes")
 
@@ -70,7 +70,7 @@ def test_every_entry_is_counted_once_the_kernel_has_no_watch_to_give(
     def refuse(*arguments):
         raise OSError
 
-    monkeypatch.setattr("grader.sandbox.inotify.Changes.watch", refuse)
+    monkeypatch.setattr("grader.sandbox.linux.inotify.Changes.watch", refuse)
     (tmp_path / "folder").mkdir()
     watched.update()
     (tmp_path / "folder" / "file").write_bytes(bytes(10**5))

@@ -182,7 +182,7 @@ def test_a_full_disk_is_our_fault(session, monkeypatch):
 
 
 def test_a_server_that_cannot_start_is_our_fault(monkeypatch):
-    monkeypatch.setattr("grader.sandbox.launch.BOOT", "import a_missing_library")
+    monkeypatch.setattr("grader.sandbox.host.launch.BOOT", "import a_missing_library")
     with (
         Sandbox(HASTY, hidden=[]) as sandbox,
         sandbox.session() as session,

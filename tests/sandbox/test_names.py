@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from grader.sandbox.names import survey
+from grader.sandbox.guest.names import survey
 
 
 @pytest.mark.parametrize(

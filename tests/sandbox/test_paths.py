@@ -1,7 +1,7 @@
 import pytest
 
 from grader.sandbox.host import Sandbox, why_unconfined
-from grader.sandbox.launch import _font_cache
+from grader.sandbox.host.launch import _font_cache
 from grader.sandbox.limits import Limits
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.sandbox import launch, probe
-from grader.sandbox.host import Sandbox, SandboxError, why_unconfined
+from grader.sandbox.host import Sandbox, SandboxError, launch, probe, why_unconfined
 from grader.sandbox.limits import Limits
 
 PARENT = Path(__file__).with_name("parent.py")

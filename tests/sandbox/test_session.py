@@ -4,10 +4,10 @@ from fractions import Fraction
 import nbformat
 import pytest
 
-from grader.sandbox import records
+from grader.sandbox.host import records
+from grader.sandbox.host.records import CUT_NOTE
+from grader.sandbox.host.session import MAX_CALLBACKS, Failure, Refusal
 from grader.sandbox.outcomes import Fatal
-from grader.sandbox.records import CUT_NOTE
-from grader.sandbox.session import MAX_CALLBACKS, Failure, Refusal
 from grader.sandbox.wire import decode, encode
 
 FIND_JOURNAL = """

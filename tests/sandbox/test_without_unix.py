@@ -38,7 +38,7 @@ def import_as_on_windows(name, globals=None, *args, usual=__import__, **options)
 builtins.__import__ = import_as_on_windows
 """
 IMPORT_THE_TRUSTED_SIDE = """
-import grader.course.autograding
+import grader.course.autograde
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
 with Sandbox(Limits(), hidden=[], confine=False) as sandbox, sandbox.session() as session:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from grader.authoring.loading import bank
 from grader.notebooks.compose import compose
-from grader.questions import bank
 from tests.classroom import Classroom
 from tests.questions.proving import question, sheet
 

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import grader
 from grader import files
-from grader.course.scaffold import STARTERS, TEMPLATES
+from grader.course.init import STARTERS, TEMPLATES
 from tests.classroom import Classroom, edited, seeded
-from tests.course.ordinary import HIDE, SOLVE, Ordinary, answer, check, manual
+from tests.ordinary import HIDE, SOLVE, Ordinary, answer, check, manual
 
 SETTINGS = """\
 [assignments.week1.notebooks]

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from grader.course.casebook import stored_cases
-from grader.course.decisions import read_decisions
-from grader.course.fingerprint import of_work
-from grader.course.folder import Course
-from grader.course.secret import secret_of
-from grader.course.tables import Tables
-from grader.notebooks.gathering import gather
+from grader.store.cases import stored_cases
+from grader.store.decisions import read_decisions
+from grader.store.fingerprint import of_work
+from grader.store.folder import Course
+from grader.store.gradebook.tables import Tables
+from grader.store.secret import secret_of
+from grader.submissions.gathering import gather
 from tests.classroom import Classroom
 from tests.term import Term
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from traitlets.config import Config, Configurable
 
-from grader.course.folder import Course
+from grader.store.folder import Course
 
 JUDGE = "grader.course.plugins.Judge"
 

@@ -11,12 +11,12 @@ from nbgrader.utils import temp_attrs
 
 from grader.course.buttons.context import course_of
 from grader.course.buttons.process import autograde_in_new_process
-from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
 from grader.course.papers import can_grade
-from grader.course.publishing import Shelf
-from grader.course.tables import Tables
+from grader.course.publishing import ResultStore
 from grader.errors import GraderError
+from grader.store.folder import Course
+from grader.store.gradebook.marks import Gradebook
+from grader.store.gradebook.tables import Tables
 
 Start = Callable[[BaseConverter], None]
 
@@ -111,7 +111,7 @@ def _write_feedback(
 ) -> None:
     left = set(students)
     with course.locked():
-        shelf = Shelf(course, assignment)
+        shelf = ResultStore(course, assignment)
         for standing in shelf.standings(students):
             shelf.publish(standing)
             left.remove(standing.result["student"])

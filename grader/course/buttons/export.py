@@ -9,10 +9,10 @@ from nbgrader.plugins import CsvExportPlugin
 from grader import files
 from grader.course.buttons.context import course_of
 from grader.course.buttons.statuses import standings_of, why_no_mark
-from grader.course.folder import Course
 from grader.errors import GraderError
 from grader.judge.results import Standing
 from grader.spreadsheet import as_text, csv_text
+from grader.store.folder import Course
 
 ABOUT = ("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email")
 MARKS = ("raw_score", "late_submission_penalty", "score", "max_score")

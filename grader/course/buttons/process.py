@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 
 import cloudpickle
 
-from grader.course.autograding import Options, Outcome, autograde
-from grader.course.folder import Course
+from grader.course.autograde import Options, Outcome, autograde
 from grader.errors import GraderError
+from grader.store.folder import Course
 
 
 def autograde_in_new_process(

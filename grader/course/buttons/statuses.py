@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.course.folder import Course
-from grader.course.publishing import Shelf
-from grader.course.tables import Tables
+from grader.course.publishing import ResultStore
 from grader.judge.results import Standing
+from grader.store.folder import Course
+from grader.store.gradebook.tables import Tables
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def standings_of(
         ids = [row["id"] for row in tables.select("assignment", name=assignment)]
         if not tables.select("notebook", assignment_id=ids):
             return {}
-    shelf = Shelf(course, assignment, tables)
+    shelf = ResultStore(course, assignment, tables)
     ours = set(shelf.ledger)
     if course.is_generated(assignment):
         ours.update(course.students("submitted", assignment))
@@ -38,7 +38,7 @@ def standings_of(
 
 
 def is_stale(standing: Standing) -> bool:
-    """`Shelf.everybody` gives no marks for work that has changed since it was graded."""
+    """`ResultStore.everybody` gives no marks for work that has changed since it was graded."""
     return standing.result["status"] == "needs autograding"
 
 

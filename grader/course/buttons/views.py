@@ -15,10 +15,10 @@ from nbgrader.apps.api import NbGraderAPI
 from nbgrader.server_extensions.formgrader.base import BaseHandler
 from nbgrader.utils import parse_utc
 
-from grader.course import duedates
 from grader.course.buttons.context import course_of
 from grader.course.buttons.statuses import NoMark, standings_of, why_no_mark
 from grader.errors import GraderError
+from grader.store.gradebook import duedates
 
 Row = dict[str, Any]
 

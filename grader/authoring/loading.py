@@ -1,0 +1,105 @@
+"""The question bank, one file a question, and how any question file is loaded."""
+
+import ast
+import hashlib
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.util import decode_source
+from pathlib import Path
+from types import ModuleType
+
+from grader.authoring import Exercise, Task
+from grader.authoring.checks import AuthorError
+from grader.authoring.source import TEXT
+from grader.errors import GraderError
+
+BANK = Path(__file__).parents[1] / "questions"
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    """A question as text, which a worker on another machine can load."""
+
+    name: str
+    path: str
+    code: bytes
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the code, but not with comments or layout."""
+        return hashlib.sha256(ast.unparse(ast.parse(self.code, self.path)).encode()).hexdigest()
+
+
+def bank() -> list[str]:
+    return sorted(path.stem for path in BANK.glob("*/[!_]*.py"))
+
+
+def find(name: str, course: Path | None = None) -> QuestionFile:
+    """The course's own question of that name or, failing that, the bank's."""
+    own = [course / "questions" / f"{name}.py"] if course else []
+    for path in (*own, *BANK.glob(f"*/{name}.py")):
+        if path.is_file():
+            return QuestionFile(name, str(path), path.read_bytes())
+    raise GraderError(
+        f"There is no question {name!r} in questions/ or in the bank. "
+        f"`grader new exercise {name}` starts one."
+    )
+
+
+@cache
+def load(file: QuestionFile) -> Exercise:
+    """Run a question file. A lone task becomes an exercise that holds only that task."""
+    module = sys.modules[f"question_{file.name}"] = ModuleType(f"question_{file.name}")
+    module.__file__ = file.path
+    with blaming(file):
+        code = compile(file.code, file.path, "exec")
+        setattr(module, TEXT, decode_source(file.code))
+        exec(code, vars(module))
+        found = [x for x in vars(module).values() if isinstance(x, Exercise)]
+        found = found or [_alone(x) for x in vars(module).values() if isinstance(x, Task)]
+        if len(found) != 1:
+            raise AuthorError(f"a file holds one Exercise or one Task, not {len(found)}")
+        exercise = found[0]
+        exercise.name = file.name
+        names = [exercise.variable(part) for part in exercise.parts]
+        names += [check.name for task in exercise.tasks for check in task.checks]
+        if not names or len(set(names)) < len(names):
+            raise AuthorError("a question needs at least one part or check, each with its own name")
+    return exercise
+
+
+def _alone(task: Task) -> Exercise:
+    exercise = Exercise(task.title, "")
+    exercise.task(task)
+    exercise.worked(task.explanation)
+    return exercise
+
+
+@contextmanager
+def blaming(*files: QuestionFile) -> Iterator[None]:
+    """Turn whatever is raised while these questions work into a message with file and line."""
+    try:
+        yield
+    except GraderError:
+        raise
+    except Exception as error:
+        kind = "" if isinstance(error, AuthorError) else f"{type(error).__name__}: "
+        raise GraderError(f"{_where(error, files)}: {kind}{error}") from error
+
+
+def _where(error: Exception, files: Sequence[QuestionFile]) -> str:
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}, line {error.lineno}"
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [(x.filename, x.lineno) for x in frames if any(x.filename == f.path for f in files)]
+    if not isinstance(error, AuthorError):
+        places = places or [(frames[-1].filename, frames[-1].lineno)]
+    elif any(error.clues):
+        texts = {file.path: decode_source(file.code).split("\n") for file in files}
+        rows = [(path, *row) for path in texts for row in enumerate(texts[path], 1)]
+        places += [(path, n) for clue in error.clues for path, n, row in rows if clue in row][:1]
+    return "{}, line {}".format(*places[-1]) if places else ", ".join(file.path for file in files)

@@ -1,1 +1,0 @@
-"""Grading many submissions, on this machine or on a cluster."""

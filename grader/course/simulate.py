@@ -1,0 +1,95 @@
+"""Simulated students, who fill in the notebooks they were issued."""
+
+import random
+import re
+from collections.abc import Iterator
+
+from grader import files
+from grader.authoring.sheet import Sheet
+from grader.authoring.source import source_of
+from grader.authoring.task import Function, Task
+from grader.grading.assignment import QuestionList, Variant
+from grader.notebooks.cells import OURS, Notebook, dumps
+from grader.notebooks.layout import literal, provided_names
+from grader.store.folder import Course
+from grader.store.issued import Register
+
+# For each kind of student, the chances that a question is mistaken, and that it is left blank.
+KINDS = {
+    "right": (0, 0),
+    "partly": (0.3, 0.1),
+    "mistaken": (1, 0),
+    "blank": (0, 1),
+    "looping": (0, 0),
+}
+CLASS = [
+    "right",
+    "partly",
+    "partly",
+    "mistaken",
+    "right",
+    "partly",
+    "right",
+    "partly",
+    "blank",
+    "looping",
+]
+
+
+def simulate_class(course: Course, assignment: str, size: int) -> None:
+    syllabus, register = course.syllabus(assignment), Register(course, assignment)
+    for n in range(size):
+        kind = CLASS[n % len(CLASS)]
+        student = f"simulated-{n + 1:02}-{kind}"
+        for name in syllabus.notebooks:
+            rng = random.Random(f"{student}/{name}")
+            notebook = simulate(syllabus, name, register.own(student), kind, rng)
+            files.write(
+                course.path("submitted", assignment, student) / f"{name}.ipynb", dumps(notebook)
+            )
+
+
+def simulate(
+    syllabus: QuestionList, name: str, variant: Variant, kind: str, rng: random.Random
+) -> Notebook:
+    answers: dict[str, str] = {}
+    mistaken, blank = KINDS[kind]
+    for sheet in syllabus.sheets(name, variant):
+        if rng.random() >= blank:
+            answers |= _answers(sheet, rng, mistaken=rng.random() < mistaken)
+            if kind == "looping" and sheet.exercise.tasks and not sheet.exercise.parts:
+                task, kind = sheet.exercise.tasks[0].name, "right"
+                answers[task] = f"def {task}(*args):\n    while True:\n        pass"
+    return filled(syllabus.forms(name, variant).release, answers)
+
+
+def filled(notebook: Notebook, answers: dict[str, str]) -> Notebook:
+    """A copy with code for variables and functions, and text for written cells, put in by name."""
+    cells = []
+    for cell in notebook["cells"]:
+        names = cell["metadata"][OURS].get("names", [cell["id"]])
+        typed = "\n".join(answers[name] for name in names if name in answers)
+        cells.append(cell | {"source": typed or cell["source"]})
+    return notebook | {"cells": cells}
+
+
+def as_answer(sheet: Sheet, task: Task, function: Function) -> str:
+    """The code of one of a task's listed solutions, under the name that the task asks for."""
+    code = source_of(function, without=provided_names(sheet.exercise))
+    if function.__name__ != task.name:
+        code = re.sub(rf"\b{task.name}(?=\()", f"model_{task.name}", code)
+    return re.sub(rf"\b{function.__name__}(?=\()", task.name, code)
+
+
+def _answers(sheet: Sheet, rng: random.Random, *, mistaken: bool) -> Iterator[tuple[str, str]]:
+    exercise = sheet.exercise
+    own = sheet.mistaken(rng.choice(exercise.mistakes)) if mistaken and exercise.mistakes else sheet
+    for part, answer in own.answers().items():
+        if mistaken and part.rule and part.shape[0] == "choice":
+            answer = rng.choice(part.shape[1:])
+        yield exercise.variable(part), f"{exercise.variable(part)} = {literal(answer)}"
+    for task in exercise.tasks:
+        wrong = [x.function for x in task.wrongs] if mistaken else []
+        yield task.name, as_answer(sheet, task, rng.choice(wrong or [task.model, *task.rights]))
+    if exercise.essay:
+        yield f"{exercise.name}_text", "This is a simulated student's written answer."

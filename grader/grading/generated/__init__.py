@@ -1,0 +1,1 @@
+"""Running and marking a notebook that was built from questions."""

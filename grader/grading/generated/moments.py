@@ -1,0 +1,88 @@
+"""After which cells of a notebook a task's function is tried.
+
+Only its last definition counts, as in Jupyter. The names that it needs are another matter: one that
+is bound again further down may be a corrected helper, or a name reused for something else. The two
+look alike, so a function that falls short at its check cell is also tried after the correction.
+"""
+
+import builtins
+import re
+
+from grader.notebooks.cells import OURS
+from grader.sandbox.host.session import Names
+from grader.submissions.recovery import Slot
+
+BUILTINS = frozenset(dir(builtins))
+
+
+class Moments:
+    def __init__(self, slots: list[Slot], names: dict[int, Names]) -> None:
+        """`names` holds those of each cell that runs, in order."""
+        self.slots, self.names, self.sections = slots, names, _sections(slots)
+        self.checks = {self.sections[n]: n for n, x in enumerate(slots) if x.role == "check"}
+        self.binders: dict[str, list[int]] = {}
+        for n, cell in names.items():
+            for name in cell.bound:
+                self.binders.setdefault(name, []).append(n)
+
+    def of_function(self, question: str, name: str) -> dict[int, int]:
+        """For each moment, in order, the cell that last gave `name` a value.
+
+        Below the question's own last `def`, only running a cell shows whether it defines the
+        function anew or uses the name for something else.
+        """
+        definition = re.compile(rf"\bdef +{name}\b")
+        cells = self.typed(name)
+        own = [n for n in cells if self.sections[n] == question]
+        defs = [n for n in own if definition.search(self.slots[n].source)]
+        moments = {
+            moment: cell
+            for cell in cells
+            if cell >= max(defs, default=0)
+            for moment in self._while_bound(question, name, cell)
+        }
+        return moments or {self.checks[question]: self.checks[question]}
+
+    def _while_bound(self, question: str, name: str, cell: int) -> list[int]:
+        """At the check cell and after the last correction, while `name` is as `cell` left it."""
+        needed = [self.binders[x] for x in self.needs(cell) - {name} if x in self.binders]
+        ready = max([cell, *(binders[0] for binders in needed)])
+        again = {n for binders in needed for n in binders if n > ready}
+        corrections = {n for n in again if self.sections[n] in (None, question)}
+        first = min([max(ready, self.checks[question]), *(n - 1 for n in again - corrections)])
+        end = min((n - 1 for n in self.binders[name] if n > cell), default=len(self.slots))
+        return [min(first, end), max([min(first, end), *(n for n in corrections if n <= end)])]
+
+    def typed(self, name: str) -> list[int]:
+        """The cells in which the student, not we, bound `name`."""
+        return [n for n in self.binders.get(name, ()) if self.slots[n].role != "setup"]
+
+    def needs(self, cell: int) -> set[str]:
+        """The globals that a cell reads, itself or through the functions of other cells."""
+        found: set[str] = set()
+        seen, waiting = {cell}, [cell] if cell in self.names else []
+        while waiting:
+            for name in self.names[waiting.pop()].used - found:
+                found.add(name)
+                definers = {
+                    n for n in self.binders.get(name, ()) if name in self.names[n].functions
+                }
+                if name not in self.names[cell].bound:
+                    waiting += definers - seen
+                    seen |= definers
+        return found
+
+    def shadowed(self, cell: int) -> list[str]:
+        """The builtins that a cell needs and some cell has made a variable of."""
+        return sorted(x for x in self.needs(cell) & BUILTINS if x in self.binders)
+
+
+def _sections(slots: list[Slot]) -> list[str | None]:
+    """Each cell's question. One of the student's has a question if it stands inside one."""
+    sections: list[str | None] = []
+    inside = None
+    for slot in slots:
+        question = slot.issued["metadata"][OURS].get("question") if slot.issued else inside
+        sections.append(question)
+        inside = None if slot.role == "check" else question
+    return sections

@@ -1,0 +1,217 @@
+"""Run a recovered notebook of ours, and have each answer judged as the student left it."""
+
+import re
+from collections.abc import Callable
+
+from grader.authoring.checks import parameters
+from grader.authoring.exercise import Exercise
+from grader.authoring.sheet import Sheet
+from grader.authoring.task import Task
+from grader.grading.assignment import Graded, Reason
+from grader.grading.generated.calls import NotedCalls
+from grader.grading.generated.moments import Moments
+from grader.grading.holds.causes import cause_of
+from grader.grading.holds.losses import Holds, Loss
+from grader.judge.examiner import Examiner
+from grader.judge.parts import mark_parts
+from grader.judge.results import Mark, failed, marked, score_of, score_outputs, summed
+from grader.sandbox.host.session import Failure, Session
+from grader.submissions.recovery import Slot
+
+NO_SELF_CHECK = "def self_check(*args, **kwargs): pass"
+BLANK = re.compile(r"(?m)^\w+ *= *\.\.\. *(#.*)?$")
+DOCSTRING = r""" +r?(?P<quotes>"{3}|'{3}|["'])(?>[\s\S]*?(?P=quotes))\n"""
+EMPTY_BODY = rf"(?:{DOCSTRING})? +\.\.\.(?: *#.*+)?+"
+NO_MORE_BODY = r"(?! *\S)(?!(?:\n[ \t]*+(?:#.*)?)*+(?<=[ \t])\S)"
+UNDEFINED = re.compile(r"NameError: name '(\w+)'")
+MAX_RETRIES = 20  # runs of a cell ahead of its turn
+HIDE_VARIABLES = "_hidden = {{x: globals().pop(x) for x in {} if not callable(eval(x))}}"
+RESTORE_VARIABLES = "globals().update(_hidden)"
+
+
+class Sitting:
+    def __init__(
+        self,
+        notebook: str,
+        slots: list[Slot],
+        session: Session,
+        examiner: Callable[[str, Task], Examiner],
+        graded: Graded,
+        holds: Holds,
+    ) -> None:
+        self.notebook, self.slots, self.session = notebook, slots, session
+        self.examiner, self.graded, self.holds = examiner, graded, holds
+        stubs = [x.issued["source"] for x in slots if x.issued and x.role == "answer"]
+        stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith("def ")]
+        code = {n: _to_run(slot, stubs) for n, slot in enumerate(slots)}
+        self.code = {n: source for n, source in code.items() if source.strip()}
+        self.names = dict(zip(self.code, session.survey(list(self.code.values())), strict=True))
+        self.moments = Moments(slots, self.names)
+        self.failures: dict[int, list[Failure]] = {}
+        self.functions: dict[Task, tuple[int, dict[str, Mark]]] = {}  # defining cell, and marks
+        self.faulty: dict[str, Callable[..., object]] = {}  # right versions of failed functions
+        self.calls: dict[Task, NotedCalls] = {}  # those of its last examination
+        self.losses: list[Loss] = []
+        self.retries = 0
+
+    def mark(self, sheets: list[Sheet]) -> None:
+        exercises = [sheet.exercise for sheet in sheets]
+        tasks = [
+            (exercise, task, self.moments.of_function(exercise.name, task.name))
+            for exercise in exercises
+            for task in exercise.tasks
+        ]
+        variables = {
+            name: max([self.moments.checks[exercise.name], *self.moments.typed(name)])
+            for exercise in exercises
+            for name in map(exercise.variable, exercise.parts)
+        }
+        values: dict[str, object] = {}
+        for n in range(len(self.slots)):
+            if n in self.code:
+                self._run(n)
+            values |= self._values([name for name, last in variables.items() if last == n])
+            for exercise, task, moments in tasks:
+                if n in moments:
+                    self._try_function(exercise, task, moments[n])
+        # A value counts as it stands at the end. The one that was noted when it was last assigned
+        # stands in if the notebook's time ran out since, or if noting it used up a generator.
+        for name, value in self.session.read(list(variables)).items():
+            if not isinstance(value, Failure) and value != []:
+                values[name] = value
+        for sheet in sheets:
+            self._record(sheet, values)
+        self.graded.reasons += self.holds.reasons(self.losses)
+
+    def _record(self, sheet: Sheet, values: dict[str, object]) -> None:
+        exercise = sheet.exercise
+        parts = mark_parts(sheet, values)
+        redefined = [x for x in parts if not parts[x]["score"] and self.moments.typed(x)[1:]]
+        self._note_losses(exercise, parts)
+        for task in exercise.tasks:
+            cell, checks = self.functions[task]
+            parts |= checks
+            if task.name in self.faulty and cell in self.moments.typed(task.name)[1:]:
+                redefined.append(task.name)
+        self.graded.notices += [
+            f"{self.notebook}.ipynb: `{name}` is defined in more than one cell. "
+            "The last definition was marked."
+            for name in redefined
+        ]
+        check = self.slots[self.moments.checks[exercise.name]]
+        marks = summed(parts, exercise.title, self.notebook, check.name)
+        self.graded.questions[exercise.name] = marks
+        check.outputs = score_outputs(marks)
+
+    def _note_losses(self, exercise: Exercise, parts: dict[str, Mark]) -> None:
+        check = self.moments.checks[exercise.name]
+        for name, mark in parts.items():
+            if mark["score"] < mark["max_score"]:
+                self.losses.append(Loss(check, [name], mark["verdict"] == "unanswered"))
+        for task in exercise.tasks:
+            marks = self.functions[task][1].values()
+            if any(mark["score"] < mark["max_score"] for mark in marks):
+                unanswered = all(mark["verdict"] == "unanswered" for mark in marks)
+                calls = self.calls.get(task) or NotedCalls(self.session)
+                loss = Loss(check, [task.name], unanswered, calls.incidents, calls.mostly_failed)
+                self.losses.append(loss)
+
+    def _run(self, n: int) -> None:
+        """Students run cells in any order, so one further down may hold a name that this needs."""
+        slot = self.slots[n]
+        ran = self.session.run(self.code[n], keep_going=True)
+        slot.outputs, self.failures[n] = ran.outputs, ran.failures
+        self.holds.note(n, self.code[n], ran)
+        undefined = [x.lack.name for x in ran.failures if x.lack and x.lack.kind == "name"]
+        firsts = {self.moments.binders[x][0] for x in undefined if x in self.moments.binders}
+        if (ahead := firsts - self.failures.keys()) and self.retries < MAX_RETRIES:
+            self.retries += 1
+            self._run(min(ahead))
+            self._run(n)
+        elif slot.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
+            cause = cause_of(errors[0].lack) if errors[0].lack else ""
+            text = f"Our cell {slot.name} failed: {errors[0].message}"
+            self.graded.reasons.append(Reason(text, cause))
+
+    def _try_function(self, exercise: Exercise, task: Task, cell: int) -> None:
+        """Mark the function that `cell` defined, in place of any that an earlier cell did."""
+        earlier_cell, earlier = self.functions.get(task, (None, {}))
+        if earlier_cell == cell and all(x["verdict"] == "correct" for x in earlier.values()):
+            return
+        if earlier and earlier_cell != cell and not self._takes_the_arguments(task):
+            return
+        tries = [earlier] if earlier_cell == cell else []
+        tries.append(self._examine(exercise, task))
+        raised = any(mark["verdict"] == "error" for mark in tries[-1].values())
+        if raised and (shadowed := self.moments.shadowed(cell)):
+            # A scratch cell's `max = 3` need never have met the function in the student's session.
+            self.session.run(HIDE_VARIABLES.format(shadowed), keep_going=True)
+            tries.append(self._examine(exercise, task))
+            self.session.run(RESTORE_VARIABLES, keep_going=True)
+        marks = max(tries, key=score_of)
+        self.functions[task] = cell, marks
+        self.faulty.pop(task.name, None)
+        if not all(mark["score"] for mark in marks.values()):
+            self.faulty[task.name] = task.model
+
+    def _takes_the_arguments(self, task: Task) -> bool:
+        """`gini = gini(labels)` or another task's helper `gini(a, b)` only reuses the name."""
+        arguments = [None] * len(parameters(task.model))
+        probe = f"bool(__import__('inspect').signature({task.name}).bind(*{arguments}))"
+        return bool(self.session.run(probe, keep_going=True).value)
+
+    def _values(self, names: list[str]) -> dict[str, object]:
+        values = self.session.read(names)
+        return values | {x: cause for x in names if x not in values and (cause := self._cause(x))}
+
+    def _examine(self, exercise: Exercise, task: Task) -> dict[str, Mark]:
+        function = self._values([task.name]).get(task.name)
+        if function is None or isinstance(function, Failure):
+            marks = {
+                check.name: failed(function, check.points)
+                if function
+                else marked("unanswered", check.points, "Not answered.")
+                for check in task.checks
+            }
+            for check in task.checks:
+                marks[check.name]["prompt"] = check.text
+        else:
+            used = {x for n in self.moments.binders.get(task.name, ()) for x in self.names[n].used}
+            suspects = {x: right for x, right in self.faulty.items() if x in used - {task.name}}
+            self.calls[task] = calls = NotedCalls(self.session)
+            marks = self.examiner(exercise.name, task).mark(calls, suspects)
+            marks = {name: self._explained(mark) for name, mark in marks.items()}
+        return marks
+
+    def _cause(self, name: str) -> Failure | None:
+        """What went wrong in the last cell that should have defined `name`."""
+        cells = [x for n, x in self.failures.items() if x and name in self.names[n].bound]
+        return next((x for x in cells[-1] if name in x.traceback), cells[-1][-1]) if cells else None
+
+    def _explained(self, mark: Mark) -> Mark:
+        """A name that is not defined is often the echo of a failure further up."""
+        echo = UNDEFINED.search(mark["message"])
+        if not (echo and (cause := self._cause(echo[1]))):
+            return mark
+        why = f"{mark['message']}\nThe cell that defines `{echo[1]}` failed: {cause.message}"
+        return {**mark, **failed(cause, mark["max_score"]), "message": why}
+
+
+def _to_run(slot: Slot, stubs: list[str]) -> str:
+    if slot.role == "tool":
+        return NO_SELF_CHECK if slot.name == "self_check" else ""
+    if slot.kind != "code" or slot.role in ("demo", "check"):
+        return ""
+    if slot.role == "answer" and slot.untouched:
+        return ""
+    # A leftover stub must not erase an answer given above it.
+    code = slot.source
+    for stub in stubs:
+        code = re.sub(stub, lambda found: "\n" * found[0].count("\n"), code)
+    return BLANK.sub("", code)
+
+
+def _stub_pattern(stub: str) -> str:
+    """Any docstring matches, as ours may have been reworded since the notebook was handed out."""
+    signature = stub.partition(":\n")[0]
+    return f"(?m)^{re.escape(signature)}:\n{EMPTY_BODY}{NO_MORE_BODY}"

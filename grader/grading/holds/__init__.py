@@ -1,0 +1,1 @@
+"""Holding marks that were lost to the grading machine, and not to the student."""

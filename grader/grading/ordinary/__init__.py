@@ -1,0 +1,1 @@
+"""Running and marking an ordinary nbgrader notebook."""

@@ -1,0 +1,1 @@
+"""What runs in the fork server and beside student code. Nothing that it says is trusted."""

@@ -1,0 +1,163 @@
+"""Answer requests inside the child. Student code shares this process, so none of it is trusted."""
+
+import base64
+import json
+import numbers
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from grader.sandbox.guest import names
+from grader.sandbox.guest.journal import Journal
+from grader.sandbox.guest.shell import Shell, capture
+from grader.sandbox.guest.tracebacks import failure_record
+from grader.sandbox.guest.watch import watch
+from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, FILE, READY, STATEMENT, VALUE
+from grader.sandbox.scratch import GIVEN_AT
+from grader.sandbox.wire import decode_own, encode
+from grader.student.plain import plain
+
+PIECE = 1 << 20
+
+_scratch = Path.cwd()
+_load = json.JSONDecoder().decode
+
+
+class Proxy:
+    """Stands for a function of the judge's during one call."""
+
+    def __init__(self, journal: Journal, key: int | str) -> None:
+        self.__name__ = key if isinstance(key, str) else "function"
+        self._journal = journal
+        self._key = key
+        self.expired = False
+
+    def __call__(self, *args: object, **options: object) -> Any:
+        if self.expired:
+            raise RuntimeError("this function was an argument of an earlier call")
+        question = encode([self._key, args, options])
+        if not question.startswith("["):
+            raise ValueError("the arguments are too large")
+        with self._journal.lock:
+            self._journal.write(CALLBACK + question)
+            refusal, value = _load(self._journal.ring(ASKING))
+        if refusal is not None:
+            raise ValueError(refusal)
+        return decode_own(value)
+
+    def __deepcopy__(self, memo: object) -> "Proxy":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<{self.__name__}>"
+
+
+class Guest:
+    """Each public method but `serve` is a request."""
+
+    def __init__(self, shell: Shell, journal: Journal) -> None:
+        self._shell = shell
+        self._globals = shell.user_ns
+        self._journal = capture.journal = journal
+        capture.silence()
+
+    def serve(self) -> NoReturn:
+        env, commands = _load(self._journal.listen())
+        os.environ.update(env)
+        self._shell.open_notebook(commands=commands)
+        watch.start(self._journal.write)
+        request = self._journal.ring(READY)
+        while True:
+            method, *args = _load(request)
+            getattr(self, method)(*args)
+            watch.close_step()
+            request = self._journal.ring(DONE)
+
+    def survey(self, sources: list[str]) -> None:
+        for source in sources:
+            self._answer(
+                lambda text: list(map(list, names.survey(text, self._shell.parse))), source
+            )
+
+    def statements(self, sources: list[str]) -> None:
+        def survey(source: str) -> object:
+            return [list(map(list, x)) for x in names.by_statement(source, self._shell.parse)]
+
+        for source in sources:
+            self._answer(survey, source)
+
+    def is_newer_python(self, source: str) -> None:
+        self._answer(self._shell.needs_newer_python, source)
+
+    def run(self, source: str, keep_going: bool, stop: int | None, room: int) -> None:
+        with capture.cell(room):
+            value = self._shell.run_statements(source, stop, keep_going, self._reach)
+        if isinstance(value, numbers.Number) or getattr(type(value), "__module__", "") == "numpy":
+            self._answer(
+                lambda number: None if getattr(number, "ndim", 0) else plain(number), value
+            )
+
+    def read(self, wanted: list[str]) -> None:
+        for name in wanted:
+            if name in self._globals:
+                self._answer(self._globals.get, name)
+            else:
+                self._journal.write(ABSENT)
+
+    def call_many(self, name: str, calls: list[str]) -> None:
+        def call(args: str) -> object:
+            return self._find(name)(*decode_own(args))
+
+        for args in calls:
+            self._answer(call, args)
+
+    def call(self, name: str, args: list[str | None], replacing: list[str]) -> None:
+        """An argument that is None stands for a function."""
+        keys = [index for index, arg in enumerate(args) if arg is None]
+        proxies = {key: Proxy(self._journal, key) for key in (*keys, *replacing)}  # type: ignore[arg-type]
+        values = [
+            proxies[index] if arg is None else decode_own(arg) for index, arg in enumerate(args)
+        ]
+        before = {key: self._globals[key] for key in replacing if key in self._globals}
+        self._globals.update({key: proxies[key] for key in replacing})
+        self._answer(lambda given: self._find(name)(*given), values)
+        for key in replacing:
+            self._globals.pop(key, None)
+        self._globals.update(before)
+        for proxy in proxies.values():
+            proxy.expired = True
+
+    def files(self, given: list[str]) -> None:
+        known = set(given)
+        for path in _scratch.rglob("*"):
+            name = str(path.relative_to(_scratch))
+            if not name.isprintable():
+                continue
+            with suppress(OSError):
+                if path.is_dir():
+                    self._journal.write(FILE + json.dumps([f"{name}/", ""]))
+                elif name in known and path.lstat().st_mtime == GIVEN_AT:
+                    self._journal.write(FILE + json.dumps([name, None]))
+                elif path.is_file():
+                    data = path.read_bytes()
+                    for start in range(0, len(data) or 1, PIECE):
+                        piece = base64.b64encode(data[start : start + PIECE]).decode()
+                        self._journal.write(FILE + json.dumps([name, piece]))
+
+    def _find(self, name: str) -> Any:
+        if name not in self._globals:
+            raise NameError(f"name {name!r} is not defined")
+        return self._globals[name]
+
+    def _answer(self, function: Callable[[Any], object], argument: object) -> None:
+        try:
+            record = VALUE + encode(function(argument))
+        except BaseException as error:
+            record = failure_record(error)
+        self._journal.write(record)
+
+    def _reach(self, index: int) -> None:
+        watch.close_step()
+        self._journal.write(f"{STATEMENT}{index}")

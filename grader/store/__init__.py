@@ -1,0 +1,1 @@
+"""The course on disk: its settings, issued variants, cases, attempts and results."""

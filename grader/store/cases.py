@@ -1,0 +1,62 @@
+"""The stored cases of an assignment's tasks. They are chosen anew when a question changes,
+or a module or data file that it uses.
+"""
+
+import os
+from typing import Any
+
+from grader.authoring.loading import QuestionFile, blaming, load
+from grader.grading.assignment import QuestionList
+from grader.grading.workers.pools import spread
+from grader.judge.bundled import bundled
+from grader.judge.candidates import size_of
+from grader.judge.cases import Cases, Selection, select_cases
+from grader.store.fingerprint import of_question
+from grader.store.folder import Course, read_store, write_store
+
+
+def stored_cases(course: Course, *syllabuses: QuestionList) -> dict[str, Cases]:
+    """Cases by question. Assignments that share a question share its cases."""
+    return {q: x.cases for q, x in stored_selections(course, *syllabuses).items()}
+
+
+def stored_selections(course: Course, *syllabuses: QuestionList) -> dict[str, Selection]:
+    files = {file.name: file for syllabus in syllabuses for file in syllabus.files}
+    paths = {q: course.cases_path(q) for q in files if load(files[q]).tasks}
+    stored = {q: read_store(path) for q, path in paths.items()}
+
+    current = {q: of_question(course, files[q]) for q in paths}
+
+    def store(question: str, selection: Selection) -> None:
+        cases = _with_earlier(selection.cases, stored[question], files[question])
+        stored[question] = {
+            "digest": current[question],
+            "cases": cases,
+            "left_out": selection.left_out,
+        }
+        write_store(paths[question], stored[question])
+
+    unknown = {}
+    for q, x in stored.items():
+        if x.get("digest") != current[q]:
+            if selection := bundled(files[q]):
+                store(q, selection)
+            else:
+                unknown[q] = files[q]
+    if unknown:
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(course.private / "hypothesis")
+        # Always in a worker, which orders sets of strings as the sandbox does.
+        for q, selection in spread(_select, None, unknown.items()):
+            store(q, selection)
+    return {q: Selection(x["cases"], left_out=x["left_out"]) for q, x in stored.items()}
+
+
+def _with_earlier(cases: Cases, stored: dict[str, Any], file: QuestionFile) -> Cases:
+    """0.1.0 stored the digest of the code alone. If that is unchanged, its cases are all kept."""
+    earlier = stored["cases"] if stored.get("digest") == file.digest else {}
+    return {name: sorted({*x, *earlier.get(name, ())}, key=size_of) for name, x in cases.items()}
+
+
+def _select(_: None, file: QuestionFile) -> Selection:
+    with blaming(file):
+        return select_cases(load(file))

@@ -1,0 +1,126 @@
+"""The one digest of all that a result depends on. Under another fingerprint, a result is stale.
+
+Late penalties and staff's marks are no part of it: they are read afresh each time. Nor is any
+path or time, so a course keeps its fingerprints wherever it is copied.
+"""
+
+import hashlib
+import platform
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from grader.authoring.loading import QuestionFile, blaming
+from grader.grading.assignment import QuestionList
+from grader.store.attempts import UNDATED
+from grader.store.clock import Clock
+from grader.store.decisions import Decision
+from grader.store.dependencies import PACKAGE, files_in, files_used_by, library_folders
+from grader.store.folder import Course
+from grader.store.gradebook.cells import Cells
+from grader.store.gradebook.late import Lateness
+from grader.store.gradebook.tables import Tables
+from grader.store.issued import Register
+from grader.submissions.gathering import RECEIPTS, SubmittedFiles, gather
+
+NBGRADER_OPTIONS: tuple[tuple[str, str, object], ...] = (
+    ("Autograde", "exclude_overwriting", {}),
+    ("Execute", "timeout", ""),
+    ("ExecutePreprocessor", "timeout", ""),
+    ("NotebookClient", "timeout", ""),
+    ("IgnorePattern", "enabled", False),
+    ("IgnorePattern", "pattern", ""),
+)
+
+
+class Fingerprints:
+    """Of one assignment's submissions. It composes no notebook, and is quick enough for a page."""
+
+    def __init__(self, course: Course, tables: Tables, cells: Cells, lateness: Lateness) -> None:
+        name = cells.assignment["name"]
+        generated = course.is_generated(name)
+        self._lateness = lateness
+        self._register = Register(course, name) if generated else None
+        self._common = digest(
+            _generated(course, name) if generated else _ordinary(course, tables, cells),
+            # A cell that was taken out and put back has a new id, and has lost its marks.
+            sorted((x["id"], x.get("max_score", 0)) for x in (*cells.graded, *cells.commented)),
+            course.settings.limits,
+            course.settings.zone.key,
+            Clock.of(course.config),
+            [course.option(*option) for option in NBGRADER_OPTIONS],
+        )
+
+    def of(self, student: str, bundle: SubmittedFiles, decision: Decision) -> str:
+        undated = UNDATED in bundle.files and self._lateness.matters
+        variants = self._register and self._register.open_to(student, any_code=bool(decision))
+        return digest(self._common, bundle.digest, variants, decision.orders, undated)
+
+
+def of_question(course: Course, file: QuestionFile) -> str:
+    """Its code, and the modules and data that it uses. Its cases are chosen from these."""
+    with blaming(file):
+        return digest(file.digest, _of_files(files_used_by(file, course.root)))
+
+
+def of_notebooks(course: Course, syllabus: QuestionList) -> str:
+    """All that a generated assignment's notebooks are made from, but for their numbers."""
+    questions = [
+        (notebook, [(file.name, of_question(course, file)) for file in files])
+        for notebook, files in syllabus.notebooks.items()
+    ]
+    return digest(of_software(), questions, of_contents(course.supporting(syllabus.assignment)))
+
+
+@cache
+def of_software() -> str:
+    """Our own code, Python and every installed library, as a student may import any of them."""
+    ours = [x for x in files_in(PACKAGE) if not x.is_relative_to(PACKAGE / "reports")]
+    libraries = (x.name for folder in library_folders() for x in folder.glob("*.dist-info"))
+    return digest(_of_files(ours), platform.python_version(), sorted(libraries))
+
+
+def of_work(bundle: SubmittedFiles) -> str:
+    """The files that a student handed in, whenever that was."""
+    files = {name: data for name, data in bundle.files.items() if name not in RECEIPTS}
+    return SubmittedFiles(files, bundle.left_out).digest
+
+
+def of_contents(files: Mapping[str, bytes]) -> str:
+    return SubmittedFiles(dict(files)).digest
+
+
+def digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+def _generated(course: Course, assignment: str) -> object:
+    syllabus = course.syllabus(assignment)
+    cases = [course.cases_path(file.name) for file in syllabus.files]
+    # What is handed out beside the notebooks is nobody's work, so it decides what is marked.
+    released = _released(course, assignment)
+    beside = {x: released[x] for x in released if "/" in x or not x.endswith(".ipynb")}
+    return (
+        of_notebooks(course, syllabus),
+        _of_files(filter(Path.exists, cases)),
+        of_contents(beside),
+    )
+
+
+def _ordinary(course: Course, tables: Tables, cells: Cells) -> object:
+    name = cells.assignment["name"]
+    saved = tables.select("source_cell", notebook_id=[x["id"] for x in cells.notebooks.values()])
+    return (
+        of_software(),
+        sorted((x["notebook_id"], x["name"], x["locked"], x["source"] or "") for x in saved),
+        of_contents(course.supporting(name)),
+        of_contents(_released(course, name)),
+    )
+
+
+def _released(course: Course, assignment: str) -> dict[str, bytes]:
+    return gather(course.path("release", assignment).resolve()).files
+
+
+def _of_files(paths: Iterable[Path]) -> list[tuple[str, str]]:
+    return sorted((x.name, hashlib.sha256(x.read_bytes()).hexdigest()) for x in paths)

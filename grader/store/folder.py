@@ -1,0 +1,210 @@
+"""A course folder: its settings, nbgrader's directories and its lock."""
+
+import glob
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from traitlets.config.loader import Config, LazyConfigValue
+
+from grader import files
+from grader.authoring.loading import find
+from grader.errors import GraderError
+from grader.grading.assignment import QuestionList
+from grader.notebooks.compose import STAMP
+from grader.store.configuration import CONFIG, load_config
+from grader.store.deadlines import Deadline
+from grader.store.settings import load_settings
+from grader.store.sharing import share_with_group
+from grader.submissions.walking import escaped
+
+PRIVATE = ".grader"
+FORMAT = 1
+NOT_COPIED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
+
+_ESCAPE = re.compile(r"\\x([89a-f][0-9a-f])")
+
+
+class Course:
+    """Reads nbgrader's configuration without importing nbgrader, which alone takes seconds."""
+
+    def __init__(self, folder: Path, config: Config | None = None) -> None:
+        """Inside nbgrader, `folder` is the course's root and `config` is what nbgrader loaded."""
+        folder = folder.resolve()
+        signs = (CONFIG, "nbgrader_config.json", "course.toml", "source")
+        if config is None and not any((folder / name).exists() for name in signs):
+            raise GraderError(
+                f"{folder} is not a course: it has no course.toml or {CONFIG}. "
+                "Run this in the course's folder, or make one with `grader init DIR`."
+            )
+        self._folder = folder
+        self.config = load_config(folder) if config is None else config
+        self._directories = dict(self.config.CourseDirectory)
+        self.root = folder / str(self._directories.get("root", "") if config is None else "")
+        self.settings = load_settings(self.root)
+        self.db_url = str(self._directories.get("db_url") or default_db_url(self.root))
+        self.id = str(self._directories.get("course_id", ""))
+        self.groupshared = bool(self._directories.get("groupshared"))
+        if self.groupshared:
+            share_with_group(self.root, self.root / PRIVATE, self.db_url)
+
+    def reload_config(self) -> None:
+        self.config = load_config(self._folder)
+
+    def path(self, step: str, assignment: str, student: str = ".") -> Path:
+        """Where nbgrader keeps an assignment at a step such as "source" or "autograded"."""
+        structure = self._directories.get(
+            "directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}"
+        )
+        folder = self._directories.get(f"{step}_directory", step)
+        place: str = structure.format(
+            nbgrader_step=folder, student_id=student, assignment_id=assignment
+        )
+        path = self.root / place
+        if step == "submitted" and _ESCAPE.search(student) and not os.path.lexists(path):
+            return self.path(step, assignment, _unescaped(student))
+        return path
+
+    def students(self, step: str, assignment: str) -> list[str]:
+        """Those who have a folder for `assignment` at `step`.
+
+        No gradebook or sheet can hold an id that is not UTF-8, so its odd bytes are escaped.
+        """
+        head, _, tail = str(self.path(step, assignment, "\0")).partition("\0")
+        suffix = tail.partition("/")[0]
+        found = glob.glob(f"{glob.escape(head)}*{glob.escape(suffix)}")  # noqa: PTH207
+        names = {path.removeprefix(head).removesuffix(suffix) for path in found}
+        names = {escaped(name) for name in names if _may_exist(Path(head + name + tail))}
+        excluded = self._directories.get("student_id_exclude", "").split(",")
+        return sorted(names.difference(excluded))
+
+    def option(self, section: str, name: str, default: Any) -> Any:
+        """nbgrader's config may add to a default, as `c.CourseDirectory.ignore.append` does."""
+        value = self.config[section].get(name, default)
+        return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+
+    def supporting(self, assignment: str, step: str = "source") -> dict[str, bytes]:
+        """The files beside the notebooks that are released as they are."""
+        found = self._beside_notebooks(assignment, step)
+        generated = self.is_generated(assignment)
+        return {x: data for x, data in found.items() if not (generated and _is_copy(x, data))}
+
+    def notebook_copies(self, assignment: str, step: str = "source") -> dict[str, bytes]:
+        """Backups and exports of a generated assignment's notebooks, which may hold answers."""
+        found = self._beside_notebooks(assignment, step) if self.is_generated(assignment) else {}
+        return {name: data for name, data in found.items() if _is_copy(name, data)}
+
+    def _beside_notebooks(self, assignment: str, step: str) -> dict[str, bytes]:
+        folder = self.path(step, assignment)
+        ignored = [*self.option("CourseDirectory", "ignore", NOT_COPIED), "*.ipynb"]
+        paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+        return {
+            str(path): (folder / path).read_bytes()
+            for path in paths
+            if not any(fnmatch(part, rule) for part in path.parts for rule in ignored)
+        }
+
+    def is_generated(self, assignment: str) -> bool:
+        listed = self.settings.assignments.get(assignment)
+        return bool(listed and listed.notebooks)
+
+    @property
+    def generated(self) -> list[str]:
+        return list(filter(self.is_generated, self.settings.assignments))
+
+    def syllabus(self, assignment: str) -> QuestionList:
+        if not self.is_generated(assignment):
+            raise GraderError(
+                f"course.toml lists no notebooks for an assignment {assignment!r}. "
+                f"It has: {', '.join(self.generated) or 'none'}."
+            )
+        listed = self.settings.assignments[assignment].notebooks
+        notebooks = {name: tuple(find(q, self.root) for q in listed[name]) for name in listed}
+        return QuestionList(assignment, self.title(assignment), notebooks)
+
+    def title(self, assignment: str) -> str:
+        listed = self.settings.assignments.get(assignment)
+        return listed.title if listed else assignment
+
+    def deadline(self, assignment: str) -> Deadline:
+        listed = self.settings.assignments.get(assignment)
+        return listed.deadline if listed else Deadline()
+
+    @cached_property
+    def private(self) -> Path:
+        """The folder for the secret and the hidden cases. Git ignores it in any repository."""
+        folder = self.root / PRIVATE
+        if not (folder / ".gitignore").exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
+            files.write(folder / ".gitignore", "*\n")
+        return folder
+
+    def cases_path(self, question: str) -> Path:
+        return self.private / "cases" / f"{question}.json"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Only one command changes a course at a time. The system frees a killed one's lock."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            print("Waiting for another grader command in this course to finish…", file=sys.stderr)
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    @cached_property
+    def _lock(self) -> FileLock:
+        return FileLock(self.private / "lock", mode=0o660 if self.groupshared else 0o644)
+
+
+def _is_copy(name: str, data: bytes) -> bool:
+    return ".ipynb" in Path(name).name.lower() or STAMP.encode() in data
+
+
+def default_db_url(root: Path) -> str:
+    """nbgrader does not quote the path. If we did, Formgrader would open another gradebook."""
+    if odd := re.search(r"\?|%[0-9A-Fa-f]{2}", str(root)):
+        raise GraderError(
+            f"nbgrader cannot find a gradebook in {root}, because that path holds {odd[0]!r}. "
+            "Rename the folder."
+        )
+    return f"sqlite:///{root}/gradebook.db"
+
+
+def _unescaped(student: str) -> str:
+    return _ESCAPE.sub(lambda byte: os.fsdecode(bytes.fromhex(byte[1])), student)
+
+
+def _may_exist(path: Path) -> bool:
+    """A folder that is closed to us may hold work, so its student must not vanish."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    return True
+
+
+def read_store(path: Path) -> dict[str, Any]:
+    """One of our own JSON files, or nothing if it is not there yet."""
+    try:
+        stored: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError as error:
+        raise GraderError(f"{path} is damaged ({error}). Restore it from a backup.") from None
+    if stored.pop("format", FORMAT) != FORMAT:
+        raise GraderError(f"{path} was written by a later version of grader. Upgrade.")
+    return stored
+
+
+def write_store(path: Path, stored: dict[str, Any]) -> None:
+    files.write(path, json.dumps({"format": FORMAT, **stored}, indent=1) + "\n")

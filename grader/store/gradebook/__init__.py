@@ -1,0 +1,1 @@
+"""nbgrader's gradebook, and the tables of ours that stand in it."""

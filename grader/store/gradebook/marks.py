@@ -1,0 +1,267 @@
+"""One assignment's marks in nbgrader's gradebook. What staff have entered is never written."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from datetime import datetime
+
+from grader.judge.results import Entry, Result, Standing
+from grader.store.folder import Course
+from grader.store.gradebook.cells import BY_STAFF, read_cells
+from grader.store.gradebook.duedates import copy_due
+from grader.store.gradebook.holds import begin_hold, end_hold, is_marked
+from grader.store.gradebook.late import Lateness
+from grader.store.gradebook.tables import LEDGER, REMOVED, Key, Row, Tables
+
+Place = tuple[str, str]  # a notebook and a cell
+# The work's digest with an automatic score, or a written answer's digests (in 0.1.0, just one).
+Answer = list[object] | dict[str, str] | str
+
+
+class Gradebook:
+    """Use it inside a transaction of `tables`, on at most a few hundred students at a time."""
+
+    def __init__(self, course: Course, tables: Tables, assignment: str) -> None:
+        self.tables = tables
+        for row in tables.select("assignment", name=assignment):
+            copy_due(tables, row, course.deadline(assignment).due)
+        self.cells = read_cells(tables, assignment)
+        self.lateness = Lateness(course, self.cells.assignment)
+
+    def ledger(self) -> dict[str, Row]:
+        """By student, our own note of what was last graded. It is committed with the marks."""
+        students = {row["id"]: row["student_id"] for row in self._everybody()}
+        return {students[x["id"]]: x for x in self.tables.select(LEDGER) if x["id"] in students}
+
+    def record(
+        self, results: Sequence[Result], notes: Mapping[str, Row], repeated: Set[str]
+    ) -> None:
+        """Enter the automatic marks, and each student's note for the ledger.
+
+        `repeated` has the students whose work is the same as at their last result.
+        """
+        self.tables.merge("student", ["id"], {(result["student"],): {} for result in results})
+        submissions = self._submissions({x["student"]: {"timestamp": _naive(x)} for x in results})
+        notebooks = self._notebooks(submissions)
+        ids = [row["id"] for row in submissions.values()]
+        if aside := self.tables.select(REMOVED, submission=ids):
+            self._restore(aside, submissions, notebooks)
+        before = {x["id"]: json.loads(x["written"]) for x in self.tables.select(LEDGER, id=ids)}
+        known = self._rows("grade", self.cells.graded, notebooks)
+        reopened = self._follow_holds(results, submissions, known)
+        grades: dict[Key, Row] = {}
+        comments: dict[Key, Row] = {}
+        ledger: dict[Key, Row] = {}
+        for result in results:
+            student, submission = result["student"], submissions[result["student"]]["id"]
+            earlier = _after_moves(before.get(submission, {}), self.cells.graded)
+            blank = {(x["notebook"], x["cell"]) for x in result["written"] if x["text"] is None}
+            scores = dict.fromkeys(blank, 0.0)
+            scores |= {(x["notebook"], x["cell"]): x["score"] for x in result["questions"].values()}
+            graded, now = result["status"] == "graded", _answers(result)
+            for cell in self.cells.graded:
+                place, path = (cell["notebook"], cell["name"]), f"{cell['notebook']}/{cell['name']}"
+                row, auto = known[student, *place], scores.get(place) if graded else None
+                rewritten = graded and _rewritten(
+                    earlier.get(path), now.get(path), student in repeated
+                )
+                # A mark of staff's stands until the answer under it changes.
+                waiting = rewritten or row["needs_manual_grade"]
+                if not is_marked(row):
+                    waiting = auto is None
+                elif row["manual_score"] is None:  # extra credit alone
+                    waiting = graded and (auto is None or row["needs_manual_grade"])
+                grades[row["notebook_id"], cell["id"]] = {
+                    "auto_score": auto,
+                    "needs_manual_grade": waiting or row["id"] in reopened,
+                }
+            for cell in self.cells.commented:
+                said = "No response." if (cell["notebook"], cell["name"]) in blank else None
+                comments[notebooks[student, cell["notebook"]]["id"], cell["id"]] = {
+                    "auto_comment": said
+                }
+            ledger[(submission,)] = notes[student] | {
+                "written": json.dumps(earlier | now if graded else now | earlier)
+            }
+        self.tables.merge("grade", ["notebook_id", "cell_id"], grades)
+        self.tables.merge("comment", ["notebook_id", "cell_id"], comments)
+        self.tables.merge(LEDGER, ["id"], ledger)
+
+    def standings(self, results: Sequence[Result]) -> list[Standing]:
+        """The recorded results as they stand now. Late penalties are brought up to date."""
+        students = [result["student"] for result in results]
+        submissions = self._submissions({student: {} for student in students})
+        notebooks = self._notebooks(submissions)
+        grades = self._rows("grade", self.cells.graded, notebooks)
+        comments = self._rows("comment", self.cells.commented, notebooks)
+        worth = {(cell["notebook"], cell["name"]): cell["max_score"] for cell in self.cells.graded}
+        entries: dict[str, dict[Place, Entry]] = defaultdict(dict)
+        for key in {**comments, **grades}:
+            student, notebook, name = key
+            grade = grades.get(key, {})
+            entries[student][notebook, name] = Entry(
+                worth.get((notebook, name), 0.0),
+                grade.get("auto_score"),
+                grade.get("manual_score"),
+                grade.get("extra_credit") or 0.0,
+                grade.get("needs_manual_grade", False),
+                comments.get(key, {}).get("manual_comment") or "",
+            )
+        penalties: dict[str, dict[str, float]] = defaultdict(dict)
+        updates: dict[Key, Row] = {}
+        for (student, notebook), row in notebooks.items():
+            score = sum(x.score for (name, _), x in entries[student].items() if name == notebook)
+            lost = self.lateness.penalty(submissions[student], score)
+            updates[(row["id"],)] = {"late_submission_penalty": lost}
+            penalties[student][notebook] = lost or 0.0
+        self.tables.merge("submitted_notebook", ["id"], updates)
+        names = {x["id"]: _name(x) for x in self.tables.select("student", id=students)}
+        return [
+            Standing(result, names[student], entries[student], penalties[student])
+            for student, result in zip(students, results, strict=True)
+        ]
+
+    def penalties(self) -> dict[str, float]:
+        """The points that each student's lateness costs, as last written."""
+        students = {row["id"]: row["student_id"] for row in self._everybody()}
+        ids = [row["id"] for row in self.cells.notebooks.values()]
+        lost: dict[str, float] = defaultdict(float)
+        for row in self.tables.select("submitted_notebook", notebook_id=ids):
+            if row["late_submission_penalty"]:
+                lost[students[row["assignment_id"]]] += row["late_submission_penalty"]
+        return {student: round(points, 6) for student, points in lost.items()}
+
+    def extended(self, now: datetime) -> set[str]:
+        """The students whose extension is still running."""
+        return {x["student_id"] for x in self._everybody() if self.lateness.is_extended(x, now)}
+
+    def late(self) -> set[str]:
+        """The students whose work is late, or was penalised as late."""
+        late = {x["student_id"] for x in self._everybody() if self.lateness.seconds(x) > 0}
+        return late | self.penalties().keys()
+
+    def _follow_holds(
+        self,
+        results: Sequence[Result],
+        submissions: Mapping[str, Row],
+        grades: Mapping[tuple[str, str, str], Row],
+    ) -> Set[str]:
+        """The ids of the grades that staff marked during a hold which these results end."""
+        students = {row["id"]: student for student, row in submissions.items()}
+        notes = self.tables.select(LEDGER, id=list(students))
+        before = {students[note["id"]] for note in notes if note["status"] != "graded"}
+        now = {result["student"] for result in results if result["status"] != "graded"}
+        begun, ended = now - before, before - now
+        begin_hold(self.tables, (row for key, row in grades.items() if key[0] in begun))
+        return end_hold(self.tables, (row for key, row in grades.items() if key[0] in ended))
+
+    def _restore(
+        self, aside: list[Row], submissions: Mapping[str, Row], notebooks: Mapping[Place, Row]
+    ) -> None:
+        """Give back staff's marks and comments on questions that have returned or moved."""
+        waiting = {(x["submission"], x["kind"], x["cell"]): x for x in aside}
+        for kind, cells in (("grade", self.cells.graded), ("comment", self.cells.commented)):
+            rows = self._rows(kind, cells, notebooks)
+            for (student, _, cell), row in rows.items():
+                if kept := waiting.get((submissions[student]["id"], kind, cell)):
+                    if all(row[column] is None for column in BY_STAFF[kind]):
+                        self.tables.merge(kind, ["id"], {(row["id"],): json.loads(kept["entered"])})
+                    self.tables.delete(REMOVED, id=kept["id"])
+
+    def _everybody(self) -> list[Row]:
+        return self.tables.select("submitted_assignment", assignment_id=self.cells.assignment["id"])
+
+    def _submissions(self, values: Mapping[str, Row]) -> dict[str, Row]:
+        rows = {(self.cells.assignment["id"], student): row for student, row in values.items()}
+        merged = self.tables.merge("submitted_assignment", ["assignment_id", "student_id"], rows)
+        return {student: row for (_, student), row in merged.items()}
+
+    def _notebooks(self, submissions: Mapping[str, Row]) -> dict[Place, Row]:
+        keys = {
+            (student, name): (submission["id"], notebook["id"])
+            for student, submission in submissions.items()
+            for name, notebook in self.cells.notebooks.items()
+        }
+        rows: dict[Key, Row] = {key: {} for key in keys.values()}
+        merged = self.tables.merge(
+            "submitted_notebook", ["assignment_id", "notebook_id"], rows, {"flagged": False}
+        )
+        return {place: merged[key] for place, key in keys.items()}
+
+    def _rows(
+        self, table: str, cells: list[Row], notebooks: Mapping[Place, Row]
+    ) -> dict[tuple[str, str, str], Row]:
+        """By student, notebook and cell, the rows of `table`, which are made if missing."""
+        keys = {
+            (student, name, cell["name"]): (notebook["id"], cell["id"])
+            for (student, name), notebook in notebooks.items()
+            for cell in cells
+            if cell["notebook"] == name
+        }
+        new = {"needs_manual_grade": True} if table == "grade" else {}
+        merged = self.tables.merge(
+            table, ["notebook_id", "cell_id"], {key: {} for key in keys.values()}, new
+        )
+        return {place: merged[key] for place, key in keys.items()}
+
+
+def enrol(tables: Tables, names: Mapping[str, str]) -> None:
+    """Add students, and give a name to those that have none."""
+    with tables.transaction():
+        rows = tables.merge("student", ["id"], {(student,): {} for student in names})
+        named = {k: {"last_name": names[k[0]] or None} for k, row in rows.items() if not _name(row)}
+        tables.merge("student", ["id"], named)
+
+
+def _answers(result: Result) -> dict[str, Answer]:
+    """By notebook and cell, what a mark of staff's would be given for."""
+    content = result["content"][:16]
+    answers: dict[str, Answer] = {
+        f"{x['notebook']}/{x['cell']}": [content, x["score"]] for x in result["questions"].values()
+    }
+    for x in result["written"]:
+        answers[f"{x['notebook']}/{x['cell']}"] = {
+            "words": _digest(x["text"]),
+            "exhibits": x.get("exhibits", ""),
+            "content": content,
+        }
+    return answers
+
+
+def _after_moves(answers: dict[str, Answer], cells: list[Row]) -> dict[str, Answer]:
+    """An answer follows its cell to another notebook, as staff's mark on it does."""
+    paths = {cell["name"]: f"{cell['notebook']}/{cell['name']}" for cell in cells}
+    present = {f"{cell['notebook']}/{cell['name']}" for cell in cells}
+    stayed = {path: answer for path, answer in answers.items() if path in present}
+    moved = {paths.get(x.partition("/")[2], x): answers[x] for x in answers if x not in present}
+    return moved | stayed
+
+
+def _rewritten(before: Answer | None, now: Answer | None, repeated: bool) -> bool:
+    """Whether an answer has new words, or new work has changed its exhibits or automatic score.
+
+    Outputs may differ between two runs of the same work, and that reopens no mark.
+    """
+    match before, now:
+        case list(), list():
+            return all(x != y for x, y in zip(before, now, strict=True))
+        case dict(), dict():
+            changed = {key for key in now if before[key] != now[key]}
+            return "words" in changed or changed == {"exhibits", "content"}
+        case str(), dict():
+            return before != now["words"] or bool(now["exhibits"] and not repeated)
+    return None not in (before, now)
+
+
+def _digest(text: str | None) -> str:
+    return hashlib.sha256(" ".join((text or "").split()).encode()).hexdigest()[:16]
+
+
+def _naive(result: Result) -> datetime | None:
+    stamp = result["timestamp"]
+    return datetime.fromisoformat(stamp).replace(tzinfo=None) if stamp else None
+
+
+def _name(student: Row) -> str:
+    return " ".join(filter(None, (student["first_name"], student["last_name"])))

@@ -1,0 +1,227 @@
+"""course.toml: the time zone, the limits, and each assignment's notebooks and deadline."""
+
+import json
+import math
+import re
+import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from datetime import date, datetime
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from grader import files
+from grader.errors import GraderError
+from grader.sandbox.limits import Limits
+from grader.store.deadlines import Deadline, parse_time, parse_zone
+from grader.store.ids import ById
+from grader.store.text import check_code_page, read_bytes
+
+FILE = "course.toml"
+
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_FILE_NAME = re.compile(r"\w([\w .-]{0,98}\w)?")
+
+
+@dataclass(frozen=True)
+class AssignmentSettings:
+    """Without `notebooks` it is an ordinary nbgrader assignment that has its deadline here."""
+
+    name: str
+    title: str
+    notebooks: dict[str, tuple[str, ...]]
+    seed: int | None = None
+    deadline: Deadline = field(default_factory=Deadline)
+
+
+@dataclass(frozen=True)
+class Settings:
+    zone: ZoneInfo
+    assignments: dict[str, AssignmentSettings]
+    limits: Limits
+    encoding: str | None = None  # of sheets that are not Unicode
+
+
+def load_settings(root: Path) -> Settings:
+    """The settings of the course in `root`. An ordinary nbgrader course gets the defaults."""
+    return _parse(_text(root / FILE), root / FILE)
+
+
+def add_assignment(root: Path, name: str, *, like: AssignmentSettings, seed: int) -> None:
+    """Append an assignment with the notebooks of `like` and no deadline to course.toml."""
+    path = root / FILE
+    text = _text(path)
+    if name in _parse(text, path).assignments:
+        raise GraderError(f"{path} already has an assignment {name!r}. Choose another name.")
+    lines = [
+        "",
+        f"[assignments.{_key(name)}]",
+        f"title = {_toml(f'{like.title} ({name})')}",
+        f"seed = {seed}",
+        "",
+        f"[assignments.{_key(name)}.notebooks]",
+        *(f"{_key(key)} = {_toml(questions)}" for key, questions in like.notebooks.items()),
+    ]
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text += ("" if text.endswith("\n") else newline) + newline.join(lines) + newline
+    _parse(text, path)  # a bad name must not leave a file that no command can read
+    files.write(path, text)
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A TOML table that knows where it stands, so that each complaint names file and key."""
+
+    values: dict[str, Any]
+    path: Path
+    prefix: str = ""
+
+    def error(self, key: str, problem: str) -> GraderError:
+        return GraderError(f"{self.path}: {self.prefix}{_key(key)}: {problem}")
+
+    @contextmanager
+    def blame(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except GraderError as error:
+            raise self.error(key, str(error)) from error
+
+    def allow(self, known: list[str]) -> None:
+        for key in self.values:
+            if key not in known:
+                near = get_close_matches(key.lower(), known, n=1)
+                near += [name for name in known if name in key.lower() or key.lower() in name]
+                fix = f"Did you mean {near[0]}?" if near else f"Use one of {', '.join(known)}."
+                raise self.error(key, f"unknown key. {fix}")
+
+    def get(self, key: str, default: Any, kinds: Iterable[type], wanted: str) -> Any:
+        if key in self.values and type(self.values[key]) not in kinds:
+            raise self.error(key, f"found {_toml(self.values[key])}. Write {wanted}.")
+        return self.values.get(key, default)
+
+    def table(self, key: str) -> "_Table":
+        place = self.prefix + _key(key)
+        return _Table(self.get(key, {}, [dict], f"a table, [{place}]"), self.path, f"{place}.")
+
+    def amount(self, key: str, *, most: float = math.inf) -> float:
+        number: float = self.get(key, 0, [int, float], "a number without quotes")
+        if not (math.isfinite(number) and 0 <= number <= most):
+            span = f"from 0 to {most}" if math.isfinite(most) else "that is not negative"
+            raise self.error(key, f"found {number}. Write a finite number {span}.")
+        return number
+
+    def time(self, key: str, zone: ZoneInfo) -> datetime:
+        value = self.get(key, None, [str, date, datetime], 'a date such as "2027-03-01 23:59"')
+        with self.blame(key):
+            return parse_time(value, zone)
+
+    def file_names(self) -> list[str]:
+        """The keys, each of which will name a file or folder."""
+        seen: set[str] = set()
+        for key in self.values:
+            if not _FILE_NAME.fullmatch(key):
+                raise self.error(key, "unsafe as a file name. Use letters, digits, _ and -.")
+            if key.casefold() in seen:
+                raise self.error(key, "differs from another name in case only. Rename one.")
+            seen.add(key.casefold())
+        return list(self.values)
+
+
+def _text(path: Path) -> str:
+    """TOML is UTF-8. A guess at a code page would change ids, but a byte-order mark is no guess."""
+    data = read_bytes(path) if path.exists() else b""
+    try:
+        return data.decode("utf-16" if data[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise GraderError(f"{path} is not UTF-8 text. Open it and save it as UTF-8.") from error
+
+
+def _parse(text: str, path: Path) -> Settings:
+    top = _Table(_decode(text, path), path)
+    top.allow(["timezone", "encoding", "limits", "assignments"])
+    zone_name = top.get("timezone", "UTC", [str], 'a name such as "Europe/Berlin"')
+    with top.blame("timezone"):
+        zone = parse_zone(zone_name)
+    if encoding := top.get("encoding", None, [str], 'a name such as "cp1250"'):
+        with top.blame("encoding"):
+            check_code_page(encoding)
+    listed = top.table("assignments")
+    assignments = {key: _assignment(key, listed.table(key), zone) for key in listed.file_names()}
+    return Settings(zone, assignments, _limits(top.table("limits")), encoding)
+
+
+def _decode(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise GraderError(
+            f"{path} is not valid TOML: {error}. Give each key once, and put text and dates "
+            'in straight quotes, as in due = "2027-03-01 23:59".'
+        ) from error
+
+
+def _limits(table: _Table) -> Limits:
+    table.allow([limit.name for limit in fields(Limits)])
+    for limit in fields(Limits):
+        if limit.type is int:
+            table.get(limit.name, None, [int], "a whole number without quotes")
+        if limit.name in table.values and table.amount(limit.name) == 0:
+            raise table.error(limit.name, "nothing can run within 0. Write a larger number.")
+    return Limits(**table.values)
+
+
+def _assignment(name: str, table: _Table, zone: ZoneInfo) -> AssignmentSettings:
+    table.allow(["title", "seed", "due", "late", "notebooks", "extensions"])
+    return AssignmentSettings(
+        name=name,
+        title=table.get("title", name, [str], "text in quotes"),
+        notebooks=_notebooks(table.table("notebooks")),
+        seed=table.get("seed", None, [int], "a whole number without quotes"),
+        deadline=_deadline(table, zone),
+    )
+
+
+def _notebooks(table: _Table) -> dict[str, tuple[str, ...]]:
+    wanted = 'a list of question names, such as ["ex1", "ex2"]'
+    seen: set[str] = set()
+    for notebook in table.file_names():
+        if notebook.lower().endswith(".ipynb"):
+            raise table.error(notebook, "write the notebook's name without .ipynb.")
+        if not table.get(notebook, None, [list], wanted):
+            raise table.error(notebook, f"has no questions. Write {wanted}.")
+        for question in table.values[notebook]:
+            if not (isinstance(question, str) and _BARE_KEY.fullmatch(question)):
+                raise table.error(notebook, f"found {_toml(question)}. Write {wanted}.")
+            if question in seen:
+                raise table.error(notebook, f"{question} is listed twice. Remove one.")
+            seen.add(question)
+    return {notebook: tuple(questions) for notebook, questions in table.values.items()}
+
+
+def _deadline(table: _Table, zone: ZoneInfo) -> Deadline:
+    late, extensions = table.table("late"), table.table("extensions")
+    late.allow(["percent_per_day", "grace_minutes"])
+    if extensions.values and "due" not in table.values:
+        raise table.error("extensions", "there is no due date to extend. Set due as well.")
+    for student, value in extensions.values.items():
+        if isinstance(value, dict):
+            raise extensions.error(student, 'put an id with a dot in quotes, as in "a.b" = ...')
+    return Deadline(
+        due=table.time("due", zone) if "due" in table.values else None,
+        percent_per_day=late.amount("percent_per_day", most=100),
+        grace_minutes=late.amount("grace_minutes"),
+        extensions=ById((student, extensions.time(student, zone)) for student in extensions.values),
+    )
+
+
+def _key(name: str) -> str:
+    return name if _BARE_KEY.fullmatch(name) else _toml(name)
+
+
+def _toml(value: object) -> str:
+    """JSON's strings, numbers and lists are also TOML's."""
+    return json.dumps(value, ensure_ascii=False, default=str)

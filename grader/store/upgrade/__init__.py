@@ -1,0 +1,122 @@
+"""What release 0.1.0 stored in another form: its decisions, and its digests of graded work."""
+
+import hashlib
+import json
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from grader.authoring.loading import BANK, QuestionFile
+from grader.judge.results import Result, scores_of
+from grader.sandbox.limits import Limits
+from grader.store.attempts import TIMESTAMP, UNDATED
+from grader.store.clock import Clock
+from grader.store.decisions import Decision, Seen
+from grader.store.dependencies import PACKAGE, files_used_by
+from grader.store.fingerprint import digest
+from grader.store.folder import Course, read_store
+from grader.store.gradebook.cells import Cells
+from grader.store.gradebook.late import Lateness
+from grader.store.gradebook.tables import Row
+from grader.store.issued import Register
+from grader.submissions.finding import Submission
+from grader.submissions.gathering import SubmittedFiles
+
+BANK_DIGESTS = Path(__file__).with_name("bank-0.1.0.json")
+CONTENT_LENGTH = 64  # of its digests of work; later ones are shorter
+
+
+class OldResults:
+    """Results of 0.1.0 stand until the next `autograde`, if only our own files have changed."""
+
+    def __init__(self, course: Course, cells: Cells, lateness: Lateness) -> None:
+        self.course, self.cells, self.lateness = course, cells, lateness
+        self.assignment: str = cells.assignment["name"]
+        self.generated = course.is_generated(self.assignment)
+
+    def decisions(self) -> dict[str, Decision]:
+        stored = read_store(self.course.private / "settled" / f"{self.assignment}.json")
+        decisions = {}
+        for student, ruling in stored.get("students", {}).items():
+            orders = {key: ruling[key] for key in ruling if key not in ("work", "accept")}
+            seen = self._accepted(student) if "accept" in ruling else None
+            orders |= {"accept": 1} if seen else {}
+            decisions[student] = Decision(ruling["work"], orders, seen, as_in_0_1_0=ruling)
+        return decisions
+
+    def stands(self, student: str, bundle: SubmittedFiles, decision: Decision, note: Row) -> bool:
+        if decision and not decision.as_in_0_1_0:
+            return False
+        own = self._register and self._register.own(student)
+        zone = self.course.settings.zone.key + Clock.of(self.course.config).label
+        undated = UNDATED in bundle.files and self.lateness.matters
+        ruling = decision.as_in_0_1_0 or {}
+        if note["bundle"] != digest(self._questions, bundle.digest, own, ruling, zone, undated):
+            return False
+        path = self._folder(student) / "results.json"
+        return self._last_edit <= path.stat().st_mtime and self._fits(json.loads(path.read_bytes()))
+
+    def is_repeat(self, student: str, found: Submission, bundle: SubmittedFiles, note: Row) -> bool:
+        """Whether 0.1.0 graded this work. Its digest left pasted pictures out."""
+        if len(note["content"]) != CONTENT_LENGTH:
+            return False
+        cells = found.notebooks
+        work = [
+            (name, [(x.kind, x.source.strip()) for x in cells[name] if x.source.strip()])
+            for name in cells
+        ]
+        old = hashlib.sha256(ascii((work, sorted(found.files.items()))).encode()).hexdigest()
+        if old != note["content"]:
+            return False
+        receipt = self._folder(student) / TIMESTAMP
+        same_time = bundle.files.get(TIMESTAMP) == (
+            receipt.read_bytes() if receipt.exists() else None
+        )
+        return same_time or not any(x.attachments for name in cells for x in cells[name])
+
+    def _accepted(self, student: str) -> Seen | None:
+        with suppress(OSError, ValueError):  # without the marks, nobody knows what was accepted
+            result = json.loads((self._folder(student) / "results.json").read_bytes())
+            if result["status"] == "graded":
+                return Seen(scores_of(result), causes=None)
+        return None
+
+    def _fits(self, result: Result) -> bool:
+        """A build since then may have changed what the gradebook's cells are worth."""
+        marks = (*result["questions"].values(), *result["written"])
+        worth = {(x["notebook"], x["cell"]): x["max_score"] for x in marks}
+        now = {(x["notebook"], x["name"]): x["max_score"] for x in self.cells.graded}
+        return result["status"] != "graded" or worth == now
+
+    def _folder(self, student: str) -> Path:
+        return self.course.path("autograded", self.assignment, student)
+
+    @cached_property
+    def _register(self) -> Register | None:
+        return Register(self.course, self.assignment) if self.generated else None
+
+    @cached_property
+    def _files(self) -> list[QuestionFile]:
+        return self.course.syllabus(self.assignment).files if self.generated else []
+
+    @cached_property
+    def _questions(self) -> str:
+        bank = json.loads(BANK_DIGESTS.read_bytes())
+        return digest(
+            [
+                bank.get(x.name) if Path(x.path).is_relative_to(BANK) else x.digest
+                for x in self._files
+            ]
+        )
+
+    @cached_property
+    def _last_edit(self) -> float:
+        """Of the course's files that 0.1.0 kept no digest of, so that only their times can tell."""
+        course, name = self.course, self.assignment
+        paths = [course.path("source", name) / path for path in course.supporting(name)]
+        paths += [path for file in self._files for path in files_used_by(file, course.root)]
+        if not self.generated:
+            paths += course.path("release", name).glob("*.ipynb")
+        if course.settings.limits != Limits():
+            paths.append(course.root / "course.toml")
+        return max((x.stat().st_mtime for x in paths if not x.is_relative_to(PACKAGE)), default=0)

@@ -1,0 +1,1 @@
+"""From a student's folder or zip to recovered cells."""

@@ -1,0 +1,89 @@
+"""The graded notebook. Formgrader shows it unsanitised, so what students wrote is made safe.
+
+A student's text is stored as finished HTML, on lines that any Markdown renderer passes on as they
+are. Only its pictures are Markdown, which is how a notebook links its attachments.
+"""
+
+import re
+from collections.abc import Mapping
+
+from grader.notebooks.cells import OURS, Cell, Notebook, bare, notebook
+from grader.submissions.display.frame import CLOSING, OPENING
+from grader.submissions.display.outputs import safe_output
+from grader.submissions.display.pictures import Picture, Pictures
+from grader.submissions.display.prose import Prose
+from grader.submissions.display.sanitising import PLACE, Sanitised, clean, embedded
+from grader.submissions.recovery import Slot
+
+PART_OF = f"{OURS}_part_of"
+RAW = "<!---->"  # a line that starts with a comment is HTML up to its end
+# A line break would end that line, and nbconvert looks for links even in finished HTML.
+ENTITIES = str.maketrans({character: f"&#{ord(character)};" for character in "\n\r[]"})
+PICTURE_LINE = re.compile(r"(?m)^!\[A picture\]\(attachment:(\d+)\)$")
+
+
+def graded_notebook(slots: list[Slot], files: Mapping[str, bytes] | None = None) -> Notebook:
+    """`files` are those beside the notebook, which its text may link as pictures."""
+    prose, answers = Prose(Pictures(files or {})), _answers(slots)
+    cells = []
+    for number, slot in enumerate(slots):
+        if slot.role != "tool":
+            cells.append(cell := _cell(slot, number, prose))
+            if names := answers.get(id(slot)):
+                cell["metadata"][PART_OF] = names
+    return notebook(cells)
+
+
+def part_of(cell: Cell) -> list[str]:
+    """The written answers that a graded cell belongs to."""
+    names: list[str] = cell.get("metadata", {}).get(PART_OF, [])
+    return names
+
+
+def stored_html(cell: Cell) -> str:
+    """A student's text cell in a graded notebook, as HTML that holds its pictures."""
+    pictures = {
+        number: Picture(kind, encoded)
+        for number, forms in cell.get("attachments", {}).items()
+        for kind, encoded in forms.items()
+    }
+    markup = PICTURE_LINE.sub(r'<img src="attachment:\1">', cell["source"])
+    return embedded(clean(markup), pictures)
+
+
+def _answers(slots: list[Slot]) -> dict[int, list[str]]:
+    """By the identity of each slot, the written answers of which it is a part."""
+    found: dict[int, list[str]] = {}
+    for answer in (slot for slot in slots if slot.by_hand):
+        for slot in (answer, *answer.beside):
+            if slot.work:
+                found.setdefault(id(slot), []).append(answer.name)
+    return found
+
+
+def _cell(slot: Slot, number: int, prose: Prose) -> Cell:
+    cell = bare(slot.kind, slot.source, f"cell-{number}")
+    if slot.issued:
+        cell["metadata"] = dict(slot.issued["metadata"])
+        cell["id"] = slot.issued.get("id", cell["id"])
+    if slot.kind == "code":
+        return cell | {"outputs": [safe_output(output, prose) for output in slot.outputs]}
+    # nbconvert refuses a whole notebook over one attachment that it cannot find, even in a prompt.
+    if slot.issued and slot.untouched and not (slot.attachments or "attachment:" in slot.source):
+        return cell | {"source": slot.issued["source"]}
+    return cell | _stored(prose.typeset(slot.source, slot.attachments))
+
+
+def _stored(parts: list[Sanitised]) -> Cell:
+    attachments: dict[str, dict[str, str]] = {}
+    source = OPENING
+    for part in parts:
+        text, *rest = PLACE.split(part.html.translate(ENTITIES))
+        source += text
+        for number, text in zip(rest[::2], rest[1::2], strict=True):
+            picture, name = part.pictures[number], str(len(attachments))
+            attachments[name] = {picture.kind: picture.encoded}
+            source += f"\n\n![A picture](attachment:{name})\n\n{RAW}{text}"
+    return {"source": f"{RAW}{source}{CLOSING}"} | (
+        {"attachments": attachments} if attachments else {}
+    )
