@@ -16,7 +16,7 @@ from grader.authoring.source import source_of
 from grader.course.simulate import as_answer, filled, simulate
 from grader.notebooks.cells import OURS, Cell, bare, cell, dumps, loads, notebook
 from grader.store.folder import Course
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 
 Questions = dict[str, tuple[str, list[str]]]  # by name, the solution and the hidden tests
 
@@ -54,7 +54,7 @@ def hand_in_tasks(root: Path, size: int) -> None:
 def hand_in(root: Path, assignment: str, size: int) -> None:
     """Each student fills in their own version. Every third makes mistakes."""
     course = Course(root)
-    syllabus, register = course.syllabus(assignment), Register(course, assignment)
+    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
     for number in range(size):
         rng, kind = random.Random(number), "partly" if number % 3 == 2 else "right"
         for name in syllabus.notebooks:

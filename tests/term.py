@@ -21,7 +21,7 @@ from grader.course.init import STARTERS, TEMPLATES, new_question
 from grader.course.simulate import filled, simulate
 from grader.grading import grade
 from grader.store.folder import Course
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 from tests.classroom import Classroom, seeded
 
 SETTINGS = """\
@@ -127,7 +127,7 @@ class Term(Classroom):
     def work(self, owner="", *, kind="right", assignment="trees", **answers):
         """By file name, the notebooks of a simulated student who has `owner`'s version."""
         course = Course(self.root)
-        syllabus, register = course.syllabus(assignment), Register(course, assignment)
+        syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
         code = (register.groups | register.students).get(owner, register.shared)
         notebooks = {
             name: simulate(syllabus, name, register.variant(code), kind, random.Random(0))

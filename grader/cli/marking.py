@@ -34,11 +34,11 @@ def import_(
     on_time: Annotated[bool, typer.Option("--on-time", help="Undated work is on time.")] = False,
 ) -> None:
     """Copy a Canvas, Moodle or plain download into submitted/."""
-    from grader.course.publishing import ResultStore
     from grader.lms.downloads import import_download
     from grader.store.gradebook.late import Lateness
     from grader.store.gradebook.marks import Gradebook, enrol
     from grader.store.gradebook.tables import Tables
+    from grader.store.results import ResultStore
 
     course = here()
     with course.locked():
@@ -52,7 +52,7 @@ def import_(
         enrol(tables, imported.names)
         # Graded work keeps the first time that it had, unless staff decide otherwise.
         if graded := imported.corrected.keys() & course.students("autograded", assignment):
-            intake = ResultStore(course, assignment, tables).intake
+            intake = ResultStore(course, assignment, tables)
             for student in sorted(graded):
                 intake.settle(student, {"handed_in": imported.corrected[student].isoformat()})
     counts = len(imported.new), len(imported.updated), len(imported.unchanged)
@@ -111,8 +111,8 @@ def settle(
 ) -> None:
     """Decide a held submission."""
     from grader.course.autograde import Options, autograde
-    from grader.course.publishing import ResultStore
     from grader.store.deadlines import parse_time
+    from grader.store.results import ResultStore
 
     course = here()
     students = _handed_in(course, assignment, [student])
@@ -125,7 +125,7 @@ def settle(
         ruling["handed_in"] = handed_in and parse_time(handed_in, course.settings.zone).isoformat()
     with course.locked():
         if ruling:
-            ResultStore(course, assignment).intake.settle(student, ruling)
+            ResultStore(course, assignment).settle(student, ruling)
         options = Options(jobs=1, confine=sandbox)
         [outcome] = autograde(course, assignment, students, options)
     say(
@@ -143,31 +143,33 @@ def feedback(
     solutions: Annotated[bool | None, typer.Option(help="Release or withdraw the answers.")] = None,
 ) -> None:
     """Write the feedback pages again, with staff's marks and comments."""
-    from grader.course.publishing import ResultStore
+    from grader.course.feedback import FeedbackPages
+    from grader.store.results import ResultStore
 
     course = here()
     with course.locked():
         shelf = ResultStore(course, assignment)
+        pages = FeedbackPages(shelf)
         if solutions and not course.is_generated(assignment):
             raise GraderError(f"{assignment} is not built from questions, so it has no solutions.")
         if solutions:
-            files.write(shelf.released, "")
+            files.write(pages.released, "")
         elif solutions is False:
-            shelf.released.unlink(missing_ok=True)
+            pages.released.unlink(missing_ok=True)
         left = set(shelf.ledger)
         with progress("Writing feedback", len(shelf.ledger)) as advance:
-            for standing in shelf.standings():
-                shelf.publish(standing)
+            for standing in shelf.adjusted():
+                pages.write(standing)
                 left.remove(standing.result["student"])
                 advance()
         for student in sorted(left):
             if solutions is False:
-                shelf.withdraw(student)  # the old page may show them
+                pages.withdraw(student)  # the old page may show them
             say(f"No page written for {student}. {shelf.ungraded}")
-    answers = "with" if shelf.released.exists() else "without"
+    answers = "with" if pages.released.exists() else "without"
     say(f"Wrote feedback for {len(shelf.ledger) - len(left)} students, {answers} solutions.")
-    if shelf.released.exists() and shelf.extended:
-        names = ", ".join(sorted(shelf.extended))
+    if pages.released.exists() and pages.extended:
+        names = ", ".join(sorted(pages.extended))
         say(f"No solutions yet for {names}: an extension is running. Run this again when it ends.")
 
 
@@ -190,9 +192,10 @@ def export(
     """Write the marks as CSV, or fill in an LMS's own sheet."""
     from dataclasses import replace
 
-    from grader.course.publishing import ResultStore
+    from grader.course.feedback import FeedbackPages
     from grader.lms.feedback_zip import feedback_zip
     from grader.lms.grades import export_grades
+    from grader.store.results import ResultStore
 
     course = here()
     output = output or course.root / "reports" / assignment / "grades.csv"
@@ -214,8 +217,12 @@ def export(
         )
         if feedback:
             pages = (
-                (standing.result["student"], notebook, shelf.page(standing, notebook))
-                for standing in shelf.standings(exported.for_moodle)
+                (
+                    standing.result["student"],
+                    notebook,
+                    FeedbackPages(shelf).page(standing, notebook),
+                )
+                for standing in shelf.adjusted(exported.for_moodle)
                 for notebook in shelf.gradebook.cells.notebooks
             )
             files.write(archive, feedback_zip(pages))
@@ -235,8 +242,8 @@ def export(
 
 
 def write_report(course: "Course", assignment: str) -> None:
-    from grader.course.publishing import ResultStore
     from grader.reports.report import class_report
+    from grader.store.results import ResultStore
 
     folder = course.root / "reports" / assignment
     with course.locked():

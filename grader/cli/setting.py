@@ -40,10 +40,10 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
     from grader.cli.marking import write_report
     from grader.course import init
     from grader.course.autograde import Options, autograde
-    from grader.course.publishing import ResultStore
     from grader.course.simulate import simulate_class
     from grader.sandbox.host import why_unconfined
     from grader.sandbox.limits import Limits
+    from grader.store.results import ResultStore
 
     with progress("Building a course and simulating a class"):
         course = init.init(folder or Path(tempfile.mkdtemp(prefix="grader-demo-")), ["trees"])
@@ -54,7 +54,7 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
     students = course.students("submitted", "trees")
     with progress("Grading", len(students)) as advance:
         outcomes = autograde(course, "trees", students, Options(confine=not reason), advance)
-    for standing in ResultStore(course, "trees").standings():
+    for standing in ResultStore(course, "trees").adjusted():
         marks = standing.result["questions"].values()
         score, most = (sum(x["score"] for x in marks), sum(x["max_score"] for x in marks))
         say(f"{standing.result['student']:<24} {score:5g} of {most:g} automatic points")

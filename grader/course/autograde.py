@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader import files
-from grader.course.intake import Pending, as_run
+from grader.course.feedback import FeedbackPages
+from grader.course.intake import Intake, Pending, as_run
 from grader.course.papers import paper_for
-from grader.course.publishing import BATCH, ResultStore, batches
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment, Graded, Job
 from grader.grading.grade import grade
@@ -22,6 +22,7 @@ from grader.sandbox.host import why_no_code_runs, why_unconfined
 from grader.store.decisions import save_decisions
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Row, Tables
+from grader.store.results import BATCH, ResultStore, batches
 from grader.submissions.gathering import RECEIPTS, gather
 
 SAVE_EVERY = 2.0  # seconds of finished work that a kill may cost
@@ -92,7 +93,8 @@ class _Run:
         self, shelf: ResultStore, paper: Assignment, advance: Callable[[], object]
     ) -> None:
         self.shelf, self.paper, self.advance = shelf, paper, advance
-        self.intake = shelf.intake
+        shelf.prepare_to_grade()
+        self.intake, self.pages = Intake(shelf), FeedbackPages(shelf)
         self.outcomes: dict[str, Outcome] = {}
         self.unsaved: list[Pending] = []
         self.saved_at = time.monotonic()
@@ -146,7 +148,7 @@ class _Run:
         shelf, last = self.shelf, self.shelf.ledger.get(student)
         try:
             bundle = gather(shelf.course.path("submitted", shelf.assignment, student))
-            fingerprint = self.intake.fingerprint(student, bundle)
+            fingerprint = shelf.fingerprint(student, bundle)
             same = last and last["fingerprint"] == as_run(fingerprint, self.paper)
             if not (last and same and not force and (stored := shelf.stored(student))):
                 return [self.intake.prepare(self.paper, student, bundle, fingerprint, last)]
@@ -245,8 +247,8 @@ class _Run:
                 self._publish(results)
 
     def _publish(self, results: Sequence[Result]) -> None:
-        for standing in self.shelf.gradebook.standings(results):
-            self.shelf.publish(standing)
+        for adjusted in self.shelf.gradebook.apply_penalties(results):
+            self.pages.write(adjusted)
 
     def _penalties(self) -> dict[str, float]:
         with self.shelf.tables.transaction():

@@ -15,7 +15,7 @@ from grader.store.cases import stored_cases
 from grader.store.folder import Course
 from grader.store.gradebook.cells import register_cells
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import SHARED, Register
+from grader.store.issued import SHARED, IssuedVariants
 from grader.store.secret import secret_of
 
 STEPS = ("source", "release", "solution")
@@ -38,7 +38,7 @@ def enter(course: Course, tables: Tables, assignment: str, released: dict[str, l
         register_cells(tables, course.id, assignment, course.deadline(assignment).due, released)
 
 
-def refuse_renamed_givens(course: Course, syllabus: QuestionList, register: Register) -> None:
+def refuse_renamed_givens(course: Course, syllabus: QuestionList, register: IssuedVariants) -> None:
     """A renamed given would take its default in every version, and right answers would fail."""
     drawn = [*register.groups.values(), *register.students.values()]
     if course.settings.assignments[syllabus.assignment].seed is not None:
@@ -59,7 +59,7 @@ def _build(course: Course, syllabus: QuestionList) -> None:
     name = syllabus.assignment
     for step in STEPS:
         refuse_to_overwrite(course.path(step, name), syllabus.notebooks)
-    register = Register(course, name)
+    register = IssuedVariants(course, name)
     _refuse_lost_register(course, register)
     refuse_renamed_givens(course, syllabus, register)
     shared = _shared(course, syllabus, register)
@@ -82,7 +82,7 @@ def _build(course: Course, syllabus: QuestionList) -> None:
     write_variants(course, syllabus, register, outdated(course, syllabus, register))
 
 
-def _refuse_lost_register(course: Course, register: Register) -> None:
+def _refuse_lost_register(course: Course, register: IssuedVariants) -> None:
     """Without it, nobody knows the numbers in the notebooks that students hold."""
     name = register.assignment
     folders = [folder_of(course, name, "")]
@@ -97,7 +97,7 @@ def _refuse_lost_register(course: Course, register: Register) -> None:
         )
 
 
-def _shared(course: Course, syllabus: QuestionList, register: Register) -> Variant:
+def _shared(course: Course, syllabus: QuestionList, register: IssuedVariants) -> Variant:
     """The default numbers or, for an assignment with a seed, those drawn from it once."""
     seed = course.settings.assignments[syllabus.assignment].seed
     if seed is not None:
@@ -114,7 +114,7 @@ def _shared(course: Course, syllabus: QuestionList, register: Register) -> Varia
     return register.share(register.code_for(seen), defaults)
 
 
-def _seeded(course: Course, syllabus: QuestionList, register: Register, seed: int) -> Variant:
+def _seeded(course: Course, syllabus: QuestionList, register: IssuedVariants, seed: int) -> Variant:
     code = register.code_of_seed(seed)
     numbers = dict(register.numbers[code]) if code else {}
     if code and all(file.name in numbers for file in syllabus.files):

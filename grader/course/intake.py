@@ -1,11 +1,10 @@
 """Prepare one submission for a worker, and turn what comes back into its result."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 from grader.course.variants import Seals
 from grader.errors import GraderError
@@ -13,14 +12,12 @@ from grader.grading.assignment import Assignment, Graded, Job, Reason, Variant
 from grader.judge.results import Result, scores_of, unread
 from grader.store.attempts import TIMESTAMP, UNDATED
 from grader.store.clock import SECRET, Clock
-from grader.store.decisions import Decision, Seen, read_decisions, save_decisions
-from grader.store.fingerprint import Fingerprints, of_software, of_work
-from grader.store.folder import Course
+from grader.store.decisions import Decision, Seen
+from grader.store.fingerprint import of_software
 from grader.store.followed_links import FollowedLinks
-from grader.store.gradebook.marks import Gradebook
 from grader.store.gradebook.tables import Row
-from grader.store.issued import Register, codes_of
-from grader.store.upgrade import OldResults
+from grader.store.issued import IssuedVariants, codes_of
+from grader.store.results import ResultStore
 from grader.submissions.copies import Restored, restore_names
 from grader.submissions.finding import (
     Handout,
@@ -91,27 +88,14 @@ class Pending:
 
 
 class Intake:
-    def __init__(self, course: Course, assignment: str, gradebook: Gradebook) -> None:
-        self.course, self.assignment, self.lateness = course, assignment, gradebook.lateness
-        self.register = Register(course, assignment) if course.is_generated(assignment) else None
-        self._clock, self._links = Clock.of(course.config), FollowedLinks(course, assignment)
-        self._tables = tables = gradebook.tables
-        self._old = OldResults(course, gradebook.cells, self.lateness)
-        with tables.transaction():
-            self._fingerprints = Fingerprints(course, tables, gradebook.cells, self.lateness)
-            stored = read_decisions(tables, assignment)
-            old = {x: each for x, each in self._old.decisions().items() if x not in stored}
-            save_decisions(tables, assignment, old)
-        self._decisions = old | stored
-
-    def fingerprint(self, student: str, bundle: SubmittedFiles) -> str:
-        return self._fingerprints.of(student, bundle, self._decision(student, bundle))
-
-    def is_current(self, student: str, bundle: SubmittedFiles, last: Row) -> bool:
-        """Whether the marks that the ledger's note `last` stands for may be shown as final."""
-        return last["bundle"] == self.fingerprint(student, bundle) or self._old.stands(
-            student, bundle, self._decision(student, bundle), last
+    def __init__(self, store: ResultStore) -> None:
+        course, assignment = store.course, store.assignment
+        self.course, self.assignment, self.lateness = course, assignment, store.gradebook.lateness
+        self.register = (
+            IssuedVariants(course, assignment) if course.is_generated(assignment) else None
         )
+        self._clock, self._links = Clock.of(course.config), FollowedLinks(course, assignment)
+        self._store = store
 
     def prepare(
         self,
@@ -122,7 +106,7 @@ class Intake:
         last: Row | None,
     ) -> tuple[Pending, Job]:
         """`last` is the ledger's note on this student's previous submission."""
-        decision = self._decision(student, bundle)
+        decision = self._store.decision(student, bundle)
         orders = decision.orders
         bundle = self._links.without(student, bundle)
         found = find_notebooks(bundle, paper.issued, orders.get("files", ()), self._handout)
@@ -141,7 +125,7 @@ class Intake:
         receipts = {x: bundle.files[x][:MAX_RECEIPT] for x in RECEIPTS if x in bundle.files}
         repeated = last is not None and (
             last["content"] == result["content"]
-            or self._old.is_repeat(student, found, bundle, last)
+            or self._store.old_results.is_repeat(student, found, bundle, last)
         )
         pending = Pending(result, fingerprint, receipts, found.doubts, decision, repeated)
         pending.ambiguous = restored.ambiguous
@@ -158,18 +142,6 @@ class Intake:
             found.notebooks, files, variants, released, found.elsewhere, found.handed_out
         )
 
-    def settle(self, student: str, orders: Mapping[str, Any]) -> None:
-        """Keep a decision on the work as it is now. It lapses if the student hands in other."""
-        bundle = gather(self.course.path("submitted", self.assignment, student))
-        for name in orders.get("files", ()):
-            if name not in bundle.files:
-                raise GraderError(
-                    f"{student} handed in no file {name!r}, but: {', '.join(bundle.files)}."
-                )
-        self._decisions[student] = self._decision(student, bundle).amended(of_work(bundle), orders)
-        with self._tables.transaction():
-            save_decisions(self._tables, self.assignment, {student: self._decisions[student]})
-
     @cached_property
     def _handout(self) -> Handout:
         return handout_of(gather(self.course.path("release", self.assignment).resolve()))
@@ -183,10 +155,6 @@ class Intake:
             return {}
         own = self.register.own(student)
         return {(x, own.code): data for x, data in self._seals.notebooks(student, own).items()}
-
-    def _decision(self, student: str, bundle: SubmittedFiles) -> Decision:
-        decision = self._decisions.get(student)
-        return decision if decision is not None and decision.work == of_work(bundle) else Decision()
 
     def _date(self, pending: Pending, twin: Row | None) -> None:
         """`twin` is the note on the same work, if that was handed in before."""

@@ -18,7 +18,7 @@ from grader.store.fingerprint import digest, of_contents, of_question
 from grader.store.folder import Course
 from grader.store.gradebook.cells import Cells, read_cells
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 
 STEPS = ("source", "release", "solution", "submitted", "autograded", "feedback")
 
@@ -62,7 +62,7 @@ def _has_other_steps(config: Config) -> bool:
 
 
 def _generated(course: Course, tables: Tables, assignment: str, paper: Assignment) -> Assignment:
-    syllabus, register = course.syllabus(assignment), Register(course, assignment)
+    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
     refuse_renamed_givens(course, syllabus, register)
     shared = register.variant(register.shared)
     issued = {name: syllabus.forms(name, shared).release["cells"] for name in syllabus.notebooks}

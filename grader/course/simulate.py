@@ -12,7 +12,7 @@ from grader.grading.assignment import QuestionList, Variant
 from grader.notebooks.cells import OURS, Notebook, dumps
 from grader.notebooks.layout import literal, provided_names
 from grader.store.folder import Course
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 
 # For each kind of student, the chances that a question is mistaken, and that it is left blank.
 KINDS = {
@@ -37,7 +37,7 @@ CLASS = [
 
 
 def simulate_class(course: Course, assignment: str, size: int) -> None:
-    syllabus, register = course.syllabus(assignment), Register(course, assignment)
+    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
     for n in range(size):
         kind = CLASS[n % len(CLASS)]
         student = f"simulated-{n + 1:02}-{kind}"

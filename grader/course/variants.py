@@ -21,7 +21,7 @@ from grader.store.fingerprint import digest, of_contents, of_notebooks
 from grader.store.folder import Course, read_store, write_store
 from grader.store.gradebook.marks import enrol
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 from grader.store.secret import Secret, secret_of
 
 PLUGIN = "variants/personal_exchange.py"  # the copy for the students' side
@@ -44,7 +44,7 @@ def issue(
     """Give those who have no version one, and return their names. Nobody else's changes."""
     syllabus = course.syllabus(assignment)
     with course.locked():
-        register = Register(course, assignment)
+        register = IssuedVariants(course, assignment)
         register.variant(register.shared)  # refuses an assignment that is not built
         names = _assign(course, register, students, groups)
         enrol(Tables(course.db_url), students)
@@ -55,7 +55,7 @@ def issue(
 
 
 def _assign(
-    course: Course, register: Register, students: Collection[str], groups: int
+    course: Course, register: IssuedVariants, students: Collection[str], groups: int
 ) -> list[str]:
     """Enter the new owners. A new code only seeds the draw, which then gives the real one."""
     secret = cache(lambda: secret_of(course))
@@ -72,7 +72,7 @@ def _assign(
 
 
 def write_variants(
-    course: Course, syllabus: QuestionList, register: Register, owners: Collection[str]
+    course: Course, syllabus: QuestionList, register: IssuedVariants, owners: Collection[str]
 ) -> None:
     """Write the owners' notebooks from their stored numbers, drawing only what is missing."""
     if not owners:
@@ -130,7 +130,7 @@ class Seals:
         return {name: path.read_bytes() for name, path in paths.items() if path.exists()}
 
 
-def outdated(course: Course, syllabus: QuestionList, register: Register) -> set[str]:
+def outdated(course: Course, syllabus: QuestionList, register: IssuedVariants) -> set[str]:
     """The owners whose notebooks are missing, or not what would be written today."""
     if not (codes := register.groups | register.students):
         return set()
@@ -151,7 +151,7 @@ def folder_of(course: Course, assignment: str, owner: str) -> Path:
 
 def write_solution(course: Course, assignment: str, owner: str) -> Path:
     """Write the solution notebooks for one student's or group's numbers, and say where."""
-    syllabus, register = course.syllabus(assignment), Register(course, assignment)
+    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
     codes = register.groups | register.students
     if owner not in codes:
         raise GraderError(
@@ -198,7 +198,9 @@ def _undated(answer: str) -> str:
     return re.sub(r"^(-?\d+)/(\d+)$", r"\1 ÷ \2", answer).replace("-", "−")
 
 
-def _write_key(course: Course, register: Register, answers: dict[str, dict[str, str]]) -> None:
+def _write_key(
+    course: Course, register: IssuedVariants, answers: dict[str, dict[str, str]]
+) -> None:
     groups = {code: name for name, code in register.groups.items()}
     rows = [
         [owner, groups.get(code, ""), code, *map(_undated, answers[owner].values())]

@@ -159,7 +159,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Standing:
+class AdjustedResult:
     """A result with what staff and the late policy have added to it."""
 
     result: Result

@@ -24,7 +24,7 @@ from grader.store.attempts import TIMESTAMP, UNDATED, Attempts, Outcome
 from grader.store.clock import SECRET, Clock
 from grader.store.folder import Course
 from grader.store.ids import id_set
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 
 MAX_FILE_MB = 256
 MAX_DEPTH = 32
@@ -79,7 +79,10 @@ def import_download(
     expected = Expected(
         assignment,
         notebooks=_notebooks(course, assignment),
-        students={*Register(course, assignment).students, *(sheet.listed.rows if sheet else ())},
+        students={
+            *IssuedVariants(course, assignment).students,
+            *(sheet.listed.rows if sheet else ()),
+        },
     )
     with open_download(source) as files:
         download = sort_out(files, expected, zip_name=None if source.is_dir() else source.stem)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.judge.results import Standing
+from grader.judge.results import AdjustedResult
 from grader.lms import worksheet
 from grader.lms.layouts import DEFAULT_TEAM
 from grader.lms.origins import Origin, load_origins
@@ -53,7 +53,7 @@ class Exported:
 def export_grades(
     course: Course,
     assignment: str,
-    standings: Sequence[Standing],
+    standings: Sequence[AdjustedResult],
     *,
     into: Path | None,
     column: str | None = None,
@@ -98,7 +98,7 @@ def export_grades(
     return Exported(_upload(listed, at, marks), blank, notices, for_moodle)
 
 
-def _plain(standings: Sequence[Standing], origins: Mapping[str, Origin]) -> bytes:
+def _plain(standings: Sequence[AdjustedResult], origins: Mapping[str, Origin]) -> bytes:
     rows = [["id", "name", "score", "max_score", "late_penalty", "status"]]
     for each in standings:
         final = each.waits is None
@@ -167,7 +167,7 @@ def _missing(listed: ClassSheet, submissions: Sequence[str], owners: Owners) -> 
 
 
 def _ignored_by_moodle(
-    listed: ClassSheet, at: int, marks: Mapping[str, Standing], *, again: bool
+    listed: ClassSheet, at: int, marks: Mapping[str, AdjustedResult], *, again: bool
 ) -> list[str]:
     """Say which cells an upload would skip. Call it before they are filled in."""
     rows = {student: listed.rows[student] for student in marks}
@@ -181,7 +181,7 @@ def _ignored_by_moodle(
     ]
 
 
-def _fill(listed: ClassSheet, at: int, marks: Mapping[str, Standing]) -> list[str]:
+def _fill(listed: ClassSheet, at: int, marks: Mapping[str, AdjustedResult]) -> list[str]:
     """Write the marks into column `at`, and say whose cell is not simply their total."""
     maximum = _maximum(listed, at)
     removed, capped, scaled_from = [], [], set()
@@ -207,7 +207,7 @@ def _fill(listed: ClassSheet, at: int, marks: Mapping[str, Standing]) -> list[st
     return notices
 
 
-def _upload(listed: ClassSheet, at: int, marks: Mapping[str, Standing]) -> bytes:
+def _upload(listed: ClassSheet, at: int, marks: Mapping[str, AdjustedResult]) -> bytes:
     """UTF-8 with commas and the header first: the one form that Canvas and Moodle both read."""
     sheet = listed.sheet
     header = [cell.strip() for cell in sheet.header.cells]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from grader.judge.results import Entry, Mark, Standing, Written
+from grader.judge.results import AdjustedResult, Entry, Mark, Written
 from grader.notebooks.cells import Cell
 from grader.reports.answers import work_by_answer
 from grader.reports.pages import page
@@ -52,7 +52,7 @@ class Section:
 
 
 def feedback_page(
-    standing: Standing,
+    standing: AdjustedResult,
     notebook: str,
     *,
     title: str,
@@ -95,7 +95,7 @@ def _cause(mark: Mark) -> tuple[str, ...]:
     return mark["verdict"], call.partition("(")[0], why, mark.get("traceback", "")
 
 
-def _sections(standing: Standing, notebook: str, keys: "Mapping[str, Key]") -> list[Section]:
+def _sections(standing: AdjustedResult, notebook: str, keys: "Mapping[str, Key]") -> list[Section]:
     sections: dict[str, Section] = {}
     owners: dict[str, Section] = {}  # by cell
     for name, marks in standing.result["questions"].items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from grader.judge.results import Entry, Standing
+from grader.judge.results import AdjustedResult, Entry
 
 
 def earned(entries: Iterable[Entry]) -> float:
@@ -14,5 +14,5 @@ def pending(entries: Iterable[Entry]) -> float:
     return float(sum(entry.max_score for entry in entries if entry.waiting))
 
 
-def total_so_far(standing: Standing) -> float:
+def total_so_far(standing: AdjustedResult) -> float:
     return round(max(0.0, earned(standing.entries.values()) - sum(standing.penalties.values())), 6)

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from grader.judge.results import Standing
+from grader.judge.results import AdjustedResult
 from grader.reports import plots, tables
 from grader.reports.pages import page, visible
 from grader.reports.tally import Tally
 from grader.spreadsheet import as_text, csv_text
 
 
-def class_report(standings: Iterable[Standing], *, title: str) -> dict[str, bytes]:
+def class_report(standings: Iterable[AdjustedResult], *, title: str) -> dict[str, bytes]:
     """The report's files, by name. `standings` is read once, and none of them is kept."""
     tally = Tally()
     for standing in standings:

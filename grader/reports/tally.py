@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import NamedTuple
 
-from grader.judge.results import Mark, Standing
+from grader.judge.results import AdjustedResult, Mark
 from grader.reports.points import total_so_far
 
 
@@ -68,7 +68,7 @@ class Tally:
         self.unexplained: defaultdict[Answer, list[str]] = defaultdict(list)
         self.waits: list[Wait] = []
 
-    def add(self, standing: Standing) -> None:
+    def add(self, standing: AdjustedResult) -> None:
         result = standing.result
         who = result["student"], standing.name
         if result["status"] != "graded":
@@ -81,7 +81,7 @@ class Tally:
         total, penalty = total_so_far(standing), sum(standing.penalties.values())
         self.totals.append(Total(*who, total, standing.max_score, penalty, not standing.waits))
 
-    def _parts(self, standing: Standing) -> dict[Item, float]:
+    def _parts(self, standing: AdjustedResult) -> dict[Item, float]:
         result, scores = standing.result, {}
         for question, marks in result["questions"].items():
             for part, mark in marks["parts"].items():
@@ -97,7 +97,7 @@ class Tally:
                     self.unexplained[answer].append(result["student"])
         return scores
 
-    def _written(self, standing: Standing) -> dict[Item, float]:
+    def _written(self, standing: AdjustedResult) -> dict[Item, float]:
         scores = {}
         for answer in standing.result["written"]:
             item = Item(answer["question"], answer["cell"], answer["max_score"], written=True)

@@ -20,7 +20,7 @@ from grader.store.folder import Course
 from grader.store.gradebook.cells import Cells
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 from grader.submissions.gathering import RECEIPTS, SubmittedFiles, gather
 
 NBGRADER_OPTIONS: tuple[tuple[str, str, object], ...] = (
@@ -40,7 +40,7 @@ class Fingerprints:
         name = cells.assignment["name"]
         generated = course.is_generated(name)
         self._lateness = lateness
-        self._register = Register(course, name) if generated else None
+        self._register = IssuedVariants(course, name) if generated else None
         self._common = digest(
             _generated(course, name) if generated else _ordinary(course, tables, cells),
             # A cell that was taken out and put back has a new id, and has lost its marks.

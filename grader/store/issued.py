@@ -14,7 +14,7 @@ from grader.store.ids import ById
 SHARED = "shared-"
 
 
-class Register:
+class IssuedVariants:
     def __init__(self, course: Course, assignment: str) -> None:
         self.assignment = assignment
         self.path = course.root / "issued" / f"{assignment}.json"

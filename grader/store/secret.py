@@ -10,7 +10,7 @@ from pathlib import Path
 from grader import files
 from grader.errors import GraderError
 from grader.store.folder import Course
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,9 +54,9 @@ def adopt_new_secret(course: Course) -> None:
             register.save()
 
 
-def _drawn(course: Course) -> list[Register]:
+def _drawn(course: Course) -> list[IssuedVariants]:
     listed = course.settings.assignments
-    registers = [Register(course, name) for name in course.generated]
+    registers = [IssuedVariants(course, name) for name in course.generated]
     return [
         x
         for x in registers
@@ -64,7 +64,7 @@ def _drawn(course: Course) -> list[Register]:
     ]
 
 
-def _drew(secret: Secret, register: Register) -> bool:
+def _drew(secret: Secret, register: IssuedVariants) -> bool:
     if register.secret:
         return register.secret == secret.check
     # 0.1.0 stored no check, but derived each code from the secret and the owner alone.

@@ -14,10 +14,11 @@ import pytest
 
 from grader import files
 from grader.course import autograde, intake
-from grader.course.publishing import ResultStore
+from grader.course.feedback import FeedbackPages
 from grader.errors import GraderError
 from grader.lms.downloads import import_download
 from grader.store.folder import Course
+from grader.store.results import ResultStore
 from grader.submissions import gathering, reading
 from grader.submissions.gathering import MAX_FILE, MAX_FILES, MAX_TOTAL, MB, gather
 from tests.classroom import BIN
@@ -66,7 +67,7 @@ def test_a_module_under_a_copys_name_earns_full_marks_and_two_are_never_guessed(
     assert marks(course.grade()) == {"canvas": full, "two": ("held", 0), "unneeded": full}
     assert course.result("canvas")["notices"] == ["helpers-1.py was taken to be helpers.py."]
     assert "helpers-1.py, helpers-2.py" in " ".join(course.result("two")["notices"])
-    ResultStore(Course(course.root), "ps").intake.settle("two", {"files": ["helpers-2.py"]})
+    ResultStore(Course(course.root), "ps").settle("two", {"files": ["helpers-2.py"]})
     assert marks(course.grade())["two"] == full
 
 
@@ -154,7 +155,7 @@ def test_odd_files_and_folders_cost_only_their_own_submission(course):
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(intake, "find_notebooks"), (autograde, "grade"), (ResultStore, "page")]
+    ("module", "step"), [(intake, "find_notebooks"), (autograde, "grade"), (FeedbackPages, "page")]
 )
 def test_an_error_at_any_step_holds_one_submission_until_the_next_run(
     course, monkeypatch, module, step
@@ -183,7 +184,7 @@ def test_a_full_disk_stops_the_run_and_names_the_folder(course, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     course.submit("a", RIGHT)
-    monkeypatch.setattr(ResultStore, "publish", full)
+    monkeypatch.setattr(FeedbackPages, "write", full)
     with pytest.raises(GraderError, match=f"{course.root}/feedback: No space left"):
         course.grade()
 

@@ -1,6 +1,6 @@
 """Results as grading would leave them, built from the few facts that a test cares about."""
 
-from grader.judge.results import FORMAT, Entry, Standing, marked, summed
+from grader.judge.results import FORMAT, AdjustedResult, Entry, marked, summed
 
 
 def mark(verdict, message="", *, points=1.0, **more):
@@ -40,4 +40,4 @@ def standing(questions=None, *, name="", entries=None, penalties=None, notebooks
         (x["notebook"], x["cell"]): entry(x["max_score"], auto=x["score"]) for x in marks.values()
     }
     book |= {("tasks", cell): x for cell, x in (entries or {}).items()}
-    return Standing(result, name, book, penalties or {})
+    return AdjustedResult(result, name, book, penalties or {})

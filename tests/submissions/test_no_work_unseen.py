@@ -13,7 +13,7 @@ from grader.grading.grade import grade
 from grader.notebooks.cells import grade_id, loads, role_of
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 from grader.submissions.finding import find_notebooks
 from grader.submissions.gathering import SubmittedFiles
 from tests.ordinary import new_course
@@ -51,7 +51,7 @@ def assignment(request, tmp_path_factory):
     if request.param == "generated":
         room = damage.new_classroom(request.getfixturevalue("built_course"), tmp_path_factory)
         course, title, name = Course(room.root), "trees", "exercises"
-        variant = Register(course, title).own("ada")
+        variant = IssuedVariants(course, title).own("ada")
         by_hand = {x: PROSE.format(x) for x in ("ex7_text", "ex8_text")}
         tested = {"ex4": ("ex4_limit = 1.2", "ex4_limit")}
         tested |= {"ex2": ("ex2_gini_a = 3 / 16", "ex2_gini_a")}

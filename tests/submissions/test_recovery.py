@@ -14,7 +14,7 @@ from grader.grading.assignment import Job
 from grader.grading.grade import grade
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 from grader.submissions.finding import find_notebooks
 from grader.submissions.gathering import gather
 from tests.classroom import edited
@@ -35,7 +35,7 @@ class Desk:
     def __init__(self, room):
         course = Course(room.root)
         self.paper = paper_for(course, Tables(course.db_url), "trees", confine=True)
-        self.variants = dict.fromkeys(SLIPS, Register(course, "trees").own("ada"))
+        self.variants = dict.fromkeys(SLIPS, IssuedVariants(course, "trees").own("ada"))
         self.clean = {name: worked(room, name, **SLIPS[name]) for name in SLIPS}
         self.blank = room.notebook("exercises", "release")
         self.marks = {name: marks(self.result(x)) for name, x in self.clean.items()}

@@ -11,12 +11,13 @@ from nbgrader.utils import temp_attrs
 
 from grader.course.buttons.context import course_of
 from grader.course.buttons.process import autograde_in_new_process
+from grader.course.feedback import FeedbackPages
 from grader.course.papers import can_grade
-from grader.course.publishing import ResultStore
 from grader.errors import GraderError
 from grader.store.folder import Course
 from grader.store.gradebook.marks import Gradebook
 from grader.store.gradebook.tables import Tables
+from grader.store.results import ResultStore
 
 Start = Callable[[BaseConverter], None]
 
@@ -112,8 +113,9 @@ def _write_feedback(
     left = set(students)
     with course.locked():
         shelf = ResultStore(course, assignment)
-        for standing in shelf.standings(students):
-            shelf.publish(standing)
+        pages = FeedbackPages(shelf)
+        for standing in shelf.adjusted(students):
+            pages.write(standing)
             left.remove(standing.result["student"])
     converter.log.info("Wrote feedback for %d of %d.", len(students) - len(left), len(students))
     if left:

@@ -10,7 +10,7 @@ from grader import files
 from grader.course.buttons.context import course_of
 from grader.course.buttons.statuses import standings_of, why_no_mark
 from grader.errors import GraderError
-from grader.judge.results import Standing
+from grader.judge.results import AdjustedResult
 from grader.spreadsheet import as_text, csv_text
 from grader.store.folder import Course
 
@@ -69,7 +69,7 @@ class Export(CsvExportPlugin):  # type: ignore[misc]
         return "not marked yet" if submission.needs_manual_grade else None
 
 
-def _why_not_final(standing: Standing) -> str | None:
+def _why_not_final(standing: AdjustedResult) -> str | None:
     why = why_no_mark(standing)
     return why.status if why else standing.waits
 

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.course.publishing import ResultStore
-from grader.judge.results import Standing
+from grader.judge.results import AdjustedResult
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Tables
+from grader.store.results import ResultStore
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class NoMark:
 
 def standings_of(
     course: Course, assignment: str, among: Collection[str] | None = None
-) -> dict[str, Standing]:
+) -> dict[str, AdjustedResult]:
     """By student. Work that nbgrader graded by itself is left out: we know nothing of it."""
     tables = Tables(course.db_url)
     with tables.transaction():
@@ -37,12 +37,12 @@ def standings_of(
     return {standing.result["student"]: standing for standing in shelf.everybody(wanted)}
 
 
-def is_stale(standing: Standing) -> bool:
+def is_stale(standing: AdjustedResult) -> bool:
     """`ResultStore.everybody` gives no marks for work that has changed since it was graded."""
     return standing.result["status"] == "needs autograding"
 
 
-def why_no_mark(standing: Standing) -> NoMark | None:
+def why_no_mark(standing: AdjustedResult) -> NoMark | None:
     result = standing.result
     if is_stale(standing):
         reason = "The work or its questions are newer than the marks."

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
 
-from grader.judge.results import Entry, Result, Standing
+from grader.judge.results import AdjustedResult, Entry, Result
 from grader.store.folder import Course
 from grader.store.gradebook.cells import BY_STAFF, read_cells
 from grader.store.gradebook.duedates import copy_due
@@ -88,7 +88,7 @@ class Gradebook:
         self.tables.merge("comment", ["notebook_id", "cell_id"], comments)
         self.tables.merge(LEDGER, ["id"], ledger)
 
-    def standings(self, results: Sequence[Result]) -> list[Standing]:
+    def apply_penalties(self, results: Sequence[Result]) -> list[AdjustedResult]:
         """The recorded results as they stand now. Late penalties are brought up to date."""
         students = [result["student"] for result in results]
         submissions = self._submissions({student: {} for student in students})
@@ -118,7 +118,7 @@ class Gradebook:
         self.tables.merge("submitted_notebook", ["id"], updates)
         names = {x["id"]: _name(x) for x in self.tables.select("student", id=students)}
         return [
-            Standing(result, names[student], entries[student], penalties[student])
+            AdjustedResult(result, names[student], entries[student], penalties[student])
             for student, result in zip(students, results, strict=True)
         ]
 

@@ -18,7 +18,7 @@ from grader.store.folder import Course, read_store
 from grader.store.gradebook.cells import Cells
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.tables import Row
-from grader.store.issued import Register
+from grader.store.issued import IssuedVariants
 from grader.submissions.finding import Submission
 from grader.submissions.gathering import SubmittedFiles
 
@@ -92,8 +92,8 @@ class OldResults:
         return self.course.path("autograded", self.assignment, student)
 
     @cached_property
-    def _register(self) -> Register | None:
-        return Register(self.course, self.assignment) if self.generated else None
+    def _register(self) -> IssuedVariants | None:
+        return IssuedVariants(self.course, self.assignment) if self.generated else None
 
     @cached_property
     def _files(self) -> list[QuestionFile]:
