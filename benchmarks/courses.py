@@ -10,8 +10,8 @@ from textwrap import indent
 from benchmarks import light_checks, same_checks
 from benchmarks.measure import run
 from grader import files
+from grader.authoring.calculation import Calculation
 from grader.authoring.loading import find, load
-from grader.authoring.sheet import Sheet
 from grader.authoring.source import source_of
 from grader.course.simulate import as_answer, filled, simulate
 from grader.notebooks.cells import OURS, Cell, bare, cell, dumps, loads, notebook
@@ -36,7 +36,7 @@ def task_answers(number: int) -> dict[str, str]:
         exercise = load(find(name))
         [task] = exercise.tasks
         pool = [x.function for x in task.wrongs] if name == mistaken else [task.model, *task.rights]
-        code = as_answer(Sheet(exercise, {}), task, rng.choice(pool))
+        code = as_answer(Calculation(exercise, {}), task, rng.choice(pool))
         answers[name] = f"{code}\n\n\ndraft_{number} = {rng.random()}"
     return answers
 

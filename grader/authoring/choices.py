@@ -19,7 +19,7 @@ Order = Sequence[int]
 MATCHING_RULE = "Each right pair earns an equal share. One letter for every item earns nothing."
 
 
-class Options:
+class LetteredOptions:
     def __init__(self, name: str, texts: Sequence[str]) -> None:
         if not len(set(texts)) == len(texts) <= len(LETTERS):
             raise AuthorError(f"`{name}` needs options that all differ, and at most 26")
@@ -66,10 +66,10 @@ def _needs(part: str) -> tuple[str, str]:
 
 def choice(
     name: str, prompt: str, right: str | Sequence[str], wrong: Mapping[str, str], points: float
-) -> tuple[Part, Options]:
+) -> tuple[Part, LetteredOptions]:
     if not isinstance(wrong, Mapping):
         raise AuthorError('write `wrong={"A false statement.": "Why it is false."}`')
-    options = Options(name, [*([right] if isinstance(right, str) else right), *wrong])
+    options = LetteredOptions(name, [*([right] if isinstance(right, str) else right), *wrong])
 
     def answer(order: Order, sums: str) -> set[str]:
         shown = enumerate(options.shown(order, sums))
@@ -92,8 +92,8 @@ def choice(
 
 def matching(
     name: str, prompt: str, pairs: Mapping[str, str], distractors: Sequence[str], points: float
-) -> tuple[Part, Options]:
-    options = Options(name, list(dict.fromkeys([*pairs.values(), *distractors])))
+) -> tuple[Part, LetteredOptions]:
+    options = LetteredOptions(name, list(dict.fromkeys([*pairs.values(), *distractors])))
     rights = [options.texts.index(text) for text in pairs.values()]
 
     def answer(order: Order, sums: str) -> dict[int, str]:

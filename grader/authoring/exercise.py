@@ -16,7 +16,7 @@ S = TypeVar("S", bound=Step)
 
 
 @dataclass(frozen=True)
-class Text:
+class TextBlock:
     text: str
 
 
@@ -39,7 +39,7 @@ class Essay:
     model: str
 
 
-Block = Text | Setup | Demo | Part | Task | Essay
+Block = TextBlock | Setup | Demo | Part | Task | Essay
 
 
 class Exercise:
@@ -129,7 +129,7 @@ class Exercise:
 
     def text(self, text: str) -> None:
         """Add Markdown between other blocks."""
-        self.blocks.append(Text(text))
+        self.blocks.append(TextBlock(text))
 
     def setup(self, code: str = "", *, functions: Sequence[Function] = ()) -> None:
         """Add a cell that always runs: the code of `functions`, then `code`."""
@@ -235,6 +235,6 @@ class Exercise:
             self.blocks.append(step)
         return step
 
-    def _offer(self, part: Part, options: choices.Options) -> None:
+    def _offer(self, part: Part, options: choices.LetteredOptions) -> None:
         self.givens |= options.givens(self.title)
         self._add(part)

@@ -3,8 +3,8 @@
 from fractions import Fraction
 from typing import Any
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.parts import Part, atoms_in
-from grader.authoring.sheet import Sheet
 
 GUESSWORK = Fraction(1, 4)  # the share of the points that one constant in every blank may earn
 FEWEST_PARTS = 4  # with fewer, one lucky blank is already a large share
@@ -13,15 +13,15 @@ LARGEST_GUESS = 10
 Constant = tuple[Any, ...]
 
 
-def rewards_a_constant(sheet: Sheet) -> bool:
+def rewards_a_constant(calculation: Calculation) -> bool:
     """A value that is right in one part alone counts only if somebody might guess it.
 
     Otherwise no part could be worth more than a quarter, as its own answer is a constant too.
     """
-    exercise = sheet.exercise
+    exercise = calculation.exercise
     if len(exercise.parts) < FEWEST_PARTS:
         return False
-    constants = {part: _constant(part, answer) for part, answer in sheet.answers().items()}
+    constants = {part: _constant(part, answer) for part, answer in calculation.answers().items()}
     for part, constant in constants.items():
         earning = [
             other

@@ -10,10 +10,10 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from grader.authoring.calculation import Calculation, numbers_in, same
 from grader.authoring.checks import AuthorError, parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.guessing import rewards_a_constant
-from grader.authoring.sheet import Sheet, numbers_in, same
 
 ATTEMPTS = 3000
 PROBES = 100  # if so many fair draws all reward a constant, the exercise itself does
@@ -32,9 +32,12 @@ class Objection:
 def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
     """Vetted numbers, the same for the same seed."""
     draws = _fair_draws(exercise, seed)
-    first, sheet = next(draws)
-    if rewards_a_constant(sheet) and _can_resist_constants(exercise):
-        return next((numbers for numbers, sheet in draws if not rewards_a_constant(sheet)), first)
+    first, calculation = next(draws)
+    if rewards_a_constant(calculation) and _can_resist_constants(exercise):
+        return next(
+            (numbers for numbers, calculation in draws if not rewards_a_constant(calculation)),
+            first,
+        )
     return first
 
 
@@ -42,11 +45,11 @@ def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
 def _can_resist_constants(exercise: Exercise) -> bool:
     probes = islice(_fair_draws(exercise, "probe"), PROBES)
     with suppress(AuthorError):  # fair draws are so rare that none can be spared
-        return not all(rewards_a_constant(sheet) for _, sheet in probes)
+        return not all(rewards_a_constant(calculation) for _, calculation in probes)
     return False
 
 
-def _fair_draws(exercise: Exercise, seed: str) -> Iterator[tuple[dict[str, Any], Sheet]]:
+def _fair_draws(exercise: Exercise, seed: str) -> Iterator[tuple[dict[str, Any], Calculation]]:
     """At least one, or an error."""
     rng, reasons = random.Random(f"{seed}/{exercise.name}"), Counter[str]()
     for _ in range(ATTEMPTS):
@@ -56,13 +59,13 @@ def _fair_draws(exercise: Exercise, seed: str) -> Iterator[tuple[dict[str, Any],
                 numbers[name] = given.vary(rng, *(numbers[x] for x in _needs(given.vary)))
             else:
                 numbers[name] = given.default if given.vary is None else rng.choice(given.vary)
-        sheet = Sheet(exercise, numbers)
+        calculation = Calculation(exercise, numbers)
         try:
-            unfair = objection(sheet)
+            unfair = objection(calculation)
         except ZeroDivisionError:
             unfair = Objection("they divide by zero")
         if unfair is None:
-            yield numbers, sheet
+            yield numbers, calculation
         else:
             reasons[unfair.reason] += 1
     if reasons.total() == ATTEMPTS:
@@ -70,16 +73,16 @@ def _fair_draws(exercise: Exercise, seed: str) -> Iterator[tuple[dict[str, Any],
         raise AuthorError(f"{ATTEMPTS} draws gave no fair variant, mostly because {usual}")
 
 
-def objection(sheet: Sheet) -> Objection | None:
+def objection(calculation: Calculation) -> Objection | None:
     """Why these numbers make no fair question, or None if they do."""
-    exercise = sheet.exercise
+    exercise = calculation.exercise
     for requirement in exercise.requirements:
-        if not sheet.apply(requirement):
+        if not calculation.apply(requirement):
             name = requirement.function.__name__
             return Objection(f"`{name}` is false", f"def {name}(")
-    if _hardest(sheet) > _hardest_allowed(exercise):
+    if _hardest(calculation) > _hardest_allowed(exercise):
         return Objection("an answer's denominator is far larger than with the default numbers")
-    seen = {"the right method": sheet.answers()}
+    seen = {"the right method": calculation.answers()}
     for part, answer in seen["the right method"].items():
         if isinstance(answer, Fraction) and answer and part.tolerance:
             if abs(answer) <= part.tolerance:
@@ -89,7 +92,7 @@ def objection(sheet: Sheet) -> Objection | None:
                 reason = f"floats near {float(answer):g} are coarser than `{part.name}`'s tolerance"
                 return Objection(reason, f"def {part.name}(")
     for mistake in exercise.mistakes:
-        answers = sheet.mistaken(mistake).answers()
+        answers = calculation.mistaken(mistake).answers()
         for name, other in seen.items():
             # Twice the tolerance: then no rounding of one value is accepted as the other.
             if all(same(answers[part], other[part], 2 * part.tolerance) for part in answers):
@@ -103,11 +106,11 @@ def _needs(vary: Any) -> tuple[str, ...]:
     return parameters(vary)[1:]
 
 
-def _hardest(sheet: Sheet) -> int:
-    denominators = (x.denominator for x in numbers_in(tuple(sheet.answers().values())))
+def _hardest(calculation: Calculation) -> int:
+    denominators = (x.denominator for x in numbers_in(tuple(calculation.answers().values())))
     return max((d for d in denominators if d < IRRATIONAL), default=1)
 
 
 @cache
 def _hardest_allowed(exercise: Exercise) -> int:
-    return max(1000, 4 * _hardest(Sheet(exercise, {})))
+    return max(1000, 4 * _hardest(Calculation(exercise, {})))

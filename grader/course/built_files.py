@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.notebooks.compose import VERSION
+from grader.notebooks.compose import STAMP_PATTERN
 from grader.store.folder import Course
 
 
@@ -44,5 +44,5 @@ def strays(course: Course, assignment: str) -> list[Path]:
 
 def _stamp(path: Path) -> tuple[str, str] | None:
     """The assignment and notebook that this file was built as."""
-    found = VERSION.search(path.read_text(encoding="utf-8", errors="replace"))
+    found = STAMP_PATTERN.search(path.read_text(encoding="utf-8", errors="replace"))
     return (found[1], found[2]) if found else None

@@ -8,7 +8,7 @@ from grader.authoring.loading import blaming
 from grader.grading.assignment import QuestionList
 from grader.judge.results import AdjustedResult, Result
 from grader.notebooks.cells import Cell, loads
-from grader.notebooks.key import Key, key_of
+from grader.notebooks.key import AnswerKey, key_of
 from grader.reports.feedback import feedback_page
 from grader.store.issued import IssuedVariants
 from grader.store.results import ResultStore
@@ -71,8 +71,10 @@ class FeedbackPages:
     def _issued(self) -> IssuedVariants:
         return IssuedVariants(self.course, self.assignment)
 
-    def _make_keys(self, notebook: str, codes: str) -> dict[str, Key]:
+    def _make_keys(self, notebook: str, codes: str) -> dict[str, AnswerKey]:
         assert self._questions
         variant = self._issued.variants(codes, self._questions.notebooks)[notebook]
         with blaming(*self._questions.files):
-            return {x.exercise.name: key_of(x) for x in self._questions.sheets(notebook, variant)}
+            return {
+                x.exercise.name: key_of(x) for x in self._questions.calculations(notebook, variant)
+            }

@@ -20,12 +20,12 @@ from grader.store.issued import IssuedVariants, codes_of
 from grader.store.results import ResultStore
 from grader.submissions.copies import Restored, restore_names
 from grader.submissions.finding import (
+    FoundNotebooks,
     Handout,
-    Submission,
-    carried_version,
     find_notebooks,
     handout_of,
     replaced_files,
+    stamp_of,
 )
 from grader.submissions.gathering import RECEIPTS, SubmittedFiles, gather
 from grader.submissions.loose import is_picture_or_scan
@@ -127,7 +127,7 @@ class Intake:
             last["content"] == result["content"]
             or self._store.old_results.is_repeat(student, found, bundle, last)
         )
-        pending = Pending(result, fingerprint, receipts, found.doubts, decision, repeated)
+        pending = Pending(result, fingerprint, receipts, found.reasons, decision, repeated)
         pending.ambiguous = restored.ambiguous
         if "handed_in" in orders:
             result["timestamp"] = orders["handed_in"]
@@ -189,12 +189,12 @@ class Intake:
             raise GraderError(f"{TIMESTAMP} cannot be read: {error}") from None
 
     def _variants(
-        self, paper: Assignment, student: str, found: Submission, ruled: str | None
+        self, paper: Assignment, student: str, found: FoundNotebooks, ruled: str | None
     ) -> tuple[dict[str, Variant], ...]:
         """The version to mark each notebook against; a second set if a person must choose."""
         if not (register := self.register):
             return (dict.fromkeys(paper.issued, Variant()),)
-        stated = {name: carried_version(cells) for name, cells in found.notebooks.items()}
+        stated = {name: stamp_of(cells) for name, cells in found.notebooks.items()}
         codes = {name: version[2] for name, version in stated.items() if version}
         allowed = [code for code in codes.values() if register.may_use(student, code)]
         default = register.variant(allowed[0]) if allowed else register.own(student)
@@ -211,7 +211,7 @@ class Intake:
         known = all(code in register.numbers for code in codes.values())
         if ruled == "own" or (ruled and codes and known):
             return (own | carried if ruled == "carried" else own,)
-        found.doubts += doubts
+        found.reasons += doubts
         return (own, own | carried) if carried else (own,)
 
 
@@ -220,7 +220,7 @@ def as_run(fingerprint: str, paper: Assignment) -> str:
     return fingerprint if paper.confine else f"unconfined-{fingerprint}"
 
 
-def _restored(paper: Assignment, found: Submission, chosen: Collection[str]) -> Restored:
+def _restored(paper: Assignment, found: FoundNotebooks, chosen: Collection[str]) -> Restored:
     own = (x.source for cells in found.notebooks.values() for x in cells if x.kind == "code")
     issued = (x for cells in paper.issued.values() for x in cells if x["cell_type"] == "code")
     code = chain(own, (x.get("whole") or x["source"] for x in issued))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from grader import files
-from grader.authoring.sheet import Sheet
+from grader.authoring.calculation import Calculation
 from grader.authoring.source import source_of
 from grader.authoring.task import Function, Task
 from grader.grading.assignment import QuestionList, Variant
@@ -54,11 +54,11 @@ def simulate(
 ) -> Notebook:
     answers: dict[str, str] = {}
     mistaken, blank = KINDS[kind]
-    for sheet in syllabus.sheets(name, variant):
+    for calculation in syllabus.calculations(name, variant):
         if rng.random() >= blank:
-            answers |= _answers(sheet, rng, mistaken=rng.random() < mistaken)
-            if kind == "looping" and sheet.exercise.tasks and not sheet.exercise.parts:
-                task, kind = sheet.exercise.tasks[0].name, "right"
+            answers |= _answers(calculation, rng, mistaken=rng.random() < mistaken)
+            if kind == "looping" and calculation.exercise.tasks and not calculation.exercise.parts:
+                task, kind = calculation.exercise.tasks[0].name, "right"
                 answers[task] = f"def {task}(*args):\n    while True:\n        pass"
     return filled(syllabus.forms(name, variant).release, answers)
 
@@ -73,23 +73,32 @@ def filled(notebook: Notebook, answers: dict[str, str]) -> Notebook:
     return notebook | {"cells": cells}
 
 
-def as_answer(sheet: Sheet, task: Task, function: Function) -> str:
+def as_answer(calculation: Calculation, task: Task, function: Function) -> str:
     """The code of one of a task's listed solutions, under the name that the task asks for."""
-    code = source_of(function, without=provided_names(sheet.exercise))
+    code = source_of(function, without=provided_names(calculation.exercise))
     if function.__name__ != task.name:
         code = re.sub(rf"\b{task.name}(?=\()", f"model_{task.name}", code)
     return re.sub(rf"\b{function.__name__}(?=\()", task.name, code)
 
 
-def _answers(sheet: Sheet, rng: random.Random, *, mistaken: bool) -> Iterator[tuple[str, str]]:
-    exercise = sheet.exercise
-    own = sheet.mistaken(rng.choice(exercise.mistakes)) if mistaken and exercise.mistakes else sheet
+def _answers(
+    calculation: Calculation, rng: random.Random, *, mistaken: bool
+) -> Iterator[tuple[str, str]]:
+    exercise = calculation.exercise
+    own = (
+        calculation.mistaken(rng.choice(exercise.mistakes))
+        if mistaken and exercise.mistakes
+        else calculation
+    )
     for part, answer in own.answers().items():
         if mistaken and part.rule and part.shape[0] == "choice":
             answer = rng.choice(part.shape[1:])
         yield exercise.variable(part), f"{exercise.variable(part)} = {literal(answer)}"
     for task in exercise.tasks:
         wrong = [x.function for x in task.wrongs] if mistaken else []
-        yield task.name, as_answer(sheet, task, rng.choice(wrong or [task.model, *task.rights]))
+        yield (
+            task.name,
+            as_answer(calculation, task, rng.choice(wrong or [task.model, *task.rights])),
+        )
     if exercise.essay:
         yield f"{exercise.name}_text", "This is a simulated student's written answer."

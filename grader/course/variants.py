@@ -11,7 +11,7 @@ from grader import files
 from grader.authoring.loading import blaming, load
 from grader.authoring.vetting import draw
 from grader.errors import GraderError
-from grader.grading.assignment import QuestionList, Variant, sheet_of
+from grader.grading.assignment import QuestionList, Variant, calculation_of
 from grader.grading.workers.pools import spread
 from grader.notebooks.cells import dumps
 from grader.notebooks.key import answers_of
@@ -171,7 +171,9 @@ def _make(syllabus: QuestionList, order: _Order) -> tuple[Variant, dict[str, str
     for notebook in syllabus.notebooks:
         forms = syllabus.forms(notebook, variant)
         files.write(order.folder / f"{notebook}.ipynb", dumps(forms.release, indent=None))
-        answers |= {k: v for sheet, _ in forms.questions for k, v in answers_of(sheet).items()}
+        answers |= {
+            k: v for calculation, _ in forms.questions for k, v in answers_of(calculation).items()
+        }
     return variant, answers
 
 
@@ -190,7 +192,9 @@ def _drawn(syllabus: QuestionList, order: _Order) -> Variant:
 
 def _answers(syllabus: QuestionList, variant: Variant) -> dict[str, str]:
     with blaming(*syllabus.files):
-        return {k: v for f in syllabus.files for k, v in answers_of(sheet_of(f, variant)).items()}
+        return {
+            k: v for f in syllabus.files for k, v in answers_of(calculation_of(f, variant)).items()
+        }
 
 
 def _undated(answer: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.checks import AuthorError
 from grader.authoring.loading import QuestionFile, blaming, find, load
-from grader.authoring.sheet import Sheet
 from grader.authoring.source import refuse_lost_backslashes
 from grader.course.simulate import as_answer, filled
 from grader.errors import GraderError
@@ -87,7 +87,10 @@ def _verify(paper: Assignment, work: tuple[QuestionFile, Selection, int]) -> Rev
 
 
 def _sit(paper: Assignment, syllabus: QuestionList) -> None:
-    forms, [sheet] = syllabus.forms("notebook", Variant()), syllabus.sheets("notebook", Variant())
+    forms, [calculation] = (
+        syllabus.forms("notebook", Variant()),
+        syllabus.calculations("notebook", Variant()),
+    )
 
     def marks(notebook: Notebook) -> Graded:
         cells = read_cells(dumps(notebook).encode())
@@ -98,15 +101,17 @@ def _sit(paper: Assignment, syllabus: QuestionList) -> None:
 
     if score := marks(forms.release).score:
         raise AuthorError(f"the blank notebook earns {score:g} points")
-    for name, notebook in _right_notebooks(sheet, forms.solution):
-        for part, mark in marks(notebook).questions[sheet.exercise.name]["parts"].items():
+    for name, notebook in _right_notebooks(calculation, forms.solution):
+        for part, mark in marks(notebook).questions[calculation.exercise.name]["parts"].items():
             if not mark["score"]:
                 message = f"in a notebook, `{name}` fails `{part}`. {mark['message']}"
                 raise AuthorError(message, defines=name)
 
 
-def _right_notebooks(sheet: Sheet, solution: Notebook) -> Iterator[tuple[str, Notebook]]:
+def _right_notebooks(
+    calculation: Calculation, solution: Notebook
+) -> Iterator[tuple[str, Notebook]]:
     yield "the solution", solution
-    for task in sheet.exercise.tasks:
+    for task in calculation.exercise.tasks:
         for right in task.rights:
-            yield right.__name__, filled(solution, {task.name: as_answer(sheet, task, right)})
+            yield right.__name__, filled(solution, {task.name: as_answer(calculation, task, right)})

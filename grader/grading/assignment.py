@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.loading import QuestionFile, blaming, load
-from grader.authoring.sheet import Sheet
 from grader.judge.cases import Cases
 from grader.judge.results import Marks, Written
 from grader.notebooks.cells import Cell
-from grader.notebooks.compose import Forms, compose
+from grader.notebooks.compose import NotebookForms, compose
 from grader.sandbox.limits import Limits
 from grader.sandbox.wire import decode
 from grader.submissions.placing import Elsewhere
-from grader.submissions.reading import Typed
+from grader.submissions.reading import SubmittedCell
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,18 @@ class QuestionList:
     def files(self) -> list[QuestionFile]:
         return [file for files in self.notebooks.values() for file in files]
 
-    def sheets(self, notebook: str, variant: Variant) -> list[Sheet]:
-        return [sheet_of(file, variant) for file in self.notebooks[notebook]]
+    def calculations(self, notebook: str, variant: Variant) -> list[Calculation]:
+        return [calculation_of(file, variant) for file in self.notebooks[notebook]]
 
-    def forms(self, notebook: str, variant: Variant) -> Forms:
+    def forms(self, notebook: str, variant: Variant) -> NotebookForms:
         with blaming(*self.notebooks[notebook]):
-            sheets = self.sheets(notebook, variant)
-            return compose(self.assignment, self.title, notebook, sheets, variant.code)
+            calculations = self.calculations(notebook, variant)
+            return compose(self.assignment, self.title, notebook, calculations, variant.code)
 
 
-def sheet_of(file: QuestionFile, variant: Variant) -> Sheet:
+def calculation_of(file: QuestionFile, variant: Variant) -> Calculation:
     stored = variant.numbers.get(file.name)
-    return Sheet(load(file), decode(stored) if stored else {})
+    return Calculation(load(file), decode(stored) if stored else {})
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Assignment:
 class Job:
     """One submission, to be marked against each of `variants`."""
 
-    notebooks: dict[str, list[Typed]]
+    notebooks: dict[str, list[SubmittedCell]]
     files: dict[str, bytes]
     variants: tuple[dict[str, Variant], ...]  # by notebook
     # By notebook and code, issued files that save drawing a personal variant's pictures again.

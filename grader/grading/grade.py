@@ -6,8 +6,8 @@ import threading
 from contextlib import AbstractContextManager
 from functools import lru_cache
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.loading import blaming
-from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment, Graded, Job, Reason, Variant
@@ -25,7 +25,7 @@ from grader.sandbox.host.session import Session
 from grader.submissions.display.notebook import graded_notebook
 from grader.submissions.loose import with_loose_pictures
 from grader.submissions.placing import place_work
-from grader.submissions.recovery import Slot, recover
+from grader.submissions.recovery import RecoveredCell, recover
 
 IMPORTED = r"(?:import|from|%(?=matplotlib|pylab)) *(\w+)"
 ENVIRONMENT = {"NBGRADER_EXECUTION": "autograde"}
@@ -54,7 +54,7 @@ class _Desk:
             self.sandbox = Sandbox(paper.limits, hidden=paper.hidden, confine=paper.confine)
             atexit.register(self.sandbox.close)
         self.examiners: dict[Task, Examiner] = {}
-        self.recent: dict[tuple[object, ...], tuple[list[Cell], list[Sheet]]] = {}
+        self.recent: dict[tuple[object, ...], tuple[list[Cell], list[Calculation]]] = {}
 
     def grade(self, job: Job, variants: dict[str, Variant]) -> Graded:
         graded = Graded()
@@ -71,47 +71,47 @@ class _Desk:
     def _notebook(
         self, name: str, job: Job, variant: Variant, folder: Folder, graded: Graded
     ) -> None:
-        issued, sheets = self._issued(name, variant, job.released.get((name, variant.code)))
-        slots, notices = recover(job.notebooks.get(name, []), issued)
+        issued, calculations = self._issued(name, variant, job.released.get((name, variant.code)))
+        cells, notices = recover(job.notebooks.get(name, []), issued)
         elsewhere = job.elsewhere.get(name, {})
-        notices += place_work(slots, elsewhere)
-        session = self._session(slots, folder.files)
+        notices += place_work(cells, elsewhere)
+        session = self._session(cells, folder.files)
         if name in job.notebooks:
             graded.notices += [f"{name}.ipynb: {notice}" for notice in notices]
         with session as running:
             if self.paper.syllabus:
-                holds = Holds(name, slots, running, self.paper, folder.obstacles)
-                Sitting(name, slots, running, self._examiner, graded, holds).mark(sheets)
+                holds = Holds(name, cells, running, self.paper, folder.obstacles)
+                Sitting(name, cells, running, self._examiner, graded, holds).mark(calculations)
             else:
                 handed_in = running if name in job.notebooks else None
-                run_tests(name, slots, handed_in, folder, self.paper, graded)
+                run_tests(name, cells, handed_in, folder, self.paper, graded)
         own = {path: data for path, data in job.files.items() if path not in job.handed_out}
-        slots = with_loose_pictures(slots, job.notebooks, own, self.paper.files)
-        graded.reasons += misplaced_answers(name, slots, issued, elsewhere, graded)
-        notebook = graded_notebook(slots, self.paper.files | job.files)
-        answers = written_answers(name, slots, handed_in=name in job.notebooks)
+        cells = with_loose_pictures(cells, job.notebooks, own, self.paper.files)
+        graded.reasons += misplaced_answers(name, cells, issued, elsewhere, graded)
+        notebook = graded_notebook(cells, self.paper.files | job.files)
+        answers = written_answers(name, cells, handed_in=name in job.notebooks)
         graded.written += [with_exhibits(answer, notebook, own) for answer in answers]
         graded.notebooks[name] = dumps(notebook, indent=None)
 
     def _issued(
         self, name: str, variant: Variant, released: bytes | None
-    ) -> tuple[list[Cell], list[Sheet]]:
+    ) -> tuple[list[Cell], list[Calculation]]:
         if not (syllabus := self.paper.syllabus):
             return self.paper.issued[name], []
         if released:
-            return loads(released)["cells"], syllabus.sheets(name, variant)
+            return loads(released)["cells"], syllabus.calculations(name, variant)
         if (key := (name, variant.code, *variant.numbers.items())) not in self.recent:
             if len(self.recent) > 100:
                 self.recent.clear()
-            sheets = syllabus.sheets(name, variant)
-            forms = compose(syllabus.assignment, syllabus.title, name, sheets, variant.code)
-            self.recent[key] = forms.release["cells"], sheets
+            calculations = syllabus.calculations(name, variant)
+            forms = compose(syllabus.assignment, syllabus.title, name, calculations, variant.code)
+            self.recent[key] = forms.release["cells"], calculations
         return self.recent[key]
 
     def _session(
-        self, slots: list[Slot], files: dict[str, bytes]
+        self, cells: list[RecoveredCell], files: dict[str, bytes]
     ) -> AbstractContextManager[Session]:
-        code = [s for s in slots if s.kind == "code" and s.role not in ("tool", "demo")]
+        code = [s for s in cells if s.kind == "code" and s.role not in ("tool", "demo")]
         # Our setup cells import the heavy libraries inside functions that grading never calls.
         lazy = bool(self.paper.syllabus)
         imports = {x for s in code for x in _imports(s.source, lazy and s.role == "setup")}

@@ -7,7 +7,7 @@ from grader.judge.results import Written
 from grader.notebooks.cells import OURS, Cell
 from grader.submissions.placing import Elsewhere, unmarked_answers
 from grader.submissions.reading import INLINE
-from grader.submissions.recovery import Slot
+from grader.submissions.recovery import RecoveredCell
 
 MAX_BESIDE = 100_000  # characters, which each blank answer may repeat
 MISPLACED = (
@@ -17,41 +17,45 @@ MISPLACED = (
 
 
 def misplaced_answers(
-    notebook: str, slots: list[Slot], issued: list[Cell], elsewhere: Elsewhere, graded: Graded
+    notebook: str,
+    cells: list[RecoveredCell],
+    issued: list[Cell],
+    elsewhere: Elsewhere,
+    graded: Graded,
 ) -> list[Reason]:
     marks = [x for x in graded.questions.values() if x["notebook"] == notebook]
     failed = {x["cell"] for x in marks if x["score"] < x["max_score"]}
     text = "{}.ipynb: work that may answer {} stands where its tests do not see it."
-    names = unmarked_answers(slots, issued, elsewhere, failed)
+    names = unmarked_answers(cells, issued, elsewhere, failed)
     return [Reason(text.format(notebook, name), MISPLACED) for name in names]
 
 
-def written_answers(notebook: str, slots: list[Slot], *, handed_in: bool) -> list[Written]:
-    found = [_written(notebook, slots, n) for n, slot in enumerate(slots) if slot.by_hand]
+def written_answers(notebook: str, cells: list[RecoveredCell], *, handed_in: bool) -> list[Written]:
+    found = [_written(notebook, cells, n) for n, cell in enumerate(cells) if cell.by_hand]
     return found if handed_in else [answer | {"text": answer["text"] or None} for answer in found]
 
 
-def _written(notebook: str, slots: list[Slot], index: int) -> Written:
-    slot = slots[index]
-    assert slot.issued
-    metadata = slot.issued["metadata"]
+def _written(notebook: str, cells: list[RecoveredCell], index: int) -> Written:
+    cell = cells[index]
+    assert cell.issued
+    metadata = cell.issued["metadata"]
     prompt = metadata.get(OURS, {}).get("prompt", "")
-    order = {id(x): n for n, x in enumerate(slots)}
-    work = sorted((slot, *slot.beside), key=lambda x: order.get(id(x), len(slots)))
-    text = _text(slot, work) or None
-    if slot.role != "written":  # nbgrader's task cell may ask for work that is in no file
-        prompt, text = slot.source, text or ""
+    order = {id(x): n for n, x in enumerate(cells)}
+    work = sorted((cell, *cell.beside), key=lambda x: order.get(id(x), len(cells)))
+    text = _text(cell, work) or None
+    if cell.role != "written":  # nbgrader's task cell may ask for work that is in no file
+        prompt, text = cell.source, text or ""
     return {
         "notebook": notebook,
-        "cell": slot.name,
-        "question": metadata.get(OURS, {}).get("question", slot.name),
+        "cell": cell.name,
+        "question": metadata.get(OURS, {}).get("question", cell.name),
         "prompt": prompt,
         "max_score": float(metadata["nbgrader"]["points"]),
         "text": text,
     }
 
 
-def _text(answer: Slot, work: list[Slot]) -> str:
+def _text(answer: RecoveredCell, work: list[RecoveredCell]) -> str:
     """A digest stands for what is left out, so that a change there still changes the answer."""
     pieces = list(dict.fromkeys(x.cited for x in work if x.work))
     beside = [x for x in pieces if x != answer.work]

@@ -12,9 +12,9 @@ from fractions import Fraction
 from itertools import chain, combinations, islice
 from typing import Any
 
+from grader.authoring.calculation import Calculation, numbers_in, same
 from grader.authoring.checks import AuthorError, Unmet
 from grader.authoring.parts import Mistake, Part, atoms_in
-from grader.authoring.sheet import Sheet, numbers_in, same
 from grader.judge.budget import Budget, RanOut
 
 Basis = frozenset[Part]
@@ -37,8 +37,10 @@ class Bar(Enum):
 class Work:
     """One student's readable answers, each sorted into `right`, `followed` or `slips`."""
 
-    def __init__(self, sheet: Sheet, answers: dict[Part, Any], *, is_one_constant: bool) -> None:
-        self.sheet, self.answers = sheet, answers
+    def __init__(
+        self, calculation: Calculation, answers: dict[Part, Any], *, is_one_constant: bool
+    ) -> None:
+        self.calculation, self.answers = calculation, answers
         self.right: set[Part] = set()
         self.followed: set[Part] = set()
         self.slips: set[Part] = set()
@@ -50,7 +52,9 @@ class Work:
         self._refused: set[Part] = set()  # not carried, but safe to compute with
         self._unusable: set[Part] = set()  # so large that nothing is computed from it
         self._values: dict[tuple[Part, Basis, Mistake | None], Any] = {}
-        self._sheets: dict[tuple[Basis, Mistake | None], Sheet] = {(frozenset(), None): sheet}
+        self._calculations: dict[tuple[Basis, Mistake | None], Calculation] = {
+            (frozenset(), None): calculation
+        }
         for part in answers:
             if self._is_right(part):
                 self.right.add(part)
@@ -76,8 +80,10 @@ class Work:
         return self._above(part) & (self.right | self.followed | self._carried)
 
     def mistakes_reaching(self, part: Part) -> list[Mistake]:
-        names = self.sheet.exercise.sources(part) | {part.name}
-        return [mistake for mistake in self.sheet.exercise.mistakes if mistake.target in names]
+        names = self.calculation.exercise.sources(part) | {part.name}
+        return [
+            mistake for mistake in self.calculation.exercise.mistakes if mistake.target in names
+        ]
 
     def fits(self, part: Part, mistake: Mistake) -> bool:
         """Whether `mistake` gives this answer, by itself or on top of the earlier answers."""
@@ -111,28 +117,28 @@ class Work:
     def _worked_out(self, part: Part, basis: Basis, mistake: Mistake | None) -> Any:
         with suppress(Exception, RanOut):  # the author's code was not written for these values
             if not basis and not self._chosen:
-                return self._sheet(basis, mistake)[part.name]
-            return self._bounded(part, lambda: self._sheet(basis, mistake)[part.name])
+                return self._calculation(basis, mistake)[part.name]
+            return self._bounded(part, lambda: self._calculation(basis, mistake)[part.name])
         return None
 
     def _written(self, part: Part) -> Basis:
         return self._above(part) - self._unusable
 
     def _right_answer(self, part: Part) -> Any:
-        sheet = self._sheet(frozenset())
+        calculation = self._calculation(frozenset())
         if not self._used(part, self._chosen):
-            return sheet[part.name]
-        return self._decided(part, lambda: sheet[part.name])
+            return calculation[part.name]
+        return self._decided(part, lambda: calculation[part.name])
 
     def _is_right(self, part: Part) -> bool:
         answer, right = self.answers[part], self._right_answer(part)
         if rule := part.rule:
-            sheet = self._sheet(frozenset()).having({part.name: answer})
+            calculation = self._calculation(frozenset()).having({part.name: answer})
             try:
                 if answer == right and not self._used(part, self._chosen):
-                    sheet.apply(rule)
+                    calculation.apply(rule)
                 else:
-                    self._decided(part, lambda: sheet.apply(rule))
+                    self._decided(part, lambda: calculation.apply(rule))
             except Unmet as unmet:
                 self.unmet[part] = unmet
         elif same(answer, right, part.tolerance):
@@ -180,7 +186,9 @@ class Work:
     def _is_possible(self, part: Part) -> bool:
         with suppress(Exception, RanOut):  # the author did not foresee such a value
             answer = self.answers[part]
-            return not part.possible or self._bounded(part, lambda: self.sheet.allows(part, answer))
+            return not part.possible or self._bounded(
+                part, lambda: self.calculation.allows(part, answer)
+            )
         return False
 
     def _comes_from_a_mistake(self, part: Part) -> bool:
@@ -197,14 +205,14 @@ class Work:
 
     def _is_trivial(self, part: Part, basis: Basis) -> bool:
         """Whether a 0, a 1 or an empty answer leads straight to one more, or to a mere copy."""
-        nearest = self.sheet.exercise.sources(part, up_to={x.name for x in basis})
+        nearest = self.calculation.exercise.sources(part, up_to={x.name for x in basis})
         idle = [self.answers[x] for x in self._idle & basis if x.name in nearest]
         if not idle:
             return False
         inputs = []
         with suppress(Exception, RanOut):
             inputs = self._bounded(
-                part, lambda: [self._sheet(basis)[x] for x in part.formula.needs]
+                part, lambda: [self._calculation(basis)[x] for x in part.formula.needs]
             )
         at_hand = {0, 1, *(x for x in inputs if isinstance(x, int | Fraction))}
         # A whole number may be a class or a row, which is work to choose even if it is 0 or 1.
@@ -217,9 +225,9 @@ class Work:
     def _passes(self, part: Part, basis: Basis) -> bool:
         if not (rule := part.rule):
             return self.gives(part, basis)
-        sheet = self._sheet(basis).having({part.name: self.answers[part]})
+        calculation = self._calculation(basis).having({part.name: self.answers[part]})
         try:
-            self._bounded(part, lambda: sheet.apply(rule))
+            self._bounded(part, lambda: calculation.apply(rule))
         except (Exception, RanOut):  # unmet, or not written for the student's values
             return False
         return True
@@ -229,7 +237,7 @@ class Work:
         try:
             return Budget(STEPS).run(compute)
         except RanOut:
-            steps = EFFORT * _steps_for(self.sheet, part)
+            steps = EFFORT * _steps_for(self.calculation, part)
             if steps <= STEPS:
                 raise
         return Budget(steps).run(compute)
@@ -260,22 +268,24 @@ class Work:
 
     def _used(self, part: Part, among: Collection[Part]) -> list[Part]:
         """Those of `among` that `part` depends on, in their order."""
-        sources = self.sheet.exercise.sources(part) if among else ()
+        sources = self.calculation.exercise.sources(part) if among else ()
         return [x for x in self.answers if x in among and x.name in sources]
 
-    def _sheet(self, basis: Basis, mistake: Mistake | None = None) -> Sheet:
+    def _calculation(self, basis: Basis, mistake: Mistake | None = None) -> Calculation:
         basis |= self._chosen
-        if (basis, mistake) not in self._sheets:
+        if (basis, mistake) not in self._calculations:
             values = {part.name: self.answers[part] for part in basis}
             if mistake:
-                values.setdefault(mistake.target, self._sheet(basis).miscomputed(mistake))
-            self._sheets[basis, mistake] = self.sheet.having(values)
-        return self._sheets[basis, mistake]
+                values.setdefault(mistake.target, self._calculation(basis).miscomputed(mistake))
+            self._calculations[basis, mistake] = self.calculation.having(values)
+        return self._calculations[basis, mistake]
 
 
-def _steps_for(sheet: Sheet, part: Part) -> int:
+def _steps_for(calculation: Calculation, part: Part) -> int:
     """The steps that it takes to work out the right answer from the givens, and to accept it."""
-    fresh = Sheet(sheet.exercise, {name: sheet[name] for name in sheet.exercise.givens})
+    fresh = Calculation(
+        calculation.exercise, {name: calculation[name] for name in calculation.exercise.givens}
+    )
     ample = 1000 * STEPS
     budget = Budget(ample)
     budget.run(lambda: fresh.apply(part.rule or part.formula))

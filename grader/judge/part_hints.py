@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from grader.authoring.sheet import same
+from grader.authoring.calculation import same
 from grader.student.answers import show
 
 MOST_FAULTS = 3  # a longer list is not read

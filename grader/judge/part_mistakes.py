@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from grader.authoring.calculation import numbers_in, same
 from grader.authoring.parts import Mistake, Part
-from grader.authoring.sheet import numbers_in, same
 from grader.judge.follow_through import Work
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.checks import AuthorError
-from grader.authoring.exercise import Exercise, Text
+from grader.authoring.exercise import Exercise, TextBlock
 from grader.authoring.guessing import FEWEST_PARTS, GUESSWORK
 from grader.authoring.parts import Formula, Part
-from grader.authoring.sheet import Sheet
 from grader.authoring.template import render
 from grader.authoring.vetting import draw, objection
 from grader.judge.parts import mark_parts
@@ -17,23 +17,25 @@ from grader.student.answers import show
 
 def prove_parts(exercise: Exercise, seeds: int) -> None:
     """Raise `AuthorError` at the first promise that does not hold."""
-    sheet = Sheet(exercise, {})
-    if unfair := objection(sheet):
+    calculation = Calculation(exercise, {})
+    if unfair := objection(calculation):
         raise AuthorError(f"the default numbers are unfair: {unfair.reason}", near=unfair.near)
     _prove_no_answer_shown(exercise)
-    _prove_sheet(sheet)
-    _prove_no_guessing(sheet)
+    _prove_variant(calculation)
+    _prove_no_guessing(calculation)
     for seed in range(seeds if exercise.parts else 0):
-        _prove_sheet(Sheet(exercise, decode(encode(draw(exercise, str(seed))))))
+        _prove_variant(Calculation(exercise, decode(encode(draw(exercise, str(seed))))))
 
 
-def typed(sheet: Sheet) -> dict[str, Any]:
+def typed(calculation: Calculation) -> dict[str, Any]:
     """The sheet's answers, as they would come out of a notebook."""
-    variable = sheet.exercise.variable
-    return {variable(part): decode(encode(answer)) for part, answer in sheet.answers().items()}
+    variable = calculation.exercise.variable
+    return {
+        variable(part): decode(encode(answer)) for part, answer in calculation.answers().items()
+    }
 
 
-class _Unsolved(Sheet):
+class _Unsolved(Calculation):
     """What a text for students may name. A step may still be computed from parts."""
 
     def __getitem__(self, name: str) -> Any:
@@ -43,7 +45,7 @@ class _Unsolved(Sheet):
         return super().__getitem__(name)
 
     def apply(self, formula: Formula) -> Any:
-        return Sheet(self.exercise, {}).apply(formula)
+        return Calculation(self.exercise, {}).apply(formula)
 
 
 def _prove_no_answer_shown(exercise: Exercise) -> None:
@@ -52,30 +54,30 @@ def _prove_no_answer_shown(exercise: Exercise) -> None:
     for block in exercise.blocks:
         if isinstance(block, Part):
             block.prompt(unsolved)
-        elif isinstance(block, Text):
+        elif isinstance(block, TextBlock):
             render(block.text, unsolved)
 
 
-def _prove_sheet(sheet: Sheet) -> None:
-    render(sheet.exercise.solution, sheet)
-    for part, answer in sheet.answers().items():
-        if not sheet.allows(part, answer):
+def _prove_variant(calculation: Calculation) -> None:
+    render(calculation.exercise.solution, calculation)
+    for part, answer in calculation.answers().items():
+        if not calculation.allows(part, answer):
             message = f"`possible` is false of {show(answer)}, a right answer to `{part.name}`"
             raise AuthorError(message, near=f"def {part.name}(")
-    for name, mark in mark_parts(sheet, typed(sheet)).items():
+    for name, mark in mark_parts(calculation, typed(calculation)).items():
         if mark["verdict"] != "correct":
             raise AuthorError(f"the right answer to `{name}` is marked wrong: {mark['message']}")
-    for mistake in sheet.exercise.mistakes:
-        marks = mark_parts(sheet, typed(sheet.mistaken(mistake)))
+    for mistake in calculation.exercise.mistakes:
+        marks = mark_parts(calculation, typed(calculation.mistaken(mistake)))
         if mistake.name not in mistakes_in(marks):
             message = f"`{mistake.name}` is not recognised, but taken for {mistakes_in(marks)}"
             raise AuthorError(message, near=mistake.near)
 
 
-def _prove_no_guessing(sheet: Sheet) -> None:
-    if len(sheet.exercise.parts) < FEWEST_PARTS:
+def _prove_no_guessing(calculation: Calculation) -> None:
+    if len(calculation.exercise.parts) < FEWEST_PARTS:
         return
     for constant in (0, 1, 0.5):
-        marks = mark_parts(sheet, dict.fromkeys(typed(sheet), constant))
-        if score_of(marks) > GUESSWORK * sheet.exercise.points:
+        marks = mark_parts(calculation, dict.fromkeys(typed(calculation), constant))
+        if score_of(marks) > GUESSWORK * calculation.exercise.points:
             raise AuthorError(f"answering {constant} everywhere earns {score_of(marks)} points")

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from grader.authoring.calculation import Calculation, numbers_in, with_numbers
 from grader.authoring.parts import Between, Part, PartlyMet, atoms_in
-from grader.authoring.sheet import Sheet, numbers_in, with_numbers
 from grader.judge.follow_through import Bar, Work
 from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
@@ -14,9 +14,9 @@ from grader.sandbox.outcomes import Failure
 from grader.student.answers import Unreadable, brief, is_blank, read, show
 
 
-def mark_parts(sheet: Sheet, values: Mapping[str, Any]) -> dict[str, Mark]:
+def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str, Mark]:
     """`values` holds, by variable, plain data or the failure that kept it from being set."""
-    exercise = sheet.exercise
+    exercise = calculation.exercise
     marks: dict[Part, Mark] = {}
     answers: dict[Part, Any] = {}
     for part in exercise.parts:
@@ -32,12 +32,14 @@ def mark_parts(sheet: Sheet, values: Mapping[str, Any]) -> dict[str, Mark]:
                 marks[part] = marked("unreadable", part.points, str(error))
                 marks[part]["answer"] = brief(value)
     typed = [values[exercise.variable(part)] for part in answers]
-    work = Work(sheet, answers, is_one_constant=_is_one_constant(typed, list(answers.values())))
+    work = Work(
+        calculation, answers, is_one_constant=_is_one_constant(typed, list(answers.values()))
+    )
     for part, answer in answers.items():
         marks[part] = _mark(work, part)
         marks[part]["answer"] = _in_one_form(answer)[:400]
     for part, mark in marks.items():
-        mark["prompt"] = part.prompt(sheet)
+        mark["prompt"] = part.prompt(calculation)
     return {exercise.variable(part): marks[part] for part in exercise.parts}
 
 
@@ -53,7 +55,7 @@ def _mark(work: Work, part: Part) -> Mark:
     if part in work.followed:
         return marked("follow_through", part.points, "Right, given your earlier answer.")
     if source := work.uncarried_source(part):
-        variable = work.sheet.exercise.variable(source)
+        variable = work.calculation.exercise.variable(source)
         message = f"This follows from your {variable}, but {_barred(work, source)}"
         return marked("wrong", part.points, message)
     if mistake := likeliest_mistake(work, part):
@@ -68,7 +70,7 @@ def _mark(work: Work, part: Part) -> Mark:
         return marked("wrong", part.points, unmet.message)
     message = hint(work.answers[part], work.aims(part), part.tolerance)
     if source := work.unusable_source(part):
-        variable = work.sheet.exercise.variable(source)
+        variable = work.calculation.exercise.variable(source)
         message += f" This part builds on your {variable}, but {_barred(work, source)}"
     elif work.has_no_result(part):
         message += " Your earlier answers give no result here, so there is no follow-through."

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.submissions.walking import BadZip, DamagedZip, File, Unreadable, members, walk
+from grader.submissions.walking import BadZip, DamagedZip, File, UnreadableFile, members, walk
 
-__all__ = ["File", "Unreadable", "open_download"]
+__all__ = ["File", "UnreadableFile", "open_download"]
 
 MAX_ENTRIES = 100_000
 MAX_UNPACKED_GB = 50

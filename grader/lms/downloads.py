@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 from filelock import FileLock, Timeout
 
 from grader.errors import GraderError
-from grader.lms.archives import File, Unreadable, open_download
+from grader.lms.archives import File, UnreadableFile, open_download
 from grader.lms.layouts import Download, Expected, Parts, Submission, sort_out
 from grader.lms.origins import Origin, load_origins, save_origins
 from grader.lms.roster import unfit
@@ -189,7 +189,7 @@ class _Run:
         try:
             self._check_place(student, place.current)
             remark = self._write_draft(student, submission)
-        except Unreadable as error:
+        except UnreadableFile as error:
             imported.notices.append(f"{student!r} is not imported: {error}. Add the work by hand.")
             return
         time, latest = self._time(self.draft), self._latest(student, place)
@@ -216,10 +216,10 @@ class _Run:
 
     def _check_place(self, student: str, folder: Path) -> None:
         if problem := unfit(student):
-            raise Unreadable(f"the id {problem}")
+            raise UnreadableFile(f"the id {problem}")
         for above in folder.parents[: len(folder.parts) - len(self.top.parts) - 1]:
             if above.is_symlink() or above.is_file():
-                raise Unreadable(f"{above} is a link or a file, not a folder")
+                raise UnreadableFile(f"{above} is a link or a file, not a folder")
 
     def _time(self, folder: Path) -> datetime | None:
         return time_of(folder, self.clock, self.zone)
@@ -293,7 +293,7 @@ class _Run:
                 with self._create(student, path, file) as copy:
                     copy.writelines(file.chunks())
         if not any(self.draft.iterdir()):
-            raise Unreadable("there is no file to copy")
+            raise UnreadableFile("there is no file to copy")
         if time:
             set_time(self.draft, time)
         elif submission.late or not (

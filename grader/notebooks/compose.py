@@ -7,8 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.exercise import Exercise
-from grader.authoring.sheet import Sheet
 from grader.authoring.source import source_of
 from grader.authoring.template import render
 from grader.errors import GraderError
@@ -16,7 +16,7 @@ from grader.notebooks.cells import OURS, Cell, Notebook, cell, folded, notebook,
 from grader.notebooks.layout import examples_of, question_cells
 
 STAMP = "exact-grader version:"
-VERSION = re.compile(rf"{STAMP} ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
+STAMP_PATTERN = re.compile(rf"{STAMP} ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
 STUDENT_MODULES = ("plain", "answers", "nearness", "selfcheck")
 
 INTRODUCTION = """\
@@ -70,11 +70,11 @@ self_check = self_check()"""
 
 
 @dataclass(frozen=True)
-class Forms:
+class NotebookForms:
     """Each form is made when it is asked for: of a variant, mostly just the release is."""
 
     opening: list[Cell]
-    questions: list[tuple[Sheet, list[Cell]]]
+    questions: list[tuple[Calculation, list[Cell]]]
     closing: list[Cell]
 
     @property
@@ -88,13 +88,19 @@ class Forms:
 
     @property
     def solution(self) -> Notebook:
-        body = [each for sheet, cells in self.questions for each in (*cells, *_worked(sheet))]
+        body = [
+            each
+            for calculation, cells in self.questions
+            for each in (*cells, *_worked(calculation))
+        ]
         return notebook(list(map(_answered, [*self.opening, *body, *self.closing])))
 
 
-def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], code: str) -> Forms:
+def compose(
+    assignment: str, title: str, name: str, calculations: Sequence[Calculation], code: str
+) -> NotebookForms:
     """The notebook `name` with one variant's numbers. `code` says which variant."""
-    exercises = tuple(sheet.exercise for sheet in sheets)
+    exercises = tuple(calculation.exercise for calculation in calculations)
     version = f"{STAMP} {assignment}/{name}/{code}"
     about = [f"# {title}: {name}", INTRODUCTION]
     about += [NUMBERS] * any(exercise.parts for exercise in exercises)
@@ -105,21 +111,24 @@ def compose(assignment: str, title: str, name: str, sheets: Sequence[Sheet], cod
         folded("Run this cell to set up self_check. You need not read it.", tool),
         cell("setup", "setup", f"# {version}\nfrom fractions import Fraction"),
     ]
-    questions = [(sheet, question_cells(sheet, n)) for n, sheet in enumerate(sheets, 1)]
+    questions = [
+        (calculation, question_cells(calculation, n))
+        for n, calculation in enumerate(calculations, 1)
+    ]
     closing = [cell("text", "closing", CLOSING), cell("tool", "still_to_do", "self_check()")]
     _refuse_clashes(name, [*cells, *closing], questions)
-    return Forms(cells, questions, closing)
+    return NotebookForms(cells, questions, closing)
 
 
 def _refuse_clashes(
-    name: str, frame: list[Cell], questions: list[tuple[Sheet, list[Cell]]]
+    name: str, frame: list[Cell], questions: list[tuple[Calculation, list[Cell]]]
 ) -> None:
     """Cells and answers are named after their question, so two names can come out alike."""
     owners = {f"a cell `{x['id']}`": "the notebook itself" for x in frame}
-    for sheet, cells in questions:
-        owner = f"the question `{sheet.exercise.name}`"
+    for calculation, cells in questions:
+        owner = f"the question `{calculation.exercise.name}`"
         answers = [x for each in cells for x in each["metadata"][OURS].get("names", ())]
-        ids = [*(x["id"] for x in cells), f"{sheet.exercise.name}_worked"]
+        ids = [*(x["id"] for x in cells), f"{calculation.exercise.name}_worked"]
         for thing in (*(f"a cell `{x}`" for x in ids), *(f"an answer `{x}`" for x in answers)):
             if owners.setdefault(thing, owner) != owner:
                 raise GraderError(
@@ -128,8 +137,11 @@ def _refuse_clashes(
                 )
 
 
-def _worked(sheet: Sheet) -> list[Cell]:
-    text, name = render(sheet.exercise.solution, sheet), f"{sheet.exercise.name}_worked"
+def _worked(calculation: Calculation) -> list[Cell]:
+    text, name = (
+        render(calculation.exercise.solution, calculation),
+        f"{calculation.exercise.name}_worked",
+    )
     return [cell("text", name, f"### Worked solution\n\n{text}")] if text else []
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from grader.authoring.calculation import Calculation, numbers_in, with_numbers
 from grader.authoring.checks import docstring
-from grader.authoring.exercise import Block, Demo, Essay, Setup, Text
+from grader.authoring.exercise import Block, Demo, Essay, Setup, TextBlock
 from grader.authoring.parts import Part
-from grader.authoring.sheet import Sheet, numbers_in, with_numbers
 from grader.authoring.source import source_of, stub_of
 from grader.authoring.task import Task
 from grader.authoring.template import render
@@ -18,24 +18,32 @@ LARGEST_DENOMINATOR = 10**6  # of a fraction that is worth reading
 
 
 @dataclass(frozen=True)
-class Key:
+class AnswerKey:
     statement: str  # Markdown
     answers: dict[str, str]  # by variable
     worked: str  # Markdown
 
 
-def key_of(sheet: Sheet) -> Key:
+def key_of(calculation: Calculation) -> AnswerKey:
     """What students may see once solutions are released. Rubrics are no part of it."""
-    exercise = sheet.exercise
-    statement = [render(exercise.statement, sheet), *(_asked(x, sheet) for x in exercise.blocks)]
+    exercise = calculation.exercise
+    statement = [
+        render(exercise.statement, calculation),
+        *(_asked(x, calculation) for x in exercise.blocks),
+    ]
     codes = [source_of(task.model, without=provided_names(exercise)) for task in exercise.tasks]
-    worked = [render(exercise.solution, sheet), *map(_as_code, codes)]
-    answers = {exercise.variable(part): _in_both_forms(x) for part, x in sheet.answers().items()}
-    return Key("\n\n".join(statement).strip(), answers, "\n\n".join(worked).strip())
+    worked = [render(exercise.solution, calculation), *map(_as_code, codes)]
+    answers = {
+        exercise.variable(part): _in_both_forms(x) for part, x in calculation.answers().items()
+    }
+    return AnswerKey("\n\n".join(statement).strip(), answers, "\n\n".join(worked).strip())
 
 
-def answers_of(sheet: Sheet) -> dict[str, str]:
-    return {sheet.exercise.variable(part): show(value) for part, value in sheet.answers().items()}
+def answers_of(calculation: Calculation) -> dict[str, str]:
+    return {
+        calculation.exercise.variable(part): show(value)
+        for part, value in calculation.answers().items()
+    }
 
 
 def _in_both_forms(answer: Any) -> str:
@@ -61,22 +69,22 @@ def _rounded(number: Fraction) -> float:
     return round(float(number), 4) if abs(number) >= 1 else float(f"{float(number):.4g}")
 
 
-def _asked(block: Block, sheet: Sheet) -> str:
+def _asked(block: Block, calculation: Calculation) -> str:
     """What the student's notebook said in this block."""
     match block:
-        case Text(text):
-            return render(text, sheet)
+        case TextBlock(text):
+            return render(text, calculation)
         case Setup(code, functions):
             given = source_of(*functions) if functions else ""
-            return _as_code(f"{given}\n\n\n{render(code, sheet)}".strip())
+            return _as_code(f"{given}\n\n\n{render(code, calculation)}".strip())
         case Demo(function):
-            return render(docstring(function), sheet)
+            return render(docstring(function), calculation)
         case Part():
-            return f"**`{sheet.exercise.variable(block)}`**. {block.prompt(sheet)}"
+            return f"**`{calculation.exercise.variable(block)}`**. {block.prompt(calculation)}"
         case Task():
-            return f"{render(block.statement, sheet)}\n\n{_as_code(stub_of(block.model))}"
+            return f"{render(block.statement, calculation)}\n\n{_as_code(stub_of(block.model))}"
         case Essay():
-            return f"**Written answer**. {render(block.prompt, sheet)}"
+            return f"**Written answer**. {render(block.prompt, calculation)}"
 
 
 def _as_code(code: str) -> str:

@@ -10,10 +10,10 @@ from itertools import groupby
 from pprint import pformat
 from typing import Any
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.checks import docstring, parameters
-from grader.authoring.exercise import Block, Demo, Essay, Exercise, Setup, Text
+from grader.authoring.exercise import Block, Demo, Essay, Exercise, Setup, TextBlock
 from grader.authoring.parts import Part
-from grader.authoring.sheet import Sheet
 from grader.authoring.source import enclosed, source_of, stub_of
 from grader.authoring.task import Function, Task
 from grader.authoring.template import render
@@ -29,19 +29,19 @@ LONG_FLOAT = re.compile(r"\d+\.\d{11,}(?:e[+-]\d+)?")
 Piece = tuple[Role, str, dict[str, Any]]
 
 
-def question_cells(sheet: Sheet, number: int) -> list[Cell]:
+def question_cells(calculation: Calculation, number: int) -> list[Cell]:
     """The source cells: they hold the solutions, and each one's stub in its metadata."""
-    exercise, q = sheet.exercise, sheet.exercise.name
+    exercise, q = calculation.exercise, calculation.exercise.name
     total = exercise.points + (exercise.essay.points if exercise.essay else 0)
     heading = f"## {number}. {exercise.title} ({_points(total)})"
     pieces: list[Piece] = [
-        ("text", f"{heading}\n\n{render(exercise.statement, sheet)}".strip(), {})
+        ("text", f"{heading}\n\n{render(exercise.statement, calculation)}".strip(), {})
     ]
     for are_parts, blocks in groupby(exercise.blocks, lambda block: isinstance(block, Part)):
         if are_parts:
-            pieces += _parts([block for block in blocks if isinstance(block, Part)], sheet)
+            pieces += _parts([block for block in blocks if isinstance(block, Part)], calculation)
         else:
-            pieces += [piece for block in blocks for piece in _block(block, sheet)]
+            pieces += [piece for block in blocks for piece in _block(block, calculation)]
     last = max(n for n, piece in enumerate(pieces) if piece[0] == "answer")
     pieces.insert(last + 1, ("check", f'self_check("{q}")', {"points": exercise.points}))
 
@@ -62,14 +62,14 @@ def question_cells(sheet: Sheet, number: int) -> list[Cell]:
     return cells
 
 
-def _parts(parts: list[Part], sheet: Sheet) -> list[Piece]:
-    names = [sheet.exercise.variable(part) for part in parts]
+def _parts(parts: list[Part], calculation: Calculation) -> list[Piece]:
+    names = [calculation.exercise.variable(part) for part in parts]
     asks = [
-        f"**`{name}`** ({_points(part.points)}). {part.prompt(sheet)}"
+        f"**`{name}`** ({_points(part.points)}). {part.prompt(calculation)}"
         for name, part in zip(names, parts, strict=True)
     ]
     stubs = [_stub(n, describe(p.shape)) for n, p in zip(names, parts, strict=True)]
-    code = [f"{n} = {literal(sheet[p.name])}" for n, p in zip(names, parts, strict=True)]
+    code = [f"{n} = {literal(calculation[p.name])}" for n, p in zip(names, parts, strict=True)]
     gap = "\n\n" if any("\n" in stub for stub in stubs) else "\n"
     answer: Piece = ("answer", "\n".join(code), {"stub": gap.join(stubs), "names": names})
     return [("text", "\n\n".join(asks), {}), answer]
@@ -84,38 +84,38 @@ def _stub(name: str, hint: str) -> str:
     )
 
 
-def _block(block: Block, sheet: Sheet) -> Iterator[Piece]:
-    provided = provided_names(sheet.exercise)
+def _block(block: Block, calculation: Calculation) -> Iterator[Piece]:
+    provided = provided_names(calculation.exercise)
     match block:
-        case Text(text):
-            yield "text", render(text, sheet), {}
+        case TextBlock(text):
+            yield "text", render(text, calculation), {}
         case Setup(code, functions):
             lifted = source_of(*functions) if functions else ""
-            yield "setup", f"{lifted}\n\n\n{render(code, sheet)}".strip(), {}
+            yield "setup", f"{lifted}\n\n\n{render(code, calculation)}".strip(), {}
         case Demo(function):
-            yield "text", render(docstring(function), sheet), {}
-            yield "demo", _demo(function, sheet), {}
+            yield "text", render(docstring(function), calculation), {}
+            yield "demo", _demo(function, calculation), {}
         case Task():
-            yield "text", f"{render(block.statement, sheet)}\n\n{_scoring(block)}", {}
+            yield "text", f"{render(block.statement, calculation)}\n\n{_scoring(block)}", {}
             stub = {"stub": stub_of(block.model), "names": [block.name]}
             yield "answer", source_of(block.model, without=provided), stub
         case Essay(prompt, points, rubric, model):
-            ask = render(prompt, sheet)
-            staff = f"**Model answer.** {render(model, sheet)}\n\n"
-            staff += f"**Rubric.**\n\n{render(rubric, sheet)}"
+            ask = render(prompt, calculation)
+            staff = f"**Model answer.** {render(model, calculation)}\n\n"
+            staff += f"**Rubric.**\n\n{render(rubric, calculation)}"
             yield "text", f"**Written answer** ({_points(points)}, marked by staff). {ask}", {}
             yield "text", "*Double-click the next cell, and replace its text with your answer.*", {}
             yield "written", staff, {"points": points, "stub": WRITTEN_STUB, "prompt": ask}
 
 
-def _demo(function: Function, sheet: Sheet) -> str:
+def _demo(function: Function, calculation: Calculation) -> str:
     """Code that leaves no name behind: grading skips it, so no answer may come to rely on one.
 
     The call comes last, so that the notebook shows what it returns.
     """
-    name, givens = function.__name__, sheet.exercise.givens
-    args = [repr(sheet[x]) if x in givens else x for x in parameters(function)]
-    code = enclosed(function, without=provided_names(sheet.exercise))
+    name, givens = function.__name__, calculation.exercise.givens
+    args = [repr(calculation[x]) if x in givens else x for x in parameters(function)]
+    code = enclosed(function, without=provided_names(calculation.exercise))
     return f'{code}\n\n\nglobals().pop("{name}")({", ".join(args)})'
 
 

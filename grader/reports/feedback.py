@@ -12,7 +12,7 @@ from grader.reports.pages import page
 from grader.reports.points import earned, pending, total_so_far
 
 if TYPE_CHECKING:
-    from grader.notebooks.key import Key
+    from grader.notebooks.key import AnswerKey
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Section:
     parts: Mapping[str, Mark] = field(default_factory=dict)
     written: list[Written] = field(default_factory=list)
     entries: dict[str, Entry] = field(default_factory=dict)  # by cell
-    key: "Key | None" = None
+    key: "AnswerKey | None" = None
 
     @property
     def score(self) -> float:
@@ -56,7 +56,7 @@ def feedback_page(
     notebook: str,
     *,
     title: str,
-    keys: "Mapping[str, Key] | None" = None,
+    keys: "Mapping[str, AnswerKey] | None" = None,
     cells: Sequence[Cell] = (),
 ) -> str:
     """`keys`, by question, are given only once the solutions are released.
@@ -95,7 +95,9 @@ def _cause(mark: Mark) -> tuple[str, ...]:
     return mark["verdict"], call.partition("(")[0], why, mark.get("traceback", "")
 
 
-def _sections(standing: AdjustedResult, notebook: str, keys: "Mapping[str, Key]") -> list[Section]:
+def _sections(
+    standing: AdjustedResult, notebook: str, keys: "Mapping[str, AnswerKey]"
+) -> list[Section]:
     sections: dict[str, Section] = {}
     owners: dict[str, Section] = {}  # by cell
     for name, marks in standing.result["questions"].items():

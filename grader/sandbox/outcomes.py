@@ -64,7 +64,7 @@ class Incident:
 
 
 @dataclass(frozen=True)
-class Ran:
+class CellRun:
     """A cell's nbformat outputs, its failures, and its closing expression if that is a number."""
 
     outputs: list[dict[str, Any]]
@@ -76,7 +76,7 @@ class Ran:
 
 
 @dataclass(frozen=True)
-class Names:
+class GlobalNames:
     """The globals that a cell binds or changes, the functions among them, and those it reads."""
 
     bound: frozenset[str]

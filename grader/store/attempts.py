@@ -9,7 +9,7 @@ from typing import Literal
 from grader import files
 from grader.submissions.copies import original_name
 from grader.submissions.gathering import RECEIPTS
-from grader.submissions.walking import Unreadable, walk
+from grader.submissions.walking import UnreadableFile, walk
 
 TIMESTAMP = "timestamp.txt"
 UNDATED = "undated.txt"  # says why nobody knows yet whether, or by how much, the work is late
@@ -94,7 +94,7 @@ def _work(folder: Path) -> list[_File] | None:
                 for chunk in file.chunks():
                     digest.update(chunk)
                 found.append(_File(original_name(name), digest.digest(), name))
-    except (Unreadable, OSError):
+    except (UnreadableFile, OSError):
         return None
     return sorted(found)
 

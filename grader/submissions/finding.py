@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
-from grader.notebooks.compose import VERSION
+from grader.notebooks.compose import STAMP_PATTERN
 from grader.submissions.copies import earlier_names
 from grader.submissions.gathering import RECEIPTS, SubmittedFiles
 from grader.submissions.loose import is_picture_or_scan
 from grader.submissions.mentions import mentions_in
 from grader.submissions.placing import Elsewhere
-from grader.submissions.reading import NotANotebook, Typed, read_cells, text_length
+from grader.submissions.reading import NotANotebook, SubmittedCell, read_cells, text_length
 from grader.submissions.recovery import defines, essence, recover
 
 MAX_LISTED = 20
@@ -25,15 +25,17 @@ CELL_MARKS = ['"cell_type"'.encode(encoding) for encoding in ("utf-8", "utf-16-l
 
 
 @dataclass
-class Submission:
-    notebooks: dict[str, list[Typed]] = field(default_factory=dict)
+class FoundNotebooks:
+    notebooks: dict[str, list[SubmittedCell]] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)  # data and modules beside them
     handed_out: frozenset[str] = frozenset()  # which of those files came from us
     notices: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)  # what a person must decide
+    reasons: list[str] = field(default_factory=list)  # what a person must decide
     # By notebook, what the student added outside it, which may yet answer one of its questions.
     elsewhere: dict[str, Elsewhere] = field(default_factory=dict)
-    strays: list[list[Typed]] = field(default_factory=list)  # notebooks like none that we issued
+    strays: list[list[SubmittedCell]] = field(
+        default_factory=list
+    )  # notebooks like none that we issued
 
     @property
     def content(self) -> str:
@@ -67,20 +69,20 @@ def handout_of(release: SubmittedFiles) -> Handout:
 
 
 def find_notebooks(
-    bundle: SubmittedFiles,
+    submission: SubmittedFiles,
     issued: Mapping[str, list[Cell]],
     chosen: Collection[str] = (),
     handout: Handout | None = None,
-) -> Submission:
+) -> FoundNotebooks:
     """`issued` holds the blank notebooks by name; `chosen` the files that staff have picked."""
-    found = Submission()
-    readable, unreadable = _read(bundle, issued)
-    others = [path for path in bundle.files if path not in readable and path not in RECEIPTS]
-    data = {path: bundle.files[path] for path in others if path not in unreadable}
-    ours = _handed_out(bundle, readable, handout or Handout())
+    found = FoundNotebooks()
+    readable, unreadable = _read(submission, issued)
+    others = [path for path in submission.files if path not in readable and path not in RECEIPTS]
+    data = {path: submission.files[path] for path in others if path not in unreadable}
+    ours = _handed_out(submission, readable, handout or Handout())
     readable = {path: cells for path, cells in readable.items() if path not in ours}
     unreadable = {path: cause for path, cause in unreadable.items() if path not in ours}
-    homes = _homes(readable, issued, found.doubts)
+    homes = _homes(readable, issued, found.reasons)
     taken, complete = {}, True
     unanswered = []  # notebooks with no work, and no cell under which a marker would see a file
     for name, blank in issued.items():
@@ -101,7 +103,7 @@ def find_notebooks(
         found.notebooks[name], work = readable[path], _work(readable[path])
         complete &= bool(worked) and homes[path] == name and file not in unreadable
         if worked and any(_work(readable[other]) != work for other in paths if other != path):
-            found.doubts.append(f"Different files could be {file}: {_listed(paths)}.")
+            found.reasons.append(f"Different files could be {file}: {_listed(paths)}.")
         elif path != file:
             found.notices.append(f"{path} was taken to be {file}.")
 
@@ -113,7 +115,7 @@ def find_notebooks(
     elif complete:
         found.notices += causes + strays
     else:  # the work may be in a file that cannot be read
-        found.doubts += causes
+        found.reasons += causes
         found.notices += strays
     found.notices = found.notices[:MAX_LISTED]
     found.files = _beside(list(taken.values()), data)
@@ -121,12 +123,14 @@ def find_notebooks(
     found.handed_out = frozenset(x for x in given if given[x] is found.files.get(x))
     found.strays = [cells for path, cells in readable.items() if not homes[path]]
 
-    unused = _unused([x for x in (*data, *unreadable) if x not in ours], bundle, found.notebooks)
+    unused = _unused(
+        [x for x in (*data, *unreadable) if x not in ours], submission, found.notebooks
+    )
     documents = [x for x in unused if x in data and not x.endswith(".py")]
     if found.notebooks and unanswered and documents:
-        found.doubts.append(f"The work for {_listed(unanswered)} may be in {_listed(documents)}.")
+        found.reasons.append(f"The work for {_listed(unanswered)} may be in {_listed(documents)}.")
     unshown = [x for x in unused if not is_picture_or_scan(x)]  # `loose` shows the others
-    files = {path: [_as_cell(path, bundle)] for path in unshown[:MAX_LISTED]}
+    files = {path: [_as_cell(path, submission)] for path in unshown[:MAX_LISTED]}
     added = {
         path: _added(cells, issued.get(homes[path] or "", []))
         for path, cells in readable.items()
@@ -138,7 +142,7 @@ def find_notebooks(
     return found
 
 
-def replaced_files(found: Submission, given: Mapping[str, bytes]) -> list[str]:
+def replaced_files(found: FoundNotebooks, given: Mapping[str, bytes]) -> list[str]:
     """A notice for each of the course's files that the student handed in with other content."""
     shared = sorted(found.files.keys() & given.keys() - found.handed_out)
     changed = [x for x in shared if _unix(found.files[x]) != _unix(given[x])]
@@ -149,22 +153,22 @@ def _unix(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n")
 
 
-def carried_version(cells: list[Typed]) -> tuple[str, str, str] | None:
+def stamp_of(cells: list[SubmittedCell]) -> tuple[str, str, str] | None:
     """The assignment, notebook and variant code that a notebook says it was issued as."""
     for cell in cells:
         start = cell.source.find("exact-grader version: ")
-        if start >= 0 and (match := VERSION.match(cell.source, start, start + 1000)):
+        if start >= 0 and (match := STAMP_PATTERN.match(cell.source, start, start + 1000)):
             return match[1], match[2], match[3]
     return None
 
 
 def _read(
-    bundle: SubmittedFiles, issued: Collection[str] = ()
-) -> tuple[dict[str, list[Typed]], dict[str, str]]:
-    readable, unreadable = {}, dict(bundle.left_out)
+    submission: SubmittedFiles, issued: Collection[str] = ()
+) -> tuple[dict[str, list[SubmittedCell]], dict[str, str]]:
+    readable, unreadable = {}, dict(submission.left_out)
     expected = {f"{name}.ipynb" for name in issued}
     cells = text = 0
-    for path, data in bundle.files.items():
+    for path, data in submission.files.items():
         if not _is_notebook(path, data):
             continue
         if path not in expected and (cells >= MAX_OTHER_CELLS or text >= MAX_OTHER_TEXT):
@@ -187,21 +191,25 @@ def _is_notebook(path: str, data: bytes) -> bool:
 
 
 def _handed_out(
-    bundle: SubmittedFiles, readable: Mapping[str, list[Typed]], handout: Handout
+    submission: SubmittedFiles, readable: Mapping[str, list[SubmittedCell]], handout: Handout
 ) -> set[str]:
-    ours = {path for path, _ in handout.left_out & bundle.left_out.items()} - bundle.files.keys()
+    ours = {
+        path for path, _ in handout.left_out & submission.left_out.items()
+    } - submission.files.keys()
     if handout.notebooks:
         ours |= {x for x, cells in readable.items() if _cells_digest(cells) in handout.notebooks}
     if handout.files:
-        rest = bundle.files.keys() - readable.keys()
-        same = {path for path in rest if _digest(bundle.files[path]) in handout.files}
+        rest = submission.files.keys() - readable.keys()
+        same = {path for path in rest if _digest(submission.files[path]) in handout.files}
         within = tuple(f"{path}/" for path in same)
-        ours |= same | {path for path in bundle.left_out if path.startswith(within)}
+        ours |= same | {path for path in submission.left_out if path.startswith(within)}
     return ours
 
 
 def _homes(
-    readable: Mapping[str, list[Typed]], issued: Mapping[str, list[Cell]], doubts: list[str]
+    readable: Mapping[str, list[SubmittedCell]],
+    issued: Mapping[str, list[Cell]],
+    reasons: list[str],
 ) -> dict[str, str | None]:
     """The issued notebook that each file is. A tie is marked as one of them, and staff decide."""
     likeliest = {path: _likeliest(path, cells, issued) for path, cells in readable.items()}
@@ -209,18 +217,20 @@ def _homes(
     for path, names in likeliest.items():
         if len(names) > 1:
             homes[path] = home = min(names, key=lambda name: name in homes.values())
-            if _is_worked(readable[path], issued[home]) and len(doubts) < MAX_LISTED:
+            if _is_worked(readable[path], issued[home]) and len(reasons) < MAX_LISTED:
                 files = " or ".join(f"{name}.ipynb" for name in names)
-                doubts.append(
+                reasons.append(
                     f"{path} could be {files}, and was marked as {home}.ipynb. "
                     "If that is wrong, give the file its name and grade again."
                 )
     return homes
 
 
-def _likeliest(path: str, cells: list[Typed], issued: Mapping[str, list[Cell]]) -> list[str]:
+def _likeliest(
+    path: str, cells: list[SubmittedCell], issued: Mapping[str, list[Cell]]
+) -> list[str]:
     """The issued notebooks that this one is most like: by a strong likeness, name, a weak one."""
-    if (carried := carried_version(cells)) and carried[1] in issued:
+    if (carried := stamp_of(cells)) and carried[1] in issued:
         return [carried[1]]
     ids, texts = {x for cell in cells for x in cell.ids}, {cell.source.strip() for cell in cells}
     ranks = {}
@@ -252,12 +262,12 @@ def _share(wanted: set[str], present: set[str]) -> float:
     return len(wanted & present) / max(len(wanted), 1)
 
 
-def _answers_in(cells: list[Typed], blank: list[Cell]) -> int:
+def _answers_in(cells: list[SubmittedCell], blank: list[Cell]) -> int:
     code = "\n".join(cell.source for cell in cells if cell.kind == "code")
     return sum(defines(code, c) for c in blank if OURS in c["metadata"])
 
 
-def _is_worked(cells: list[Typed], blank: list[Cell]) -> bool:
+def _is_worked(cells: list[SubmittedCell], blank: list[Cell]) -> bool:
     """Whether any cell differs from the blank notebook's, the numbers of a variant aside."""
     given = {grade_id(c) for c in blank if role_of(c) in ("text", "setup", "tool", "demo")}
     texts = {"", *(essence(cell["source"]) for cell in blank)}
@@ -265,52 +275,61 @@ def _is_worked(cells: list[Typed], blank: list[Cell]) -> bool:
     return any(given.isdisjoint(c.ids) for c in changed)
 
 
-def _added(cells: list[Typed], blank: list[Cell]) -> list[Typed]:
+def _added(cells: list[SubmittedCell], blank: list[Cell]) -> list[SubmittedCell]:
     """The student's work that is in none of this notebook's answer cells."""
     answers = _ids([cell for cell in blank if role_of(cell) in FILLED])
     if all(cell.issued_as or not answers.isdisjoint(cell.ids) for cell in cells):
         return []
-    own = [slot for slot in recover(cells, blank)[0] if slot.work and not slot.issued]
-    return [Typed("code" if x.quoted else x.kind, x.work, attachments=x.attachments) for x in own]
+    own = [
+        recovered
+        for recovered in recover(cells, blank)[0]
+        if recovered.work and not recovered.issued
+    ]
+    return [
+        SubmittedCell("code" if x.quoted else x.kind, x.work, attachments=x.attachments)
+        for x in own
+    ]
 
 
-def _absent_from(notebook: list[Typed], work: Elsewhere) -> dict[str, list[Typed]]:
+def _absent_from(notebook: list[SubmittedCell], work: Elsewhere) -> dict[str, list[SubmittedCell]]:
     here = {cell.source for cell in notebook}
     return {path: [x for x in cells if x.source not in here] for path, cells in work.items()}
 
 
 def _unused(
-    paths: list[str], bundle: SubmittedFiles, notebooks: Mapping[str, list[Typed]]
+    paths: list[str], submission: SubmittedFiles, notebooks: Mapping[str, list[SubmittedCell]]
 ) -> list[str]:
     """The files that no code uses, and so were handed in for a person to read."""
     if not paths:
         return []
     code = "\n".join(x.source for cells in notebooks.values() for x in cells if x.kind == "code")
     mentions = mentions_in(code)
-    containers = {str(parent) for path in bundle.files for parent in PurePosixPath(path).parents}
+    containers = {
+        str(parent) for path in submission.files for parent in PurePosixPath(path).parents
+    }
     paths = [path for path in paths if path not in containers]
     return [x for x in paths if not any(map(mentions.include, [x, *earlier_names(x)]))]
 
 
-def _as_cell(path: str, bundle: SubmittedFiles) -> Typed:
-    if path.endswith(".py") and path in bundle.files:
-        return Typed("code", bundle.files[path][:MAX_QUOTED].decode(errors="replace"))
-    return Typed("markdown", UNSHOWN)
+def _as_cell(path: str, submission: SubmittedFiles) -> SubmittedCell:
+    if path.endswith(".py") and path in submission.files:
+        return SubmittedCell("code", submission.files[path][:MAX_QUOTED].decode(errors="replace"))
+    return SubmittedCell("markdown", UNSHOWN)
 
 
 def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()
 
 
-def _cells_digest(cells: list[Typed]) -> bytes:
+def _cells_digest(cells: list[SubmittedCell]) -> bytes:
     return _digest(ascii(_work(cells)).encode())
 
 
-def _work(cells: list[Typed]) -> list[tuple[str, str]]:
+def _work(cells: list[SubmittedCell]) -> list[tuple[str, str]]:
     return [(cell.kind, cell.source.strip()) for cell in cells if cell.source.strip()]
 
 
-def _pasted(cells: list[Typed]) -> list[tuple[str, list[str]]]:
+def _pasted(cells: list[SubmittedCell]) -> list[tuple[str, list[str]]]:
     """Editors break a picture's base 64 into lines in different ways."""
     return [
         (name, sorted("".join(data.split()) for data in forms.values()))

@@ -62,50 +62,50 @@ class SubmittedFiles:
 
 
 def gather(folder: Path) -> SubmittedFiles:
-    bundle = SubmittedFiles()
+    submission = SubmittedFiles()
     if any(map(os.path.islink, (folder, folder.parent))):  # `Path.is_symlink` can raise
-        bundle.left_out[f"{folder.name}/"] = "is a link, and links are not followed"
-        return bundle
+        submission.left_out[f"{folder.name}/"] = "is a link, and links are not followed"
+        return submission
     zips: dict[str, File] = {}
-    for name, file in _files(bundle, folder, ""):
-        with _opening(bundle, name):
+    for name, file in _files(submission, folder, ""):
+        with _opening(submission, name):
             if _is_zip(name, file):
-                bundle.files[name], zips[name] = b"", file  # keeps its place in the digest
+                submission.files[name], zips[name] = b"", file  # keeps its place in the digest
                 with file.open() as stream:
-                    _unpack(bundle, name, stream, MAX_ZIPS - 1)
-            elif bundle.admits(name, file.size):
-                bundle.files[name] = file.read()
+                    _unpack(submission, name, stream, MAX_ZIPS - 1)
+            elif submission.admits(name, file.size):
+                submission.files[name] = file.read()
     for name, file in zips.items():
-        _keep_packed(bundle, name, file)
-    return bundle
+        _keep_packed(submission, name, file)
+    return submission
 
 
 @contextmanager
-def _opening(bundle: SubmittedFiles, name: str) -> Iterator[None]:
+def _opening(submission: SubmittedFiles, name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        bundle.left_out[name] = f"cannot be opened ({error.strerror})"
+        submission.left_out[name] = f"cannot be opened ({error.strerror})"
     except BadFile as error:
-        bundle.left_out[name] = error.cause
+        submission.left_out[name] = error.cause
     except BadZip as cause:
-        bundle.left_out[name] = str(cause)
+        submission.left_out[name] = str(cause)
 
 
-def _files(bundle: SubmittedFiles, folder: Path, prefix: str) -> Iterator[tuple[str, File]]:
+def _files(submission: SubmittedFiles, folder: Path, prefix: str) -> Iterator[tuple[str, File]]:
     listed: list[File | Subfolder] = []
-    with _opening(bundle, prefix or "./"):
+    with _opening(submission, prefix or "./"):
         listed = list(islice(entries(folder), MAX_FILES + 1))
-    if not bundle.has_room(prefix or "./", len(listed)):
+    if not submission.has_room(prefix or "./", len(listed)):
         return
     for entry in sorted(listed, key=lambda x: (isinstance(x, Subfolder), *_first(x.parts[0]))):
         name = prefix + entry.parts[0]
         if isinstance(entry, File):
             yield name, entry
         elif name.count("/") < MAX_DEPTH:
-            yield from _files(bundle, entry.path, f"{name}/")
+            yield from _files(submission, entry.path, f"{name}/")
         else:
-            bundle.left_out[f"{name}/"] = TOO_DEEP
+            submission.left_out[f"{name}/"] = TOO_DEEP
 
 
 def _is_zip(name: str, file: File) -> bool:
@@ -115,34 +115,34 @@ def _is_zip(name: str, file: File) -> bool:
         return stream.read(2) == b"PK"
 
 
-def _unpack(bundle: SubmittedFiles, name: str, stream: IO[bytes], inner_zips: int) -> None:
+def _unpack(submission: SubmittedFiles, name: str, stream: IO[bytes], inner_zips: int) -> None:
     listed = list(islice(members(stream), MAX_FILES + 1))
-    if not bundle.has_room(name, len(listed)):
+    if not submission.has_room(name, len(listed)):
         return
     files = {"/".join(file.parts): file for file in listed}
     for path in sorted(files, key=_first):
         file, inner = files[path], f"{name}/{path}"
-        if not bundle.admits(inner, file.size):
+        if not submission.admits(inner, file.size):
             continue
-        with _opening(bundle, inner):
-            bundle.files[inner] = file.read()
+        with _opening(submission, inner):
+            submission.files[inner] = file.read()
             if not _is_zip(inner, file):
                 continue
             if not inner_zips:
                 raise BadZip("is a zip inside too many other zips")
-            _unpack(bundle, inner, io.BytesIO(bundle.files[inner]), inner_zips - 1)
+            _unpack(submission, inner, io.BytesIO(submission.files[inner]), inner_zips - 1)
 
 
-def _keep_packed(bundle: SubmittedFiles, name: str, file: File) -> None:
+def _keep_packed(submission: SubmittedFiles, name: str, file: File) -> None:
     """Code may open a zip itself. It gets only the room that is left, as it holds ignored files."""
-    if not (excess := bundle.excess(name, file.size)):
-        bundle.size += file.size
-        with _opening(bundle, name):
-            bundle.files[name] = file.read()
+    if not (excess := submission.excess(name, file.size)):
+        submission.size += file.size
+        with _opening(submission, name):
+            submission.files[name] = file.read()
         return
-    del bundle.files[name]
-    if not any(x.startswith(f"{name}/") and ".ipynb" in x.lower() for x in bundle.files):
-        bundle.left_out.setdefault(name, excess)
+    del submission.files[name]
+    if not any(x.startswith(f"{name}/") and ".ipynb" in x.lower() for x in submission.files):
+        submission.left_out.setdefault(name, excess)
 
 
 def _first(name: str) -> tuple[bool, str]:

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from grader.submissions.display.pictures import Pictures
 from grader.submissions.display.prose import Prose
-from grader.submissions.reading import Typed
-from grader.submissions.recovery import Slot
+from grader.submissions.reading import SubmittedCell
+from grader.submissions.recovery import RecoveredCell
 
 SHOWN = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg")
 ONLY_NAMED = (".heic", ".heif", ".avif", ".tif", ".tiff", ".pdf")
@@ -18,26 +18,26 @@ def is_picture_or_scan(path: str) -> bool:
 
 
 def with_loose_pictures(
-    slots: list[Slot],
-    notebooks: Mapping[str, list[Typed]],
+    cells: list[RecoveredCell],
+    notebooks: Mapping[str, list[SubmittedCell]],
     files: Mapping[str, bytes],
     handed_out: Mapping[str, bytes],
-) -> list[Slot]:
+) -> list[RecoveredCell]:
     """They may be what a blank answer lacks, so they are put `beside` each one."""
-    answers = [slot for slot in slots if slot.by_hand]
+    answers = [cell for cell in cells if cell.by_hand]
     if not (answers and (paths := _loose(notebooks, files, handed_out))):
-        return slots
-    loose = Slot("markdown", _listing(paths))
-    blank = [slot for slot in answers if not slot.work]
-    for slot in blank or answers[-1:]:
-        slot.beside.append(loose)
+        return cells
+    loose = RecoveredCell("markdown", _listing(paths))
+    blank = [cell for cell in answers if not cell.work]
+    for cell in blank or answers[-1:]:
+        cell.beside.append(loose)
     above = (blank or answers[-1:])[0]
-    place = next(n for n, slot in enumerate(slots) if slot is above) + 1
-    return [*slots[:place], loose, *slots[place:]]
+    place = next(n for n, cell in enumerate(cells) if cell is above) + 1
+    return [*cells[:place], loose, *cells[place:]]
 
 
 def _loose(
-    notebooks: Mapping[str, list[Typed]],
+    notebooks: Mapping[str, list[SubmittedCell]],
     files: Mapping[str, bytes],
     handed_out: Mapping[str, bytes],
 ) -> list[str]:

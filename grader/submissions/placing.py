@@ -11,10 +11,12 @@ from keyword import iskeyword
 from textwrap import indent
 
 from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
-from grader.submissions.reading import INLINE, Typed
-from grader.submissions.recovery import DEFINITION, IMPORT, Slot, essence
+from grader.submissions.reading import INLINE, SubmittedCell
+from grader.submissions.recovery import DEFINITION, IMPORT, RecoveredCell, essence
 
-Elsewhere = Mapping[str, list[Typed]]  # by file, what the student added outside the notebook
+Elsewhere = Mapping[
+    str, list[SubmittedCell]
+]  # by file, what the student added outside the notebook
 Binding = tuple[str, str]  # a name, and the statement that gives it
 
 TESTS = ("check", "test")
@@ -32,14 +34,14 @@ MAX_POINTED, MAX_EXCERPT = 10, 200
 MAX_COPIED_CELLS, MAX_COPIED_TEXT = 50, 20_000  # from other files; the text of each
 
 
-def place_work(slots: list[Slot], elsewhere: Elsewhere) -> list[str]:
+def place_work(cells: list[RecoveredCell], elsewhere: Elsewhere) -> list[str]:
     """Fill in `beside` of each answer that a person marks, and say where that was needed."""
     outside = _outside(elsewhere)
-    answers = [(n, slot) for n, slot in enumerate(slots) if slot.role == "written"]
-    near = {n: _near(slots, n) for n, _ in answers}
+    answers = [(n, cell) for n, cell in enumerate(cells) if cell.role == "written"]
+    near = {n: _near(cells, n) for n, _ in answers}
     # What fills one blank is accounted for. What follows a whole answer may be the next one.
     used = {id(x) for n, answer in answers if not answer.work for x in near[n]}
-    loose = [x for x in slots if x.work and id(x) not in used and _is_loose(x)] + outside
+    loose = [x for x in cells if x.work and id(x) not in used and _is_loose(x)] + outside
     notices, notes = [], {}
     copied: set[int] = set()
     for n, answer in answers:
@@ -50,7 +52,7 @@ def place_work(slots: list[Slot], elsewhere: Elsewhere) -> list[str]:
             answer.beside = near[n]
         else:
             far = [x for x in loose if _could_be(x, answer)]
-            far += _in_answers_above(slots[:n], answer)
+            far += _in_answers_above(cells[:n], answer)
             answer.beside = near[n] + far
         if far:
             fresh = [x for x in far if x.file and id(x) not in copied]
@@ -61,21 +63,24 @@ def place_work(slots: list[Slot], elsewhere: Elsewhere) -> list[str]:
         elif answer.beside:
             notices.append(f"Work beside the cell {answer.name} was taken as part of that answer.")
     for n in reversed(notes):
-        slots[n + 1 : n + 1] = notes[n]
-    for task in (slot for slot in slots if slot.by_hand and slot.role != "written"):
-        task.beside = [x for x in slots if x.work] + outside
+        cells[n + 1 : n + 1] = notes[n]
+    for task in (cell for cell in cells if cell.by_hand and cell.role != "written"):
+        task.beside = [x for x in cells if x.work] + outside
     return notices
 
 
 def unmarked_answers(
-    slots: list[Slot], issued: list[Cell], elsewhere: Elsewhere, failed: Collection[str]
+    recovered_cells: list[RecoveredCell],
+    issued: list[Cell],
+    elsewhere: Elsewhere,
+    failed: Collection[str],
 ) -> list[str]:
     """The answer cells whose tests are among `failed` and did not see what may be the answer."""
     if not failed:
         return []
-    slots = slots + _outside(elsewhere)
-    given = [_given(slot) for slot in slots]
-    places = {slot.name: n for n, slot in enumerate(slots) if slot.name}
+    recovered_cells = recovered_cells + _outside(elsewhere)
+    given = [_given(recovered) for recovered in recovered_cells]
+    places = {recovered.name: n for n, recovered in enumerate(recovered_cells) if recovered.name}
     found = []
     for n, cell in enumerate(issued):
         name = grade_id(cell) or ""
@@ -83,96 +88,96 @@ def unmarked_answers(
             continue
         if tests := [x for x in _tests(issued[n + 1 :]) if grade_id(x) in failed]:
             first = min(places[grade_id(x) or ""] for x in tests)
-            if _was_missed(slots, given, places[name], first, tests):
+            if _was_missed(recovered_cells, given, places[name], first, tests):
                 found.append(name)
     return found
 
 
 def _was_missed(
-    slots: list[Slot], given: list[set[Binding]], own: int, first: int, tests: list[Cell]
+    cells: list[RecoveredCell], given: list[set[Binding]], own: int, first: int, tests: list[Cell]
 ) -> bool:
     """Whether the student gives the answer, or a name of it, in a way that its test never met.
 
     `own` and `first` are the places of the answer cell and of the first test that it failed.
     """
-    answer = slots[own]
+    answer = cells[own]
     assert answer.issued
     # Our notebooks are read as a whole. An ordinary test sees what ran since the stub did.
-    span = range(len(slots)) if OURS in answer.issued["metadata"] else range(own, first)
+    span = range(len(cells)) if OURS in answer.issued["metadata"] else range(own, first)
     if answer.work and own not in span:
         return True
-    seen = {n for n in span if slots[n].kind == "code" and not slots[n].file}
+    seen = {n for n in span if cells[n].kind == "code" and not cells[n].file}
     met = _bindings(answer.source).union(*(given[n] for n in seen))
     names_met = {name for name, _ in met}
     functions = set(DEFINITION.findall(answer.source))
-    wanted = _wanted(answer, tests, slots) | functions
+    wanted = _wanted(answer, tests, cells) | functions
     attempted = not wanted.isdisjoint(name for n in seen for name, _ in given[n])
-    if not (answer.work or attempted) and _has_text_below(slots, own):
+    if not (answer.work or attempted) and _has_text_below(cells, own):
         return True
     used = set(re.findall(r"\w+", answer.work))
-    for n, slot in enumerate(slots):
+    for n, cell in enumerate(cells):
         # What was typed into a locked cell did not run, and the answer may need it.
-        names = (wanted | used if slot.quoted else wanted) & {name for name, _ in given[n] - met}
-        if answer.work and slot.role in FILLED:  # another answer may well reuse a variable
+        names = (wanted | used if cell.quoted else wanted) & {name for name, _ in given[n] - met}
+        if answer.work and cell.role in FILLED:  # another answer may well reuse a variable
             names -= names_met - functions
-        if answer.work and n < own and slot.kind == "code":  # it ran, and may still hold
+        if answer.work and n < own and cell.kind == "code":  # it ran, and may still hold
             names &= names_met
         if names:
             return True
     return False
 
 
-def _has_text_below(slots: list[Slot], n: int) -> bool:
+def _has_text_below(cells: list[RecoveredCell], n: int) -> bool:
     """Words or a photo in place of code are an answer that only a person can mark."""
-    below = takewhile(lambda slot: not (slot.issued or slot.file), slots[n + 1 :])
-    return any(slot.work and slot.kind != "code" for slot in below)
+    below = takewhile(lambda cell: not (cell.issued or cell.file), cells[n + 1 :])
+    return any(cell.work and cell.kind != "code" for cell in below)
 
 
-def _outside(elsewhere: Elsewhere) -> list[Slot]:
+def _outside(elsewhere: Elsewhere) -> list[RecoveredCell]:
     return [
-        Slot(x.kind, x.source, attachments=x.attachments, file=file)
+        RecoveredCell(x.kind, x.source, attachments=x.attachments, file=file)
         for file, cells in elsewhere.items()
         for x in cells
     ]
 
 
-def _near(slots: list[Slot], n: int) -> list[Slot]:
+def _near(cells: list[RecoveredCell], n: int) -> list[RecoveredCell]:
     """The student's cells right below an answer, and those in or among the prompts above it."""
     start = end = n
-    while start and slots[start - 1].role not in (*FILLED, *TESTS):
+    while start and cells[start - 1].role not in (*FILLED, *TESTS):
         start -= 1
-    while end + 1 < len(slots) and not slots[end + 1].issued:
+    while end + 1 < len(cells) and not cells[end + 1].issued:
         end += 1
-    above = slots[start:n]
-    if any(slot.issued for slot in above):  # what precedes the first prompt is not about it
-        above = list(dropwhile(lambda slot: not slot.issued, above))
-    return [slot for slot in above + slots[n + 1 : end + 1] if slot.work]
+    above = cells[start:n]
+    if any(cell.issued for cell in above):  # what precedes the first prompt is not about it
+        above = list(dropwhile(lambda cell: not cell.issued, above))
+    return [cell for cell in above + cells[n + 1 : end + 1] if cell.work]
 
 
-def _in_answers_above(above: list[Slot], blank: Slot) -> list[Slot]:
+def _in_answers_above(above: list[RecoveredCell], blank: RecoveredCell) -> list[RecoveredCell]:
     """What may answer `blank` in the nearest tested answer above, or a hand-marked one between."""
     found = []
-    for slot in reversed(above):
-        if slot.issued and slot.role in FILLED and slot.kind == "code" and slot.work:
-            lines = BODY.sub("", slot.source).split("\n")
-            added = "\n".join(x for x in lines if x.strip() not in slot.issued["source"])
+    for cell in reversed(above):
+        if cell.issued and cell.role in FILLED and cell.kind == "code" and cell.work:
+            lines = BODY.sub("", cell.source).split("\n")
+            added = "\n".join(x for x in lines if x.strip() not in cell.issued["source"])
             if blank.kind != "code":
                 fits = bool(PHRASE.search("\n".join(x[0] for x in REMARK.finditer(added))))
             else:  # a hand-marked answer needs one such statement for itself
-                fits = len(CALL.findall(added)) > (slot.role == "written")
+                fits = len(CALL.findall(added)) > (cell.role == "written")
             if fits:
-                found.append(Slot("code", added))
-        if slot.role == "answer":
+                found.append(RecoveredCell("code", added))
+        if cell.role == "answer":
             break
     return found[::-1]
 
 
-def _is_loose(slot: Slot) -> bool:
+def _is_loose(cell: RecoveredCell) -> bool:
     """Whether it may be meant for any question."""
-    return not slot.issued or slot.unsure
+    return not cell.issued or cell.unsure
 
 
-def _could_be(piece: Slot, answer: Slot) -> bool:
+def _could_be(piece: RecoveredCell, answer: RecoveredCell) -> bool:
     if piece.kind != "code" and not piece.quoted:
         return not BADGE.fullmatch(piece.work.strip())  # Colab adds that by itself
     code = COMMAND.sub("", IMPORT.sub("", piece.work)).strip()
@@ -191,13 +196,13 @@ def _holds_prose(code: str) -> bool:
     return any(x.isalpha() and not iskeyword(x) and not iskeyword(y.strip(",")) for x, y in pairs)
 
 
-def _pointer(work: list[Slot]) -> Slot:
+def _pointer(work: list[RecoveredCell]) -> RecoveredCell:
     """Formgrader shows no notices, so the notebook itself tells the marker where to look."""
     lines = [f"- {_excerpt(x.cited)}" for x in work[:MAX_POINTED]]
     if more := len(work[MAX_POINTED:]):
         lines.append(f"- and {more} more")
     text = "\n".join([POINTER, "", *lines])
-    return Slot("markdown", text, base=text)
+    return RecoveredCell("markdown", text, base=text)
 
 
 def _excerpt(text: str) -> str:
@@ -205,7 +210,7 @@ def _excerpt(text: str) -> str:
     return f"`{start}` …" if len(text) > MAX_EXCERPT else f"`{start}`"
 
 
-def _copy(piece: Slot) -> Slot:
+def _copy(piece: RecoveredCell) -> RecoveredCell:
     """A cell of another file, which is shown and never run."""
     text, words = piece.source, INLINE.sub("", piece.source)
     if cut := len(words) > MAX_COPIED_TEXT:
@@ -213,7 +218,7 @@ def _copy(piece: Slot) -> Slot:
     if piece.kind == "code":
         text = indent(text, "    ")
     text = "\n\n".join([f"*From* {_excerpt(piece.file)}:", text, *[CUT] * cut])
-    return Slot("markdown", text, attachments=piece.attachments, base=text)
+    return RecoveredCell("markdown", text, attachments=piece.attachments, base=text)
 
 
 def _tests(below: list[Cell]) -> list[Cell]:
@@ -222,24 +227,24 @@ def _tests(below: list[Cell]) -> list[Cell]:
     return [x for x in takewhile(lambda x: role_of(x) != "answer", rest) if role_of(x) in TESTS]
 
 
-def _wanted(answer: Slot, tests: list[Cell], slots: list[Slot]) -> set[str]:
+def _wanted(answer: RecoveredCell, tests: list[Cell], cells: list[RecoveredCell]) -> set[str]:
     """The names that a stub asks for, or else those that its tests use and no other cell gives."""
     stub = answer.issued
     assert stub
     if names := stub["metadata"].get(OURS, {}).get("names") or _bound(stub["source"]):
         return set(names)
     code = "\n".join(x.get("whole") or x["source"] for x in tests)
-    given = (_bound(slot.issued["source"]) for slot in slots if slot.issued)
-    filled = (_bound(slot.source) for slot in slots if slot.role in FILLED and not slot.unsure)
+    given = (_bound(cell.issued["source"]) for cell in cells if cell.issued)
+    filled = (_bound(cell.source) for cell in cells if cell.role in FILLED and not cell.unsure)
     others = set().union(*filled) - _bound(answer.source)
     return set(re.findall(r"\w+", code)).difference(_bound(code), *given, others)
 
 
-def _given(slot: Slot) -> set[Binding]:
+def _given(cell: RecoveredCell) -> set[Binding]:
     """What the student, and not the cell's stub, defines."""
-    if not (bindings := _bindings(slot.work)):
+    if not (bindings := _bindings(cell.work)):
         return bindings
-    asked = _bound(slot.issued["source"] if slot.issued else "")
+    asked = _bound(cell.issued["source"] if cell.issued else "")
     return {binding for binding in bindings if binding[0] not in asked}
 
 

@@ -21,7 +21,7 @@ class NotANotebook(Exception):
 
 
 @dataclass(frozen=True)
-class Typed:
+class SubmittedCell:
     """A cell as it was handed in, without outputs. `ids` are its labels, the most telling first."""
 
     kind: str
@@ -32,7 +32,7 @@ class Typed:
     issued_as: Role | None = None  # its role in some build, if it still matches its own checksum
 
 
-def read_cells(data: bytes) -> list[Typed]:
+def read_cells(data: bytes) -> list[SubmittedCell]:
     if data.count(b"[") + data.count(b"{") + data.count(b",") // 4 > MAX_BRACKETS:
         raise NotANotebook("has too many parts. Clear its outputs and hand it in again")
     try:
@@ -46,19 +46,19 @@ def read_cells(data: bytes) -> list[Typed]:
         raise NotANotebook("is JSON, but not a notebook of format 4")
     if len(cells) > MAX_CELLS:
         raise NotANotebook(f"has more than {MAX_CELLS:,} cells")
-    typed = [_typed(cell, document) for cell in cells]
+    submitted = [_submitted(cell, document) for cell in cells]
     for kind, limit, what in ("code", MAX_CODE, "code"), ("markdown", MAX_TEXT, "text"):
-        if sum(text_length(cell) for cell in typed if cell.kind == kind) > limit:
+        if sum(text_length(cell) for cell in submitted if cell.kind == kind) > limit:
             raise NotANotebook(f"has more than {limit:,} characters of {what}")
-    return typed
+    return submitted
 
 
-def text_length(cell: Typed) -> int:
+def text_length(cell: SubmittedCell) -> int:
     """Without the pictures that are pasted into it."""
     return len(cell.source if cell.kind == "code" else INLINE.sub("", cell.source))
 
 
-def _typed(cell: dict[str, Any], notebook: dict[str, Any]) -> Typed:
+def _submitted(cell: dict[str, Any], notebook: dict[str, Any]) -> SubmittedCell:
     source = cell.get("source") or ""
     lines = source if isinstance(source, list) else [source]
     if not all(isinstance(line, str) for line in lines):
@@ -66,7 +66,7 @@ def _typed(cell: dict[str, Any], notebook: dict[str, Any]) -> Typed:
     text = "".join(lines).replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
     metadata = cell.get("metadata")
     ids = _get(_get(metadata, "nbgrader"), "grade_id"), cell.get("id"), _get(metadata, "id")
-    return Typed(
+    return SubmittedCell(
         "code" if cell.get("cell_type") == "code" else "markdown",
         _encodable(text),
         tuple(name for name in ids if isinstance(name, str)),
@@ -92,11 +92,11 @@ def _attachments(value: Any) -> dict[str, dict[str, str]]:
     return {
         _encodable(name): {
             kind: "".join(data)
-            for kind, data in _items(bundle)
+            for kind, data in _items(forms)
             if isinstance(data, str)
             or (isinstance(data, list) and all(isinstance(line, str) for line in data))
         }
-        for name, bundle in _items(value)
+        for name, forms in _items(value)
     }
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from grader.notebooks.cells import FILLED, OURS, Cell, Role, grade_id, role_of
 from grader.submissions.history import History
-from grader.submissions.reading import Typed
+from grader.submissions.reading import SubmittedCell
 
 IMPORT = re.compile(r"(?m)^(?:import \w.*|from \w[\w.]* import [^(\n]+)$")
 DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+)")
 
 
 @dataclass
-class Slot:
+class RecoveredCell:
     """A cell of the recovered notebook. With no `issued` cell behind it, it is the student's."""
 
     kind: str
@@ -25,7 +25,9 @@ class Slot:
     attachments: dict[str, Any] = field(default_factory=dict)
     outputs: list[dict[str, Any]] = field(default_factory=list)
     history: History = field(default_factory=History)
-    beside: list["Slot"] = field(default_factory=list)  # own cells that may be part of this answer
+    beside: list["RecoveredCell"] = field(
+        default_factory=list
+    )  # own cells that may be part of this answer
     base: str = ""  # the text of ours that a cell of the student's started from
     quoted: bool = False  # code that is shown as text, and not run
     unsure: bool = False  # where it stands leaves open which issued cell it is
@@ -62,38 +64,42 @@ class Slot:
         return f"[{self.file[:200]}]\n{self.work}" if self.file else self.work
 
 
-def recover(typed: list[Typed], issued: list[Cell]) -> tuple[list[Slot], list[str]]:
+def recover(
+    submitted: list[SubmittedCell], issued: list[Cell]
+) -> tuple[list[RecoveredCell], list[str]]:
     """A slot for every issued cell and every cell of the student's, and what was repaired."""
     notices: list[str] = []
-    labels = _labels(typed, issued)
-    claims = _claims(typed, issued, labels, notices)
-    places = {n: _pick(typed, cells, issued[n]) for n, cells in claims.items()}
+    labels = _labels(submitted, issued)
+    claims = _claims(submitted, issued, labels, notices)
+    places = {n: _pick(submitted, cells, issued[n]) for n, cells in claims.items()}
     owner = {place: n for n, place in places.items()}
-    unsure = _displaced(owner) | _contested(typed, issued, owner, labels)
+    unsure = _displaced(owner) | _contested(submitted, issued, owner, labels)
     if [owner[place] for place in sorted(owner)] != sorted(places):
         notices.append("The cells are not in the order issued, and ran as they stand.")
-    before, after = _gaps(issued, places, len(typed))
+    before, after = _gaps(issued, places, len(submitted))
 
-    spare = len(owner) < len(typed)
+    spare = len(owner) < len(submitted)
     texts = {essence(cell["source"]): cell for cell in issued if spare}
 
-    slots = [_restored(cell) for cell in after[-1]]
-    for place, cell in enumerate(typed):
-        slots += map(_restored, before[place])
-        start = len(slots)
+    recovered_cells = [_restored(cell) for cell in after[-1]]
+    for place, cell in enumerate(submitted):
+        recovered_cells += map(_restored, before[place])
+        start = len(recovered_cells)
         if place in owner:
-            slots += _merged(cell, issued[owner[place]], notices)
+            recovered_cells += _merged(cell, issued[owner[place]], notices)
         else:
-            slots += _unclaimed(cell, issued[labels[place]] if place in labels else None, texts)
-        for slot in slots[start:]:
-            slot.history, slot.unsure = cell.history, place in unsure
-        slots += map(_restored, after[place])
-    slots += map(_restored, before[len(typed)])
+            recovered_cells += _unclaimed(
+                cell, issued[labels[place]] if place in labels else None, texts
+            )
+        for recovered in recovered_cells[start:]:
+            recovered.history, recovered.unsure = cell.history, place in unsure
+        recovered_cells += map(_restored, after[place])
+    recovered_cells += map(_restored, before[len(submitted)])
 
     lost = [grade_id(c) for n, c in enumerate(issued) if n not in places and role_of(c) != "text"]
     if names := ", ".join(filter(None, lost)):
         notices.append(f"Missing cells were put back: {names}.")
-    return slots, notices
+    return recovered_cells, notices
 
 
 def same_text(one: str, other: str) -> bool:
@@ -118,11 +124,13 @@ def defines(code: str, issued: Cell) -> bool:
     return any(name in code and re.search(pattern.format(name), code) for name in names)
 
 
-def _labels(typed: list[Typed], issued: list[Cell]) -> dict[int, int]:
+def _labels(submitted: list[SubmittedCell], issued: list[Cell]) -> dict[int, int]:
     """For each typed cell that carries the label of an issued one, which one that is."""
     known = {cell.get("id"): n for n, cell in enumerate(issued)}
     known |= {grade_id(cell): n for n, cell in enumerate(issued)}
-    found = {place: [known[x] for x in cell.ids if x in known] for place, cell in enumerate(typed)}
+    found = {
+        place: [known[x] for x in cell.ids if x in known] for place, cell in enumerate(submitted)
+    }
     return {place: matches[0] for place, matches in found.items() if matches}
 
 
@@ -141,7 +149,10 @@ def _displaced(labels: dict[int, int]) -> set[int]:
 
 
 def _contested(
-    typed: list[Typed], issued: list[Cell], owner: dict[int, int], labels: dict[int, int]
+    submitted: list[SubmittedCell],
+    issued: list[Cell],
+    owner: dict[int, int],
+    labels: dict[int, int],
 ) -> set[int]:
     """The answers without their label that have a spare neighbour, which could as well be them."""
     contested: set[int] = set()
@@ -150,14 +161,14 @@ def _contested(
         n = owner.get(place)
         return n is not None and (labels.get(place) == n or role_of(issued[n]) not in FILLED)
 
-    for known, run in groupby(range(len(typed)), is_known):
+    for known, run in groupby(range(len(submitted)), is_known):
         if not known and not (places := set(run)) <= owner.keys():
             contested |= places & owner.keys()
     return contested
 
 
 def _by_label(
-    typed: list[Typed], issued: list[Cell], labels: dict[int, int], notices: list[str]
+    submitted: list[SubmittedCell], issued: list[Cell], labels: dict[int, int], notices: list[str]
 ) -> dict[int, list[int]]:
     """A pasted cell keeps its label, so a copy that stands elsewhere or gives another question's
     name has no claim to it.
@@ -177,8 +188,8 @@ def _by_label(
             for place in claims[n]
             if place not in displaced
             and (
-                defines(typed[place].source, issued[n])
-                or not any(defines(typed[place].source, other) for other in missing)
+                defines(submitted[place].source, issued[n])
+                or not any(defines(submitted[place].source, other) for other in missing)
             )
         ]
         claims[n] = staying or claims[n]
@@ -186,25 +197,25 @@ def _by_label(
 
 
 def _claims(
-    typed: list[Typed], issued: list[Cell], labels: dict[int, int], notices: list[str]
+    submitted: list[SubmittedCell], issued: list[Cell], labels: dict[int, int], notices: list[str]
 ) -> dict[int, list[int]]:
     """For each issued cell, the typed cells that stand for it: by label, text, name or place."""
-    claims = _by_label(typed, issued, labels, notices)
+    claims = _by_label(submitted, issued, labels, notices)
     labelled, taken = set(claims), {place for places in claims.values() for place in places}
-    loose = [p for p, cell in enumerate(typed) if p not in taken and not cell.issued_as]
+    loose = [p for p, cell in enumerate(submitted) if p not in taken and not cell.issued_as]
 
     unclaimed = [n for n in range(len(issued)) if n not in claims] if loose else []
     texts = {n: essence(issued[n]["source"]) for n in unclaimed}
     alike = Counter(essence(cell["source"]) for cell in issued) if unclaimed else Counter()
     by_text: dict[str, list[int]] = defaultdict(list)
     for place in loose if unclaimed else ():
-        by_text[essence(typed[place].source)].append(place)
+        by_text[essence(submitted[place].source)].append(place)
     free = set(loose)
 
     def claim(n: int, fitting: list[int], anywhere: bool) -> None:
         # Stubs may all read alike, so prefer the first that follows the cells found above.
         above = max((claims[m][-1] for m in claims if m < n), default=-1)
-        below = min((claims[m][0] for m in claims if m > n), default=len(typed))
+        below = min((claims[m][0] for m in claims if m > n), default=len(submitted))
         fitting = [p for p in fitting if p in free]
         if fitting := [p for p in fitting if above < p < below] or fitting * anywhere:
             claims[n].append(fitting[0])
@@ -217,12 +228,16 @@ def _claims(
     for n in sorted(unclaimed, key=lambda n: (role_of(issued[n]) in FILLED, alike[texts[n]] > 1)):
         if n not in stubs or alike[texts[n]] == 1:
             claim(n, by_text[texts[n]], alike[texts[n]] == 1)
-    code = [p for p in reversed(loose) if typed[p].kind == "code"]
+    code = [p for p in reversed(loose) if submitted[p].kind == "code"]
     for n in [n for n in unclaimed if n not in claims and role_of(issued[n]) == "answer"]:
-        claim(n, [p for p in code if defines(typed[p].source, issued[n])], alike[texts[n]] == 1)
+        claim(n, [p for p in code if defines(submitted[p].source, issued[n])], alike[texts[n]] == 1)
     for n in [n for n in stubs if n not in claims]:
         claim(n, code[::-1], False)
-    prose = [p for p in loose if typed[p].kind != "code" and essence(typed[p].source) not in alike]
+    prose = [
+        p
+        for p in loose
+        if submitted[p].kind != "code" and essence(submitted[p].source) not in alike
+    ]
     for n in [n for n in unclaimed if n not in claims and role_of(issued[n]) == "written"]:
         claim(n, prose if issued[n]["cell_type"] != "code" else [], False)
     if any(grade_id(issued[n]) for n in claims.keys() - labelled):
@@ -230,11 +245,11 @@ def _claims(
     return claims
 
 
-def _pick(typed: list[Typed], places: list[int], issued: Cell) -> int:
+def _pick(submitted: list[SubmittedCell], places: list[int], issued: Cell) -> int:
     """Of several cells that claim to be one, the last with work, or the last as issued."""
 
     def rank(place: int) -> tuple[bool, bool, int]:
-        cell = typed[place]
+        cell = submitted[place]
         worked = not same_text(cell.source, issued["source"]) and bool(cell.source.strip())
         return worked == (role_of(issued) in FILLED), cell.kind == issued["cell_type"], place
 
@@ -260,16 +275,20 @@ def _gaps(
     return before, after
 
 
-def _restored(issued: Cell) -> Slot:
-    return Slot(issued["cell_type"], issued["source"], issued, issued.get("attachments", {}))
+def _restored(issued: Cell) -> RecoveredCell:
+    return RecoveredCell(
+        issued["cell_type"], issued["source"], issued, issued.get("attachments", {})
+    )
 
 
-def _own(cell: Typed, base: str = "") -> list[Slot]:
-    slot = Slot(cell.kind, cell.source, None, cell.attachments, base=base)
-    return [slot] if cell.source.strip() else []
+def _own(cell: SubmittedCell, base: str = "") -> list[RecoveredCell]:
+    recovered = RecoveredCell(cell.kind, cell.source, None, cell.attachments, base=base)
+    return [recovered] if cell.source.strip() else []
 
 
-def _unclaimed(cell: Typed, copy_of: Cell | None, texts: dict[str, Cell]) -> list[Slot]:
+def _unclaimed(
+    cell: SubmittedCell, copy_of: Cell | None, texts: dict[str, Cell]
+) -> list[RecoveredCell]:
     """A cell that stands for no issued one. `texts` holds each of those by its essence."""
     if copy_of and same_text(cell.source, copy_of["source"]):
         return []
@@ -286,16 +305,16 @@ def _unclaimed(cell: Typed, copy_of: Cell | None, texts: dict[str, Cell]) -> lis
     return _own(cell, max(given, key=len, default=""))
 
 
-def _earlier(cell: Typed) -> list[Slot]:
+def _earlier(cell: SubmittedCell) -> list[RecoveredCell]:
     """What is kept of a cell from another build: its setup, on which answers may rely."""
     return _own(cell, cell.source) if cell.issued_as == "setup" else []
 
 
-def _merged(cell: Typed, issued: Cell, notices: list[str]) -> list[Slot]:
+def _merged(cell: SubmittedCell, issued: Cell, notices: list[str]) -> list[RecoveredCell]:
     if role_of(issued) in FILLED:
         if (cell.kind, issued["cell_type"]) == ("markdown", "code"):
             notices.append(f"The cell {grade_id(issued)} had become text, and was run as code.")
-        return [Slot(issued["cell_type"], cell.source, issued, cell.attachments)]
+        return [RecoveredCell(issued["cell_type"], cell.source, issued, cell.attachments)]
     if cell.kind == issued["cell_type"] and same_text(cell.source, issued["source"]):
         return [_restored(issued)]
     marks = issued["metadata"].get("nbgrader", {})
@@ -303,7 +322,7 @@ def _merged(cell: Typed, issued: Cell, notices: list[str]) -> list[Slot]:
         return _own(cell, cell.source if cell.issued_as else issued["source"])
     added, generated = _added(cell.source, issued["source"]), OURS in issued["metadata"]
     # nbgrader drops an edit. It may hold imports, or in our notebooks an answer, so those run.
-    imports = Typed("code", "\n".join(IMPORT.findall(added)) if cell.kind == "code" else "")
+    imports = SubmittedCell("code", "\n".join(IMPORT.findall(added)) if cell.kind == "code" else "")
     if cell.issued_as:
         kept = _earlier(cell) if generated else _own(imports, imports.source)
         return [*kept, _restored(issued)]
@@ -313,7 +332,7 @@ def _merged(cell: Typed, issued: Cell, notices: list[str]) -> list[Slot]:
     if generated:
         return [*_own(cell, issued["source"]), _restored(issued)]
     rest = IMPORT.sub("", added).strip("\n")
-    shown = [Slot("markdown", f"````python\n{rest}\n````", quoted=True)] if rest else []
+    shown = [RecoveredCell("markdown", f"````python\n{rest}\n````", quoted=True)] if rest else []
     return [*_own(imports), _restored(issued), *shown]
 
 

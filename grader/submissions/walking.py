@@ -27,11 +27,11 @@ _UTF8_NAME = 0x800
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     """One file cannot be read; the others may be sound."""
 
 
-class BadFile(Unreadable):
+class BadFile(UnreadableFile):
     def __init__(self, file: "File", cause: str) -> None:
         """`cause` completes the sentence "The file ..."."""
         super().__init__(f"{file} {cause}")

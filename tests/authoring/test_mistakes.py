@@ -2,8 +2,8 @@
 
 import pytest
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.loading import blaming, find, load
-from grader.authoring.sheet import Sheet
 from grader.errors import GraderError
 from grader.judge.part_proofs import prove_parts
 from grader.judge.parts import mark_parts
@@ -42,8 +42,8 @@ def proved(root, code):
 
 
 def test_both_forms_give_a_name_and_feedback(tmp_path):
-    sheet = Sheet(proved(tmp_path, QUESTION), {})
-    marks = [mark_parts(sheet, {"loss_mse": answer})["loss_mse"] for answer in (7, "7/6")]
+    calculation = Calculation(proved(tmp_path, QUESTION), {})
+    marks = [mark_parts(calculation, {"loss_mse": answer})["loss_mse"] for answer in (7, "7/6")]
     assert [(mark["mistake"], mark["message"]) for mark in marks] == [
         ("summed", "Divide."),
         ("half_loss", "There is no half."),

@@ -5,8 +5,8 @@ from fractions import Fraction
 import pytest
 
 from grader.authoring import Exercise, between, expect, given
+from grader.authoring.calculation import Calculation
 from grader.authoring.checks import AuthorError
-from grader.authoring.sheet import Sheet
 from grader.judge.part_proofs import prove_parts
 from grader.judge.parts import mark_parts
 
@@ -55,7 +55,7 @@ def power(above: int) -> int:
 
 
 def verdicts(**answers):
-    marks = mark_parts(Sheet(ex, {}), {f"_{name}": x for name, x in answers.items()})
+    marks = mark_parts(Calculation(ex, {}), {f"_{name}": x for name, x in answers.items()})
     return [marks[f"_{name}"]["verdict"] for name in answers]
 
 

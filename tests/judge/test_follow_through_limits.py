@@ -5,13 +5,13 @@ from fractions import Fraction
 import pytest
 
 from grader.authoring import Exercise, between, expect, given
+from grader.authoring.calculation import Calculation
 from grader.authoring.checks import AuthorError
 from grader.authoring.loading import QuestionFile, load
-from grader.authoring.sheet import Sheet
 from grader.errors import GraderError
 from grader.judge import follow_through
 from grader.judge.parts import mark_parts
-from tests.questions.proving import sheet
+from tests.questions.proving import calculation
 
 
 @pytest.fixture(autouse=True)
@@ -56,7 +56,7 @@ def dice(possible=None):
 
 
 def marks(ex, **answers):
-    found = mark_parts(Sheet(ex, {}), {f"_{name}": x for name, x in answers.items()})
+    found = mark_parts(Calculation(ex, {}), {f"_{name}": x for name, x in answers.items()})
     return {name: found[f"_{name}"] for name in answers}
 
 
@@ -137,5 +137,5 @@ def test_a_possible_that_cannot_be_called_is_reported_with_its_line(possible):
     ],
 )
 def test_a_choice_is_put_down_to_a_mistake_only_if_the_written_values_agree(a, b, named):
-    found = mark_parts(sheet("ex2"), {"ex2_gini_a": a, "ex2_gini_b": b, "ex2_better": "B"})
+    found = mark_parts(calculation("ex2"), {"ex2_gini_a": a, "ex2_gini_b": b, "ex2_better": "B"})
     assert found["ex2_better"].get("mistake") == named

@@ -4,7 +4,7 @@ import pytest
 
 from grader.judge.part_hints import hint
 from grader.judge.parts import mark_parts
-from tests.questions.proving import sheet
+from tests.questions.proving import calculation
 
 THIRD, TOLERANCE = F(1, 3), F(1, 2000)
 
@@ -31,13 +31,13 @@ def test_a_hint_names_the_culprit(answer, right, says):
 
 def test_after_a_slip_the_hint_goes_by_the_students_own_values():
     values = {"bias_variance_terms_b": (1, 1, 1), "bias_variance_mse_averaged": 2.14}
-    marks = mark_parts(sheet("bias_variance"), values)
+    marks = mark_parts(calculation("bias_variance"), values)
     assert "Too few digits" in marks["bias_variance_mse_averaged"]["message"]
 
 
 def test_the_numbers_of_an_answer_are_shown_in_one_form():
     def shown(answer):
-        return mark_parts(sheet("ex1"), {"ex1_shares": answer})["ex1_shares"]["answer"]
+        return mark_parts(calculation("ex1"), {"ex1_shares": answer})["ex1_shares"]["answer"]
 
     assert shown((0.5, 0.88)) == "(0.5, 0.88)"
     assert shown(("1/2", "1/3")) == "(1/2, 1/3)"

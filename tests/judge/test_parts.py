@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from grader.authoring import Exercise, between, given
-from grader.authoring.sheet import Sheet
+from grader.authoring.calculation import Calculation
 from grader.judge.parts import mark_parts
 
 ex = Exercise("A leaf", "", ones=given(1), rows=given(3))
@@ -31,7 +31,7 @@ def odds(share: Fraction) -> Fraction:
 odds.mistake("one_over", "It is ten over it.", lambda share: 1 / share)
 
 ex.choice("true", "Which?", right=["x", "y"], wrong={"z": "It is not so."}, points=1)
-SHEET = Sheet(ex, {"true_order": [2, 0, 1]})
+SHEET = Calculation(ex, {"true_order": [2, 0, 1]})
 
 
 def verdicts(share, odds):
@@ -91,7 +91,7 @@ def matching(pairs, answer):
     exercise = Exercise("Pairs", "")
     exercise.match("pairs", "Match.", pairs=pairs, distractors=["spare"], points=3)
     order = list(range(len(set(pairs.values())) + 1))
-    return mark_parts(Sheet(exercise, {"pairs_order": order}), {"_pairs": answer})["_pairs"]
+    return mark_parts(Calculation(exercise, {"pairs_order": order}), {"_pairs": answer})["_pairs"]
 
 
 @pytest.mark.parametrize(

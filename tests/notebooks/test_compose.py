@@ -6,15 +6,15 @@ import nbformat
 import pytest
 from nbgrader.utils import compute_checksum
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.loading import QuestionFile, bank, load
-from grader.authoring.sheet import Sheet
 from grader.notebooks.cells import OURS, dumps, role_of
 from grader.notebooks.compose import compose
 from grader.notebooks.layout import WIDTH, examples_of, provided_names
 from grader.sandbox.wire import decode
 from grader.student.nearness import near
 from grader.student.plain import plain
-from tests.questions.proving import question, sheet
+from tests.questions.proving import calculation, question
 
 QUESTION = '''
 from math import inf
@@ -73,12 +73,12 @@ ex.worked("It is <<total>>, by HIDDEN.")
 def own(hidden):
     code = QUESTION.replace("HIDDEN", str(hidden)).encode()
     exercise = load(QuestionFile("sums", f"sums{hidden}.py", code))
-    return compose("course", "Course", "sheet", [Sheet(exercise, {})], "shared")
+    return compose("course", "Course", "sheet", [Calculation(exercise, {})], "shared")
 
 
 @pytest.fixture(scope="module")
 def whole_bank():
-    return compose("course", "Course", "sheet", [sheet(name) for name in bank()], "shared")
+    return compose("course", "Course", "sheet", [calculation(name) for name in bank()], "shared")
 
 
 def sources(notebook, *roles):
@@ -145,7 +145,7 @@ def test_hints_in_stubs_fit_on_the_screen(whole_bank):
 def test_every_example_can_be_pasted_into_a_cell():
     for name in bank():
         for task in (task for task in question(name).tasks if task.examples):
-            release = compose("course", "Course", "sheet", [sheet(name)], "shared").release
+            release = compose("course", "Course", "sheet", [calculation(name)], "shared").release
             text = "\n".join(sources(release, "text"))
             [code] = re.findall(rf"For example:\n\n```python\n({task.name}\(.*?)```", text, re.S)
             calls = [eval(ast.unparse(x), {task.name: task.model}) for x in ast.parse(code).body]

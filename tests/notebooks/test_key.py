@@ -3,8 +3,8 @@ import re
 import pytest
 
 from grader.authoring import loading
-from grader.authoring.exercise import Text
-from grader.authoring.sheet import Sheet
+from grader.authoring.calculation import Calculation
+from grader.authoring.exercise import TextBlock
 from grader.authoring.template import render
 from grader.notebooks.cells import released, role_of
 from grader.notebooks.key import key_of
@@ -13,22 +13,24 @@ from grader.reports.typesetting import typeset
 
 
 @pytest.fixture(params=loading.bank())
-def sheet(request):
-    return Sheet(loading.load(loading.find(request.param)), {})
+def calculation(request):
+    return Calculation(loading.load(loading.find(request.param)), {})
 
 
-def test_the_statement_has_every_text_and_picture_of_the_question(sheet):
-    exercise, statement = sheet.exercise, key_of(sheet).statement
+def test_the_statement_has_every_text_and_picture_of_the_question(calculation):
+    exercise, statement = calculation.exercise, key_of(calculation).statement
     texts = [exercise.statement, *(task.statement for task in exercise.tasks)]
-    texts += [block.text for block in exercise.blocks if isinstance(block, Text)]
-    assert all(render(text, sheet) in statement for text in texts)
-    issued = "".join(x["source"] for x in question_cells(sheet, 1) if role_of(x) == "text")
+    texts += [block.text for block in exercise.blocks if isinstance(block, TextBlock)]
+    assert all(render(text, calculation) in statement for text in texts)
+    issued = "".join(x["source"] for x in question_cells(calculation, 1) if role_of(x) == "text")
     assert typeset(statement).count("<img ") == issued.count("](data:image/")
 
 
-def test_the_statement_says_nothing_that_the_handed_out_notebook_did_not(sheet):
-    handed_out = "\n".join(released(cell)["source"] for cell in question_cells(sheet, 1))
-    unlabelled = re.sub(r"(?m)^(```python|```|\*\*[\w` ]+\*\*\. )", "", key_of(sheet).statement)
+def test_the_statement_says_nothing_that_the_handed_out_notebook_did_not(calculation):
+    handed_out = "\n".join(released(cell)["source"] for cell in question_cells(calculation, 1))
+    unlabelled = re.sub(
+        r"(?m)^(```python|```|\*\*[\w` ]+\*\*\. )", "", key_of(calculation).statement
+    )
     assert [line for line in unlabelled.splitlines() if line not in handed_out] == []
 
 
@@ -44,5 +46,5 @@ def test_the_statement_says_nothing_that_the_handed_out_notebook_did_not(sheet):
     ],
 )
 def test_an_exact_answer_is_given_in_fractions_and_in_decimals(name, variable, shown):
-    key = key_of(Sheet(loading.load(loading.find(name)), {}))
+    key = key_of(Calculation(loading.load(loading.find(name)), {}))
     assert key.answers[f"{name}_{variable}"] == shown

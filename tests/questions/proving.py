@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.loading import find, load
-from grader.authoring.sheet import Sheet
 from grader.authoring.vetting import draw
 from grader.judge.bundled import bundled
 from grader.judge.cases import select_cases
@@ -16,14 +16,14 @@ def question(name):
     return load(find(name))
 
 
-def sheet(name, seed=None):
+def calculation(name, seed=None):
     """The question worked through for the default numbers, or for a variant's."""
     exercise = question(name)
-    return Sheet(exercise, {} if seed is None else draw(exercise, str(seed)))
+    return Calculation(exercise, {} if seed is None else draw(exercise, str(seed)))
 
 
 def verdicts(name, seed=None, **values):
-    return {k: mark["verdict"] for k, mark in mark_parts(sheet(name, seed), values).items()}
+    return {k: mark["verdict"] for k, mark in mark_parts(calculation(name, seed), values).items()}
 
 
 @cache

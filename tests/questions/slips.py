@@ -8,9 +8,9 @@ from grader.student.answers import read
 from grader.student.plain import plain
 
 
-def worked_out(sheet, own, mistake=None):
+def worked_out(calculation, own, mistake=None):
     """A function from a name to its value, for somebody who has the values `own`."""
-    exercise = sheet.exercise
+    exercise = calculation.exercise
     affected = {*own, mistake and mistake.target}
     for step in exercise.steps.values():
         if affected.intersection(step.formula.needs):
@@ -21,10 +21,12 @@ def worked_out(sheet, own, mistake=None):
         if name in own:
             return own[name]
         if name not in affected:
-            return sheet[name]
+            return calculation[name]
         step = exercise.steps[name]
         if mistake and name == mistake.target:
-            result = mistake.formula.function(*map(worked_out(sheet, own), mistake.formula.needs))
+            result = mistake.formula.function(
+                *map(worked_out(calculation, own), mistake.formula.needs)
+            )
         else:
             result = step.formula.function(*map(value, step.formula.needs))
         return read(step.shape, plain(result)) if isinstance(step, Part) else result

@@ -8,7 +8,7 @@ from grader.notebooks.cells import role_of
 from grader.notebooks.layout import question_cells
 from grader.student.plain import plain
 from tests.questions import test_ex7 as ex7
-from tests.questions.proving import question, sheet
+from tests.questions.proving import calculation, question
 
 TASKS = {task.name: task for task in question("ex7").tasks}
 
@@ -55,7 +55,7 @@ def test_a_slip_in_the_form_is_named(function, code, said):
 
 def test_the_notebook_has_a_score_that_gives_what_the_self_checks_does():
     notebook = {}
-    [setup] = [cell for cell in question_cells(sheet("ex7"), 7) if role_of(cell) == "setup"]
+    [setup] = [cell for cell in question_cells(calculation("ex7"), 7) if role_of(cell) == "setup"]
     exec(setup["source"], notebook)
 
     def tune(score, settings, n):

@@ -8,39 +8,39 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingRegressor, VotingClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from tests.questions.proving import question, sheet
+from tests.questions.proving import calculation, question
 
 
 def solution(name):
     return question(name).tasks[0].model
 
 
-def sheets(name, seeds):
-    return [sheet(name, seed) for seed in (None, *seeds)]
+def calculations(name, seeds):
+    return [calculation(name, seed) for seed in (None, *seeds)]
 
 
 def test_majorities_have_the_published_accuracies():
-    answers = sheet("voters")
+    answers = calculation("voters")
     got = [round(float(chance), 3) for chance in (answers["five"], *answers["many"])]
     assert got == [0.683, 0.753, 0.846, 0.979]
 
 
 def test_majorities_are_binomial_tails(seeds):
-    for answers in sheets("voters", seeds):
+    for answers in calculations("voters", seeds):
         sizes, p = np.array([5, *answers["crowds"]]), float(answers["accuracy"])
         assert [answers["five"], *answers["many"]] == pytest.approx(binom.sf(sizes // 2, sizes, p))
         assert answers["poor_five"] == pytest.approx(binom.sf(2, 5, float(answers["poor"])))
 
 
 def test_omission_agrees_with_a_count_of_all_bootstraps():
-    answers, bootstraps = sheet("omission"), list(map(set, product(range(6), repeat=6)))
+    answers, bootstraps = calculation("omission"), list(map(set, product(range(6), repeat=6)))
     assert answers["omitted"] == pytest.approx(np.mean([0 not in rows for rows in bootstraps]))
     assert answers["distinct"] == pytest.approx(np.mean(list(map(len, bootstraps))))
     assert answers["needed"] == 12
 
 
 def test_the_trees_needed_are_the_fewest_that_reach_the_target(seeds):
-    for answers in sheets("omission", seeds):
+    for answers in calculations("omission", seeds):
         counts = [answers["trees"], answers["needed"] - 1, answers["needed"]]
         covered, short, enough = binom.sf(0, counts, float(answers["omitted"]))
         assert answers["covered"] == pytest.approx(covered)
@@ -48,7 +48,7 @@ def test_the_trees_needed_are_the_fewest_that_reach_the_target(seeds):
 
 
 def test_the_published_probabilities_vote_0_and_average_to_1():
-    answers = sheet("soft_voting")
+    answers = calculation("soft_voting")
     assert (answers["hard"], answers["soft"]) == ((Fraction(1, 3), 0), (Fraction(66, 100), 1))
 
 
@@ -62,7 +62,7 @@ class Says(DummyClassifier):
 
 
 def test_votes_are_scikit_learns(seeds):
-    for answers in sheets("soft_voting", seeds):
+    for answers in calculations("soft_voting", seeds):
         models = [(str(n), Says(int(100 * p))) for n, p in enumerate(answers["probabilities"])]
         kinds = {"hard": None, "soft": None, "weighted": answers["weights"]}
         for part, weights in kinds.items():
@@ -80,7 +80,7 @@ def root_score(X, y):
 
 
 def test_the_forests_and_extra_trees_scores_are_scikit_learns(seeds):
-    for answers in sheets("forest_split", seeds):
+    for answers in calculations("forest_split", seeds):
         X, y = np.transpose(answers["columns"]), np.array(answers["labels"])
         rows, offered = np.subtract(answers["bootstrap"], 1), np.subtract(answers["offered"], 1)
         feature, threshold = answers["root"]

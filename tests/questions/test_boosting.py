@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss
 from grader.authoring import apart, clear_lowest
 from grader.judge.parts import mark_parts
 from grader.reference import boosting, impurity, splits, stopping
-from tests.questions.proving import question, sheet
+from tests.questions.proving import calculation, question
 
 LINE = list(zip(range(1, 7), [0, 0, 2, 2, 4, 4], strict=True))
 
@@ -71,7 +71,7 @@ def test_the_validation_curve_is_scikit_learns(seeds):
 
 
 def test_the_binary_step_has_the_published_values():
-    answers = sheet("newton_step")
+    answers = calculation("newton_step")
     assert answers["threshold"] == 2.5
     assert (answers["mean_leaves"], answers["newton_leaves"]) == ((-0.5, 0.25), (-2, 1))
     assert answers["probabilities"] == pytest.approx((0.450166, 0.524979), abs=5e-7)
@@ -81,7 +81,7 @@ def test_the_binary_step_has_the_published_values():
 
 def test_the_newton_step_is_scikit_learns(seeds):
     X = np.c_[1:7]
-    for answers in (sheet("newton_step", seed) for seed in (None, *seeds)):
+    for answers in (calculation("newton_step", seed) for seed in (None, *seeds)):
         rate, y = float(answers["rate"]), answers["labels"]
         model = GradientBoostingClassifier(
             n_estimators=1, learning_rate=rate, max_depth=1, min_samples_leaf=2
@@ -95,5 +95,5 @@ def test_the_newton_step_is_scikit_learns(seeds):
 
 def test_the_other_tied_threshold_is_charged_once():
     values = {"newton_step_threshold": 4.5, "newton_step_mean_leaves": (-0.25, 0.5)}
-    marks = mark_parts(sheet("newton_step"), values)
+    marks = mark_parts(calculation("newton_step"), values)
     assert [marks[name]["verdict"] for name in values] == ["mistake", "follow_through"]

@@ -7,7 +7,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from grader.reference import nested, pruning, trees
-from tests.questions.proving import question, sheet
+from tests.questions.proving import calculation, question
 
 GRID = list(product(range(1, 5), repeat=2))
 GRID_LABELS = [int(point not in [(1, 1), (1, 2)]) for point in GRID]
@@ -113,7 +113,7 @@ def test_pruning_follows_scikit_learns_path(seeds):
 
 
 def test_bias_variance_and_noise_add_up_to_the_published_3():
-    answers = sheet("bias_variance")
+    answers = calculation("bias_variance")
     assert (answers["terms_a"], answers["mse_a"]) == ((1, 1, 1), 3)
     assert answers["terms_b"] == (9, Fraction(14, 3), 4)
 
@@ -126,6 +126,6 @@ def test_expected_errors_are_the_means_over_all_outcomes(seeds):
         truth, noise = answers[f"truth_{at}"], answers[f"noise_{at}"]
         return np.mean([(truth + sign * noise - fits / trees) ** 2 for sign in (-1, 1)])
 
-    for answers in (sheet("bias_variance", seed) for seed in (None, *seeds)):
+    for answers in (calculation("bias_variance", seed) for seed in (None, *seeds)):
         assert answers["mse_a"] == pytest.approx(error(answers, "a", 1))
         assert answers["mse_averaged"] == pytest.approx(error(answers, "b", answers["trees"]))

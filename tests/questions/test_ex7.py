@@ -16,7 +16,7 @@ from sklearn.model_selection import (
 )
 from sklearn.preprocessing import TargetEncoder
 
-from tests.questions.proving import marks, sheet, verdicts
+from tests.questions.proving import calculation, marks, verdicts
 
 
 @pytest.fixture(autouse=True)
@@ -516,7 +516,7 @@ def test_a_leak_in_the_search_is_told_with_its_problem_and_a_way_to_find_it():
 def test_the_repair_for_random_folds_follows_the_scenario(seeds):
     met = set()
     for seed in seeds:
-        variant = sheet("ex7", seed)
+        variant = calculation("ex7", seed)
         prompt = variant.exercise.parts[0].prompt(variant)
         repair = "Validate on later" if variant["timed"] else f"Keep each {variant['unit']}"
         assert f"**{variant['repairs'][2]}.** {repair}" in prompt

@@ -9,7 +9,7 @@ from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, TimeSe
 
 from grader.reports.pages import abridged
 from grader.student.plain import plain
-from tests.questions.proving import marks, question, sheet, verdicts
+from tests.questions.proving import calculation, marks, question, verdicts
 
 INPUTS = ["price", "channel", "region"]
 
@@ -298,7 +298,7 @@ def test_each_question_has_its_own_split():
 def test_the_metric_and_the_plan_follow_the_scenario(seeds):
     ranking, proper = {"roc_auc", "average_precision"}, {"neg_log_loss", "neg_brier_score"}
     for seed in seeds[:5]:
-        variant = sheet("ex8", seed)
+        variant = calculation("ex8", seed)
         wanted = ranking if variant["purpose"] == "ranking" else proper
         assert accepted("metric", {"accuracy", *ranking, *proper}, seed) == wanted
         plans = list(product(range(2, 8), repeat=2))

@@ -3,7 +3,7 @@
 import pytest
 
 from grader.judge.parts import mark_parts
-from tests.questions.proving import sheet, verdicts
+from tests.questions.proving import calculation, verdicts
 
 DEFAULTS = {
     "ex1": {
@@ -62,8 +62,8 @@ def test_the_default_answers_are_correct(name):
 
 
 def test_the_variance_is_half_of_the_four_points_of_ex4():
-    assert sheet("ex4").exercise.points == 4
-    assert share_earned(sheet("ex4"), {"variance": 1.76}) == 0.5
+    assert calculation("ex4").exercise.points == 4
+    assert share_earned(calculation("ex4"), {"variance": 1.76}) == 0.5
 
 
 @pytest.mark.parametrize(
@@ -98,12 +98,12 @@ def test_the_variance_is_half_of_the_four_points_of_ex4():
     ],
 )
 def test_a_mistake_is_named(variable, answer, mistake):
-    marks = mark_parts(sheet(variable[:3]), {variable: answer})
+    marks = mark_parts(calculation(variable[:3]), {variable: answer})
     assert (marks[variable]["score"], marks[variable].get("mistake")) == (0, mistake)
 
 
 def test_the_tie_rule_is_blamed_when_the_share_was_right():
-    marks = mark_parts(sheet("ex1"), {"ex1_stump_share": 0.5, "ex1_stump_class": 1})
+    marks = mark_parts(calculation("ex1"), {"ex1_stump_share": 0.5, "ex1_stump_class": 1})
     assert marks["ex1_stump_class"]["mistake"] == "tie_to_class_1"
 
 
@@ -147,7 +147,7 @@ def test_an_accepted_inexact_value_does_not_excuse_a_wrong_rule():
 
 
 def test_the_runner_up_threshold_costs_one_point(seeds):
-    for worked in (sheet("ex6", seed) for seed in seeds[:5]):
+    for worked in (calculation("ex6", seed) for seed in seeds[:5]):
         runner_up = sorted(worked["trials"][0], key=lambda split: split.score)[1].threshold
         own = worked.having({"threshold": runner_up}).answers()
         assert share_earned(worked, {part.name: x for part, x in own.items()}) == 7 / 8
@@ -162,7 +162,7 @@ def test_the_better_split_follows_from_the_students_own_two_values():
 def test_a_student_whose_residuals_are_right_is_not_told_to_flip_their_sign():
     def named(residuals):
         values = {"ex6_residuals": residuals, "ex6_pseudo_residual": -0.8}
-        return mark_parts(sheet("ex6"), values)["ex6_pseudo_residual"].get("mistake")
+        return mark_parts(calculation("ex6"), values)["ex6_pseudo_residual"].get("mistake")
 
     right = DEFAULTS["ex6"]["residuals"]
     assert named(right) is named((*right[:5], 1.7)) is None
@@ -175,7 +175,7 @@ def test_a_mistake_is_named_although_a_later_answer_makes_up_for_it():
 
 
 def test_residuals_that_leave_nothing_to_split_are_not_carried():
-    first = sheet("ex6")["first"].predictions
+    first = calculation("ex6")["first"].predictions
     assert set(marked("ex6", residuals=(0,) * 6, threshold=2.5, predictions=first)) <= {
         "wrong",
         "mistake",
@@ -186,7 +186,7 @@ def test_residuals_that_leave_nothing_to_split_are_not_carried():
 def test_variants_are_plentiful(name, seeds):
     wanted, seen = 5 * len(seeds), set()  # 1,000 with --thorough
     for seed in range(2 * wanted):
-        worked = sheet(name, seed)
+        worked = calculation(name, seed)
         seen.add(tuple(worked[x] for x in worked.exercise.givens if not x.endswith("_order")))
         if len(seen) == wanted:
             break

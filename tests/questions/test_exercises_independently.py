@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from grader.judge.parts import mark_parts
 from grader.notebooks.layout import question_cells
 from grader.student.plain import plain
-from tests.questions.proving import sheet
+from tests.questions.proving import calculation
 
 NUMBER = r"-?\d+(?:[./]\d+)?"
 
@@ -182,7 +182,7 @@ def solve_ex6(text):
 def test_solving_the_statement_gives_the_answers(solve, seeds):
     name = solve.__name__.removeprefix("solve_")
     for seed in (None, *seeds):
-        worked = sheet(name, seed)
+        worked = calculation(name, seed)
         cells = [cell for cell in question_cells(worked, 1) if cell["cell_type"] == "markdown"]
         text = " ".join(word for cell in cells for word in cell["source"].split())
         answers = solve(re.sub(r"\(data:.*?\)", "", text))

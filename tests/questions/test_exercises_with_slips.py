@@ -15,10 +15,10 @@ import pytest
 from grader.authoring.loading import bank
 from grader.judge.parts import mark_parts
 from grader.judge.results import mistakes_in, score_of
-from tests.questions.proving import question, sheet
+from tests.questions.proving import calculation, question
 from tests.questions.slips import close, flat, rounded, slips, worked_out
 
-variant = cache(sheet)
+variant = cache(calculation)
 
 NO_RESULT = (ArithmeticError, LookupError, ValueError)
 WITH_PARTS = [name for name in bank() if question(name).parts]

@@ -7,7 +7,7 @@ import pytest
 import xgboost
 
 from tests.questions.panels.histogram_split import last_tie_wins
-from tests.questions.proving import marks, question, sheet
+from tests.questions.proving import calculation, marks, question
 
 TASKS = "leaf_weight split_gain sparse_split histogram histogram_split ordered_statistics"
 ANSWERS = {
@@ -24,13 +24,13 @@ ANSWERS = {
 }
 
 
-def sheets(name, seeds):
-    return [sheet(name, seed) for seed in (None, *seeds)]
+def calculations(name, seeds):
+    return [calculation(name, seed) for seed in (None, *seeds)]
 
 
 @pytest.mark.parametrize("name", ANSWERS)
 def test_the_default_answers(name):
-    assert {part: sheet(name)[part] for part in ANSWERS[name]} == ANSWERS[name]
+    assert {part: calculation(name)[part] for part in ANSWERS[name]} == ANSWERS[name]
 
 
 @pytest.mark.parametrize("name", TASKS.split())
@@ -50,14 +50,14 @@ def test_either_of_two_tied_cuts_is_accepted():
 
 
 def test_the_goss_estimate_averages_to_the_true_sum(seeds):
-    for s in sheets("goss", seeds):
+    for s in calculations("goss", seeds):
         draws = list(combinations(set(range(1, 11)) - s["kept"], s["other"]))
         estimates = [s.having({"drawn": set(rows)})["estimate"] for rows in draws]
         assert sum(estimates) / len(draws) == s["average"]
 
 
 def test_every_member_can_be_read_back_from_its_bundle(seeds):
-    for s in sheets("bundling", seeds):
+    for s in calculations("bundling", seeds):
         columns = [s["columns"][name] for name in sorted(s["members"])]
         meanings = [(j, x) for j, column in enumerate(columns) for x in range(1, max(column) + 1)]
         for row, number in enumerate(s["merged"]):
@@ -66,7 +66,7 @@ def test_every_member_can_be_read_back_from_its_bundle(seeds):
 
 
 def test_leaf_wise_order_agrees_with_a_search_over_numbered_nodes(seeds):
-    for s in sheets("leafwise", seeds):
+    for s in calculations("leafwise", seeds):
         gains, split = dict(enumerate(s["numbers"], 1)), []
         for _ in range(5):
             ready = [n for n in gains if n not in split and (n == 1 or n // 2 in split)]
@@ -76,7 +76,7 @@ def test_leaf_wise_order_agrees_with_a_search_over_numbered_nodes(seeds):
 
 
 def test_unreachable_leaves_are_those_that_no_real_point_gets(seeds):
-    for s in sheets("oblivious", seeds):
+    for s in calculations("oblivious", seeds):
         grid = np.array(list(product(np.arange(0, 10, 0.5), repeat=2)))
         bits = np.array([grid[:, feature] > threshold for feature, threshold in s["tests"]])
         reached = np.packbits(bits, axis=0, bitorder="little")[0]
@@ -86,7 +86,7 @@ def test_unreachable_leaves_are_those_that_no_real_point_gets(seeds):
 def test_the_monotone_root_is_xgboosts_and_the_leaves_never_fall(seeds):
     data = xgboost.DMatrix(np.tile([1.0, 2, 3, 4], 2)[:, None], nthread=1)
     settings = {"eta": 1, "max_depth": 1, "monotone_constraints": "(1)", "tree_method": "exact"}
-    for s in sheets("monotone", seeds):
+    for s in calculations("monotone", seeds):
         derivatives = np.ravel(s["gradients"]).astype(float), np.ones(8)
         own = {**settings, "lambda": s["lam"], "nthread": 1}
         model = xgboost.train(own, data, 1, obj=lambda *_, d=derivatives: d)

@@ -16,7 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from tests.questions.proving import marks, question, sheet, verdicts
+from tests.questions.proving import calculation, marks, question, verdicts
 from tests.questions.test_panels import PANELS
 
 
@@ -105,7 +105,7 @@ def test_the_moons_overfit_at_small_k_and_underfit_at_large_k():
 
 def test_leave_one_out_agrees_with_scikit_learn(seeds):
     for seed in (None, *seeds):
-        s = sheet("choose_k", seed)
+        s = calculation("choose_k", seed)
         X, y = np.c_[s["xs"]], np.array(s["ys"])
         wrong = {k: KNeighborsClassifier(k).fit(X, y).predict(None) != y for k in (1, 3, 5)}
         assert s["missed"] == set(np.flatnonzero(wrong[1]) + 1)
@@ -115,7 +115,7 @@ def test_leave_one_out_agrees_with_scikit_learn(seeds):
 
 def test_scaling_by_hand_agrees_with_scikit_learn(seeds):
     for seed in (None, *seeds):
-        s = sheet("scales", seed)
+        s = calculation("scales", seed)
         scaler = StandardScaler().fit(s["rows"])
         rows, new = scaler.transform(s["rows"]), scaler.transform([s["new"]])
         assert floats(s["deviations"]) == approx(scaler.scale_)
@@ -128,7 +128,7 @@ def test_scaling_by_hand_agrees_with_scikit_learn(seeds):
 def test_the_cube_answers_agree_with_a_simulation(seeds):
     points = np.random.default_rng(0).random((15, 100_000))
     for seed in (None, *seeds):
-        s = sheet("curse", seed)
+        s = calculation("curse", seed)
         cube = points[: s["d"]]
         inside = cube.max(axis=0) < float(s["edge"])
         outer = np.minimum(cube, 1 - cube).min(axis=0) < float(s["margin"])
@@ -137,7 +137,7 @@ def test_the_cube_answers_agree_with_a_simulation(seeds):
 
 
 def test_the_watermelons_give_the_published_values():
-    s, published = sheet("watermelon"), [0.108, 0.143, 0.141, 0.381, 0.289, 0.006]
+    s, published = calculation("watermelon"), [0.108, 0.143, 0.141, 0.381, 0.289, 0.006]
     assert round(float(s["entropy"]), 3) == 0.998
     assert [round(gain, 3) for gain in floats(s["gains"])] == published
     assert (s["first"], s["binary"]) == ("texture", Fraction(175, 612))
@@ -147,7 +147,7 @@ def test_the_watermelons_give_the_published_values():
 
 def test_the_watermelons_agree_with_scikit_learn(seeds):
     for seed in (None, *seeds):
-        s = sheet("watermelon", seed)
+        s = calculation("watermelon", seed)
         X = pd.DataFrame(s["columns"])
         y = X.pop("good")
         gains = {name: mutual_info_score(X[name], y) for name in X}
@@ -161,8 +161,8 @@ def test_the_watermelons_agree_with_scikit_learn(seeds):
 
 def test_the_quiz_has_six_items_whose_numbers_are_binomial_chances(seeds):
     assert len(question("quiz").parts) == 6
-    assert sheet("quiz")["gini"] == Fraction(3, 8)
+    assert calculation("quiz")["gini"] == Fraction(3, 8)
     for seed in (None, *seeds):
-        s = sheet("quiz", seed)
+        s = calculation("quiz", seed)
         assert float(s["gini"]) == approx(binom.pmf(1, 2, s["ones"] / (s["ones"] + s["zeros"])))
         assert float(s["omitted"]) == approx(binom.pmf(0, s["n"], 1 / s["n"]))

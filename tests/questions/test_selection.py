@@ -13,7 +13,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
-from tests.questions.proving import marks, question, sheet
+from tests.questions.proving import calculation, marks, question
 from tests.questions.test_panels import PANELS
 
 
@@ -45,7 +45,7 @@ def test_a_malformed_fit_is_the_students_error(arguments):
 
 
 def test_the_default_shapley_values():
-    s = sheet("shapley")
+    s = calculation("shapley")
     assert (s["base"], s["singles"], s["pairs"]) == (6, (15, 10, 6), (18, 20, 10))
     assert s["values"] == (Fraction(38, 3), Fraction(31, 6), Fraction(25, 6))
 
@@ -53,7 +53,7 @@ def test_the_default_shapley_values():
 def test_every_variants_shapley_values_are_shaps(seeds):
     corners = list(product((0, 1), repeat=3))
     for seed in (None, *seeds):
-        s = sheet("shapley", seed)
+        s = calculation("shapley", seed)
         a, b, c, d = s["leaves"]
         tree = DecisionTreeRegressor().fit(corners, [a, a, a, a, b, b, c, d])
         explainer = shap.TreeExplainer(tree, np.array(s["background"], float))
@@ -62,12 +62,12 @@ def test_every_variants_shapley_values_are_shaps(seeds):
 
 
 def test_the_default_random_search():
-    s = sheet("random_search")
+    s = calculation("random_search")
     assert (round(float(s["chance"]), 3), s["needed"], s["log_share"]) == (0.651, 29, 0.25)
 
 
 def test_logarithms_give_every_variants_number_of_draws(seeds):
-    for s in (sheet("random_search", seed) for seed in seeds):
+    for s in (calculation("random_search", seed) for seed in seeds):
         assert s["needed"] == math.ceil(math.log(1 - s["wanted"]) / math.log(1 - s["share"]))
 
 

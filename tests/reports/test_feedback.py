@@ -3,7 +3,7 @@ import re
 import subprocess
 import sys
 
-from grader.notebooks.key import Key
+from grader.notebooks.key import AnswerKey
 from grader.reports.feedback import feedback_page
 from tests.reports.standings import entry, essay, mark, standing
 
@@ -104,7 +104,7 @@ def test_overrides_and_comments_on_any_cell_are_shown():
 
 def test_solutions_appear_only_with_keys():
     wrong = standing({"q": {"q_a": mark("wrong", answer="1")}})
-    keys = {"q": Key("A leaf has rows.", {"q_a": "3/8"}, "Add both terms.")}
+    keys = {"q": AnswerKey("A leaf has rows.", {"q_a": "3/8"}, "Add both terms.")}
     released = read(wrong, keys=keys)
     for secret in ("A leaf has rows.", "Exact answer: 3/8", "Worked solution Add both terms."):
         assert secret in released
@@ -114,7 +114,7 @@ def test_solutions_appear_only_with_keys():
 
 def test_a_held_page_tells_nothing_but_that_staff_are_looking():
     held = standing(RIGHT, status="held", notices=["The same as s2's."])
-    text = read(held, keys={"q": Key("", {"q_a": "1/2"}, "Add both terms.")})
+    text = read(held, keys={"q": AnswerKey("", {"q_a": "1/2"}, "Add both terms.")})
     assert "Staff are looking" in text
     assert not re.search(r"s2|\d / \d|1/2|both terms", text)
 

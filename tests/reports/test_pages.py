@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from grader.notebooks.key import Key
+from grader.notebooks.key import AnswerKey
 from grader.reports.feedback import feedback_page
 from grader.reports.report import class_report
 from tests.reports.standings import entry, essay, mark, standing
@@ -35,7 +35,7 @@ def submission(student="id", status="graded"):
 
 
 def feedback():
-    keys = {"q": Key("", {"a": hostile("exact")}, "")}
+    keys = {"q": AnswerKey("", {"a": hostile("exact")}, "")}
     places = "title name notice answer message call traceback written comment exact"
     return feedback_page(submission(), "tasks", title=hostile("title"), keys=keys), places
 

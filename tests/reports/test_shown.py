@@ -20,8 +20,8 @@ from grader.submissions.display.frame import OPENING
 from grader.submissions.display.notebook import graded_notebook
 from grader.submissions.display.sanitising import ATTRIBUTES, TAGS
 from grader.submissions.loose import with_loose_pictures
-from grader.submissions.reading import Typed
-from grader.submissions.recovery import Slot
+from grader.submissions.reading import SubmittedCell
+from grader.submissions.recovery import RecoveredCell
 from tests.reports.standings import essay, standing
 
 STUB = "YOUR ANSWER HERE"
@@ -44,7 +44,7 @@ ADDRESS = f"data:image/png;base64,{encoded(PNG)}"
 
 def answer(text, attached=()):
     attachments = {name: {"image/png": encoded(PNG)} for name in attached}
-    return Slot("markdown", text, cell("written", "q_text", STUB, points=4), attachments)
+    return RecoveredCell("markdown", text, cell("written", "q_text", STUB, points=4), attachments)
 
 
 def for_staff(graded):
@@ -58,9 +58,9 @@ def for_student(cells):
     return BeautifulSoup(page, "html.parser").select_one(".work")
 
 
-def views(slot, files=None):
+def views(cell, files=None):
     """The answer in Formgrader and on the feedback page, with "As typed" left folded."""
-    cells = graded_notebook([slot], files)["cells"]
+    cells = graded_notebook([cell], files)["cells"]
     both = for_staff(cells[0]), for_student(cells)
     for original in (x for view in both for x in view.select("details")):
         original.decompose()
@@ -203,10 +203,10 @@ def test_any_mix_of_markup_stays_inert_and_can_be_read_as_typed():
 
 
 def handed_in_with(files, text=STUB, handed_out=None):
-    typed = {"tasks": [Typed("markdown", text)]}
-    slots = with_loose_pictures([answer(text)], typed, files, handed_out or {})
-    [written] = written_answers("tasks", slots, handed_in=True)
-    return written["text"], graded_notebook(slots, files)["cells"]
+    typed = {"tasks": [SubmittedCell("markdown", text)]}
+    cells = with_loose_pictures([answer(text)], typed, files, handed_out or {})
+    [written] = written_answers("tasks", cells, handed_in=True)
+    return written["text"], graded_notebook(cells, files)["cells"]
 
 
 @pytest.mark.parametrize("text", [STUB, "", "See my photo.", "[My photo](IMG_1.png)"])
@@ -234,8 +234,10 @@ def displayed():
 
         def run(code):
             ran = session.run(code, keep_going=False)
-            slot = Slot("code", code, cell("written", "q_text", "", points=4), outputs=ran.outputs)
-            cells = graded_notebook([slot])["cells"]
+            recovered = RecoveredCell(
+                "code", code, cell("written", "q_text", "", points=4), outputs=ran.outputs
+            )
+            cells = graded_notebook([recovered])["cells"]
             [output] = cells[0]["outputs"]
             return output["data"], for_student(cells)
 

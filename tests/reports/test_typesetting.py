@@ -3,7 +3,7 @@ import re
 import pytest
 
 from grader.authoring import loading
-from grader.authoring.sheet import Sheet
+from grader.authoring.calculation import Calculation
 from grader.authoring.template import render
 from grader.notebooks.key import key_of
 from grader.reports.typesetting import typeset
@@ -12,11 +12,11 @@ from grader.reports.typesetting import typeset
 @pytest.mark.parametrize("name", loading.bank())
 def test_every_formula_in_the_bank_converts(name):
     exercise = loading.load(loading.find(name))
-    sheet = Sheet(exercise, {})
-    key = key_of(sheet)
-    texts = [key.statement, key.worked, *(part.prompt(sheet) for part in exercise.parts)]
+    calculation = Calculation(exercise, {})
+    key = key_of(calculation)
+    texts = [key.statement, key.worked, *(part.prompt(calculation) for part in exercise.parts)]
     texts += [check.text for task in exercise.tasks for check in task.checks]
-    texts += [render(exercise.essay.prompt, sheet)] if exercise.essay else []
+    texts += [render(exercise.essay.prompt, calculation)] if exercise.essay else []
     prose = re.sub(
         r'(?s)<code( class="language-\w+")?>.*?</code>', "", "".join(map(typeset, texts))
     )

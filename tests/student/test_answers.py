@@ -10,7 +10,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.authoring.sheet import same
+from grader.authoring.calculation import same
 from grader.sandbox.wire import decode, encode
 from grader.student.answers import Unreadable, is_blank, read, show
 from grader.student.plain import plain

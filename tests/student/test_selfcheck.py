@@ -14,7 +14,7 @@ import pytest
 from grader.authoring.loading import bank
 from grader.notebooks.compose import compose
 from tests.classroom import Classroom
-from tests.questions.proving import question, sheet
+from tests.questions.proving import calculation, question
 
 PASSES = "passes the public checks"
 GINI = "def gini(labels):\n    return sum(a != b for a in labels for b in labels) / {}\n"
@@ -23,7 +23,7 @@ RIGHT = GINI.format("max(len(labels), 1) ** 2")
 
 @cache
 def forms(*names):
-    return compose("course", "Course", "sheet", [sheet(name) for name in names], "shared")
+    return compose("course", "Course", "sheet", [calculation(name) for name in names], "shared")
 
 
 def code_of(notebook, *roles):

@@ -228,5 +228,5 @@ def test_an_exact_name_outranks_a_weak_likeness_and_not_a_strong_one():
 
 
 def test_a_tie_between_notebooks_is_left_to_staff():
-    (doubt,) = _found("mine.ipynb", [answer("work", "a = 1")]).doubts
+    (doubt,) = _found("mine.ipynb", [answer("work", "a = 1")]).reasons
     assert doubt.startswith("mine.ipynb could be a.ipynb or b.ipynb")

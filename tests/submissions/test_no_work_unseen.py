@@ -39,7 +39,7 @@ class Setting:
         found = find_notebooks(bundle, self.paper.issued)
         job = Job(found.notebooks, found.files, (self.variants,), elsewhere=found.elsewhere)
         (graded,) = grade(self.paper, job)
-        return graded, bool(found.doubts or graded.reasons)
+        return graded, bool(found.reasons or graded.reasons)
 
 
 def _saved(content):

@@ -35,13 +35,13 @@ def found_with(**others):
 
 def placed(*cells):
     found = found_with(stray=list(cells))
-    slots, _ = recover(found.notebooks["work"], ESSAYS)
-    place_work(slots, found.elsewhere["work"])
-    return slots
+    recovered_cells, _ = recover(found.notebooks["work"], ESSAYS)
+    place_work(recovered_cells, found.elsewhere["work"])
+    return recovered_cells
 
 
-def shown(slots):
-    return [for_staff(cell) for cell in graded_notebook(slots)["cells"]]
+def shown(cells):
+    return [for_staff(cell) for cell in graded_notebook(cells)["cells"]]
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_notebooks_past_the_total_are_named_and_not_read(monkeypatch):
     monkeypatch.setattr(finding, "MAX_OTHER_CELLS", 2)
     found = found_with(a=[own("a = 1"), own("b = 1")], b=[own("c = 1")])
     assert (len(found.strays), list(found.notebooks)) == (1, ["work"])
-    assert found.doubts == ["b.ipynb was not read, as the other notebooks hold too much."]
+    assert found.reasons == ["b.ipynb was not read, as the other notebooks hold too much."]
 
 
 @pytest.mark.parametrize("handed_in", ["tasks.pdf", "IMG_1.png", "tasks.docx"])
@@ -105,7 +105,7 @@ def test_a_document_in_place_of_a_notebook_is_held(handed_in):
     found = find_notebooks(
         SubmittedFiles(files), {"work": ESSAYS, "tasks": [answer("one", "# Here")]}
     )
-    assert found.doubts == [f"The work for tasks.ipynb may be in {handed_in}."]
+    assert found.reasons == [f"The work for tasks.ipynb may be in {handed_in}."]
 
 
 def test_the_marker_reads_an_essay_from_another_notebook_whole_and_once():

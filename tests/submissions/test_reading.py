@@ -39,10 +39,12 @@ def through(bundle, issued):
     assert pickle.loads(pickle.dumps(found)).content == found.content
     graded = {}
     for name, cells in found.notebooks.items():
-        slots, notices = recover(cells, issued[name])
-        assert "".join(notices + found.notices + found.doubts).encode() is not None
-        assert sorted(x.name for x in slots if x.issued) == sorted(x["id"] for x in issued[name])
-        graded[name] = graded_notebook(slots)
+        recovered_cells, notices = recover(cells, issued[name])
+        assert "".join(notices + found.notices + found.reasons).encode() is not None
+        assert sorted(x.name for x in recovered_cells if x.issued) == sorted(
+            x["id"] for x in issued[name]
+        )
+        graded[name] = graded_notebook(recovered_cells)
         validate(dumps(graded[name]).encode().decode())
     return graded
 

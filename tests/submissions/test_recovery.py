@@ -46,7 +46,7 @@ class Desk:
             found = find_notebooks(gather(Path(folder)), self.paper.issued)
         job = Job(found.notebooks, found.files, (self.variants,), elsewhere=found.elsewhere)
         (graded,) = grade(self.paper, job)
-        assert found.notebooks and found.doubts + graded.reasons == []
+        assert found.notebooks and found.reasons + graded.reasons == []
         for name in found.notebooks:
             validate(graded.notebooks[name])
         return vars(graded) | {"notices": found.notices + graded.notices}

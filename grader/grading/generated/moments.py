@@ -9,17 +9,17 @@ import builtins
 import re
 
 from grader.notebooks.cells import OURS
-from grader.sandbox.host.session import Names
-from grader.submissions.recovery import Slot
+from grader.sandbox.host.session import GlobalNames
+from grader.submissions.recovery import RecoveredCell
 
 BUILTINS = frozenset(dir(builtins))
 
 
 class Moments:
-    def __init__(self, slots: list[Slot], names: dict[int, Names]) -> None:
+    def __init__(self, cells: list[RecoveredCell], names: dict[int, GlobalNames]) -> None:
         """`names` holds those of each cell that runs, in order."""
-        self.slots, self.names, self.sections = slots, names, _sections(slots)
-        self.checks = {self.sections[n]: n for n, x in enumerate(slots) if x.role == "check"}
+        self.cells, self.names, self.sections = cells, names, _sections(cells)
+        self.checks = {self.sections[n]: n for n, x in enumerate(cells) if x.role == "check"}
         self.binders: dict[str, list[int]] = {}
         for n, cell in names.items():
             for name in cell.bound:
@@ -34,7 +34,7 @@ class Moments:
         definition = re.compile(rf"\bdef +{name}\b")
         cells = self.typed(name)
         own = [n for n in cells if self.sections[n] == question]
-        defs = [n for n in own if definition.search(self.slots[n].source)]
+        defs = [n for n in own if definition.search(self.cells[n].source)]
         moments = {
             moment: cell
             for cell in cells
@@ -50,12 +50,12 @@ class Moments:
         again = {n for binders in needed for n in binders if n > ready}
         corrections = {n for n in again if self.sections[n] in (None, question)}
         first = min([max(ready, self.checks[question]), *(n - 1 for n in again - corrections)])
-        end = min((n - 1 for n in self.binders[name] if n > cell), default=len(self.slots))
+        end = min((n - 1 for n in self.binders[name] if n > cell), default=len(self.cells))
         return [min(first, end), max([min(first, end), *(n for n in corrections if n <= end)])]
 
     def typed(self, name: str) -> list[int]:
         """The cells in which the student, not we, bound `name`."""
-        return [n for n in self.binders.get(name, ()) if self.slots[n].role != "setup"]
+        return [n for n in self.binders.get(name, ()) if self.cells[n].role != "setup"]
 
     def needs(self, cell: int) -> set[str]:
         """The globals that a cell reads, itself or through the functions of other cells."""
@@ -77,12 +77,12 @@ class Moments:
         return sorted(x for x in self.needs(cell) & BUILTINS if x in self.binders)
 
 
-def _sections(slots: list[Slot]) -> list[str | None]:
+def _sections(cells: list[RecoveredCell]) -> list[str | None]:
     """Each cell's question. One of the student's has a question if it stands inside one."""
     sections: list[str | None] = []
     inside = None
-    for slot in slots:
-        question = slot.issued["metadata"][OURS].get("question") if slot.issued else inside
+    for cell in cells:
+        question = cell.issued["metadata"][OURS].get("question") if cell.issued else inside
         sections.append(question)
-        inside = None if slot.role == "check" else question
+        inside = None if cell.role == "check" else question
     return sections

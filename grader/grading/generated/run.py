@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from grader.authoring.calculation import Calculation
 from grader.authoring.checks import parameters
 from grader.authoring.exercise import Exercise
-from grader.authoring.sheet import Sheet
 from grader.authoring.task import Task
 from grader.grading.assignment import Graded, Reason
 from grader.grading.generated.calls import NotedCalls
@@ -16,7 +16,7 @@ from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
 from grader.judge.results import Mark, failed, marked, score_of, score_outputs, summed
 from grader.sandbox.host.session import Failure, Session
-from grader.submissions.recovery import Slot
+from grader.submissions.recovery import RecoveredCell
 
 NO_SELF_CHECK = "def self_check(*args, **kwargs): pass"
 BLANK = re.compile(r"(?m)^\w+ *= *\.\.\. *(#.*)?$")
@@ -33,20 +33,20 @@ class Sitting:
     def __init__(
         self,
         notebook: str,
-        slots: list[Slot],
+        cells: list[RecoveredCell],
         session: Session,
         examiner: Callable[[str, Task], Examiner],
         graded: Graded,
         holds: Holds,
     ) -> None:
-        self.notebook, self.slots, self.session = notebook, slots, session
+        self.notebook, self.cells, self.session = notebook, cells, session
         self.examiner, self.graded, self.holds = examiner, graded, holds
-        stubs = [x.issued["source"] for x in slots if x.issued and x.role == "answer"]
+        stubs = [x.issued["source"] for x in cells if x.issued and x.role == "answer"]
         stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith("def ")]
-        code = {n: _to_run(slot, stubs) for n, slot in enumerate(slots)}
+        code = {n: _to_run(cell, stubs) for n, cell in enumerate(cells)}
         self.code = {n: source for n, source in code.items() if source.strip()}
         self.names = dict(zip(self.code, session.survey(list(self.code.values())), strict=True))
-        self.moments = Moments(slots, self.names)
+        self.moments = Moments(cells, self.names)
         self.failures: dict[int, list[Failure]] = {}
         self.functions: dict[Task, tuple[int, dict[str, Mark]]] = {}  # defining cell, and marks
         self.faulty: dict[str, Callable[..., object]] = {}  # right versions of failed functions
@@ -54,8 +54,8 @@ class Sitting:
         self.losses: list[Loss] = []
         self.retries = 0
 
-    def mark(self, sheets: list[Sheet]) -> None:
-        exercises = [sheet.exercise for sheet in sheets]
+    def mark(self, calculations: list[Calculation]) -> None:
+        exercises = [calculation.exercise for calculation in calculations]
         tasks = [
             (exercise, task, self.moments.of_function(exercise.name, task.name))
             for exercise in exercises
@@ -67,7 +67,7 @@ class Sitting:
             for name in map(exercise.variable, exercise.parts)
         }
         values: dict[str, object] = {}
-        for n in range(len(self.slots)):
+        for n in range(len(self.cells)):
             if n in self.code:
                 self._run(n)
             values |= self._values([name for name, last in variables.items() if last == n])
@@ -79,13 +79,13 @@ class Sitting:
         for name, value in self.session.read(list(variables)).items():
             if not isinstance(value, Failure) and value != []:
                 values[name] = value
-        for sheet in sheets:
-            self._record(sheet, values)
+        for calculation in calculations:
+            self._record(calculation, values)
         self.graded.reasons += self.holds.reasons(self.losses)
 
-    def _record(self, sheet: Sheet, values: dict[str, object]) -> None:
-        exercise = sheet.exercise
-        parts = mark_parts(sheet, values)
+    def _record(self, calculation: Calculation, values: dict[str, object]) -> None:
+        exercise = calculation.exercise
+        parts = mark_parts(calculation, values)
         redefined = [x for x in parts if not parts[x]["score"] and self.moments.typed(x)[1:]]
         self._note_losses(exercise, parts)
         for task in exercise.tasks:
@@ -98,7 +98,7 @@ class Sitting:
             "The last definition was marked."
             for name in redefined
         ]
-        check = self.slots[self.moments.checks[exercise.name]]
+        check = self.cells[self.moments.checks[exercise.name]]
         marks = summed(parts, exercise.title, self.notebook, check.name)
         self.graded.questions[exercise.name] = marks
         check.outputs = score_outputs(marks)
@@ -118,9 +118,9 @@ class Sitting:
 
     def _run(self, n: int) -> None:
         """Students run cells in any order, so one further down may hold a name that this needs."""
-        slot = self.slots[n]
+        cell = self.cells[n]
         ran = self.session.run(self.code[n], keep_going=True)
-        slot.outputs, self.failures[n] = ran.outputs, ran.failures
+        cell.outputs, self.failures[n] = ran.outputs, ran.failures
         self.holds.note(n, self.code[n], ran)
         undefined = [x.lack.name for x in ran.failures if x.lack and x.lack.kind == "name"]
         firsts = {self.moments.binders[x][0] for x in undefined if x in self.moments.binders}
@@ -128,9 +128,9 @@ class Sitting:
             self.retries += 1
             self._run(min(ahead))
             self._run(n)
-        elif slot.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
+        elif cell.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
             cause = cause_of(errors[0].lack) if errors[0].lack else ""
-            text = f"Our cell {slot.name} failed: {errors[0].message}"
+            text = f"Our cell {cell.name} failed: {errors[0].message}"
             self.graded.reasons.append(Reason(text, cause))
 
     def _try_function(self, exercise: Exercise, task: Task, cell: int) -> None:
@@ -197,15 +197,15 @@ class Sitting:
         return {**mark, **failed(cause, mark["max_score"]), "message": why}
 
 
-def _to_run(slot: Slot, stubs: list[str]) -> str:
-    if slot.role == "tool":
-        return NO_SELF_CHECK if slot.name == "self_check" else ""
-    if slot.kind != "code" or slot.role in ("demo", "check"):
+def _to_run(cell: RecoveredCell, stubs: list[str]) -> str:
+    if cell.role == "tool":
+        return NO_SELF_CHECK if cell.name == "self_check" else ""
+    if cell.kind != "code" or cell.role in ("demo", "check"):
         return ""
-    if slot.role == "answer" and slot.untouched:
+    if cell.role == "answer" and cell.untouched:
         return ""
     # A leftover stub must not erase an answer given above it.
-    code = slot.source
+    code = cell.source
     for stub in stubs:
         code = re.sub(stub, lambda found: "\n" * found[0].count("\n"), code)
     return BLANK.sub("", code)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grader.sandbox.host.session import Session
-from grader.sandbox.outcomes import Failure, Incident, Lack, Names
+from grader.sandbox.outcomes import Failure, GlobalNames, Incident, Lack
 
 Place = tuple[int, int]  # a cell, and a top-level statement in it
 
@@ -97,5 +97,5 @@ class Trace:
         return min(event.statement or 0, len(self._statements[event.cell]) - 1)
 
     @cached_property
-    def _statements(self) -> dict[int, list[Names]]:
+    def _statements(self) -> dict[int, list[GlobalNames]]:
         return dict(zip(self.code, self._session.statements(list(self.code.values())), strict=True))

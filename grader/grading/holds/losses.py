@@ -17,10 +17,10 @@ from grader.grading.assignment import Assignment, Reason
 from grader.grading.holds.causes import PYTHON, cause_of
 from grader.grading.holds.dependence import Event, Trace
 from grader.grading.ordinary.hidden import is_secret_statement, whole
-from grader.sandbox.host.session import Ran, Session
+from grader.sandbox.host.session import CellRun, Session
 from grader.sandbox.outcomes import Failure, Incident, Lack
 from grader.submissions.history import History
-from grader.submissions.recovery import Slot, same_text
+from grader.submissions.recovery import RecoveredCell, same_text
 
 PACKAGE = str(Path(grader.__file__).resolve().parent)
 ABSENCES = ("name", "file", "library")  # of something that another statement was to provide
@@ -44,18 +44,18 @@ class Holds:
     def __init__(
         self,
         notebook: str,
-        slots: Sequence[Slot],
+        cells: Sequence[RecoveredCell],
         session: Session,
         paper: Assignment,
         left_out: Sequence[str],
     ) -> None:
         """`left_out` says why files that belong beside the notebook are not there."""
-        self._notebook, self._slots, self._paper = notebook, slots, paper
+        self._notebook, self._cells, self._paper = notebook, cells, paper
         self._left_out = list(left_out)
         self._trace = Trace(session, generated=bool(paper.syllabus))
         self._is_newer_python = cache(session.is_newer_python)
 
-    def note(self, cell: int, code: str, ran: Ran, *, failing_stderr: str = "") -> None:
+    def note(self, cell: int, code: str, ran: CellRun, *, failing_stderr: str = "") -> None:
         """Text on stderr fails a test as an error does, and the record shows that too."""
         incidents = list(ran.incidents)
         if failing_stderr and not ran.failures and not self._history(cell).stderr:
@@ -92,7 +92,7 @@ class Holds:
                 yield Reason(text, cause_of(Lack("limit")))
             events = self._trace.of_unknown_effect() + events
         if loss.unanswered:
-            events = [x for x in events if not self._slots[x.cell].untouched]
+            events = [x for x in events if not self._cells[x.cell].untouched]
         # Any later failure may only follow from the first.
         first = next((x for x in events if x.failure), None)
         for event in events:
@@ -150,17 +150,17 @@ class Holds:
 
     def _history(self, cell: int) -> History:
         """The record of an edited test says nothing of the test that we ran."""
-        slot = self._slots[cell]
-        restored = slot.untouched and not same_text(slot.history.source, slot.source)
-        return History(python=slot.history.python) if restored else slot.history
+        recovered = self._cells[cell]
+        restored = recovered.untouched and not same_text(recovered.history.source, recovered.source)
+        return History(python=recovered.history.python) if restored else recovered.history
 
     def _ran_for_them(self, event: Event) -> bool:
-        slot = self._slots[event.cell]
-        return self._history(event.cell).ran and not is_secret_statement(slot, event.statement)
+        cell = self._cells[event.cell]
+        return self._history(event.cell).ran and not is_secret_statement(cell, event.statement)
 
     def _is_up_to_date(self, cell: int, names: Collection[str] = ()) -> bool:
         """Whether it, and the cells that the student wrote for it, last ran well and in order."""
-        cells = {n for n, _ in self._trace.behind(cell, names) if not self._slots[n].untouched}
+        cells = {n for n, _ in self._trace.behind(cell, names) if not self._cells[n].untouched}
         histories = [self._history(n) for n in sorted(cells | {cell})]
         counts = [x.count for x in histories if x.count is not None]
         return all(x.ran for x in histories) and counts == sorted(counts)
@@ -178,10 +178,10 @@ class Holds:
         return events
 
     def _is_named_as_a_file(self, module: str) -> bool:
-        return any(f"{module}.py" in slot.source for slot in self._slots)
+        return any(f"{module}.py" in cell.source for cell in self._cells)
 
     def _is_imported_by_the_course(self, module: str) -> bool:
-        issued = (whole(x) for x in self._slots if x.untouched and x.kind == "code")
+        issued = (whole(x) for x in self._cells if x.untouched and x.kind == "code")
         imports = re.compile(rf"(?m)^ *(?:import|from) +{re.escape(module)}\b")
         return any(map(imports.search, issued)) and not self._is_named_as_a_file(module)
 
@@ -191,16 +191,16 @@ class Holds:
         return os.path.exists(os.path.normpath(start / path.removeprefix("~/")))  # noqa: PTH110
 
     def _reason(self, event: Event) -> Reason:
-        slot, lack = self._slots[event.cell], event.lack
+        cell, lack = self._cells[event.cell], event.lack
         if lack and lack.kind == "library" and self._is_named_as_a_file(lack.name):
             lack = replace(lack, kind="file")
-        place = f"the cell {slot.name}" if slot.name else "a cell that the student added"
+        place = f"the cell {cell.name}" if cell.name else "a cell that the student added"
         detail = event.failure.message if event.failure else lack and lack.name
-        if detail and not is_secret_statement(slot, event.statement):
+        if detail and not is_secret_statement(cell, event.statement):
             place += f" ({detail[:300]})"
         sentences = [f"{self._notebook}.ipynb may have lost marks to this machine, in {place}."]
-        if slot.history.python not in ("", PYTHON):
-            sentences.append(f"The student ran Python {slot.history.python}.")
+        if cell.history.python not in ("", PYTHON):
+            sentences.append(f"The student ran Python {cell.history.python}.")
         return Reason(" ".join([*sentences, cause_of(lack)]), cause_of(lack))
 
 

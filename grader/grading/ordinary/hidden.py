@@ -7,27 +7,27 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from grader.sandbox.host.session import Failure, Ran
-from grader.submissions.recovery import Slot
+from grader.sandbox.host.session import CellRun, Failure
+from grader.submissions.recovery import RecoveredCell
 
 SHORTEST, LONGEST = 8, 150  # shorter lines occur by chance; a traceback cuts longer ones
 
 
-def whole(slot: Slot) -> str:
+def whole(cell: RecoveredCell) -> str:
     """The cell's code with its hidden tests put back."""
-    code: str = slot.issued.get("whole", slot.source) if slot.issued else slot.source
+    code: str = cell.issued.get("whole", cell.source) if cell.issued else cell.source
     return code
 
 
-def is_secret(slot: Slot, ran: Ran) -> bool:
+def is_secret(cell: RecoveredCell, ran: CellRun) -> bool:
     """Whether hidden code may have had a part in what the cell said."""
-    return is_secret_statement(slot, ran.statement)
+    return is_secret_statement(cell, ran.statement)
 
 
-def is_secret_statement(slot: Slot, statement: int | None) -> bool:
-    if whole(slot) == slot.source:
+def is_secret_statement(cell: RecoveredCell, statement: int | None) -> bool:
+    if whole(cell) == cell.source:
         return False
-    return statement is None or statement >= _open_statements(slot.source, whole(slot))
+    return statement is None or statement >= _open_statements(cell.source, whole(cell))
 
 
 def concealed(failure: Failure) -> Failure:
@@ -42,15 +42,15 @@ def concealed(failure: Failure) -> Failure:
 class Censor:
     """A later cell can quote a hidden line too, as when it calls a function defined there."""
 
-    def __init__(self, slots: Sequence[Slot]) -> None:
-        code = [slot for slot in slots if slot.kind == "code"]
-        known = "\n".join(slot.source for slot in code)
+    def __init__(self, cells: Sequence[RecoveredCell]) -> None:
+        code = [cell for cell in cells if cell.kind == "code"]
+        known = "\n".join(cell.source for cell in code)
         lines = {
             line.strip() for x in code if whole(x) != x.source for line in whole(x).split("\n")
         }
         self._lines = [x[:LONGEST] for x in lines if len(x) > SHORTEST and x not in known]
 
-    def cleaned(self, ran: Ran) -> Ran:
+    def cleaned(self, ran: CellRun) -> CellRun:
         outputs = [output for output in ran.outputs if not self._quotes(_text(output))]
         failures = list(map(self._shown, ran.failures))
         incidents = [

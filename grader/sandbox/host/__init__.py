@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
-from grader.sandbox.host.child import Child, Setting
+from grader.sandbox.host.child import Child, ChildSetup
 from grader.sandbox.host.launch import ForkServer
 from grader.sandbox.host.probe import why_no_code_runs, why_unconfined
 from grader.sandbox.host.session import Session
@@ -56,7 +56,7 @@ class Sandbox:
                 raise SandboxError(reason)
             try:
                 server = self._server(_modules(imports))
-                return Child(server, self._limits, Setting(files, env, shell), seconds)
+                return Child(server, self._limits, ChildSetup(files, env, shell), seconds)
             except OSError as error:
                 raise SandboxError(f"The sandbox could not start a notebook: {error}.") from error
             except SandboxError as error:

@@ -35,7 +35,7 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Setting:
+class ChildSetup:
     """What each child of a session starts with."""
 
     files: Mapping[str, bytes]
@@ -49,7 +49,7 @@ class _Exited(Exception):
 
 class Child:
     def __init__(
-        self, server: ForkServer, limits: Limits, setting: Setting, seconds: float
+        self, server: ForkServer, limits: Limits, setting: ChildSetup, seconds: float
     ) -> None:
         """`seconds` is what is left of the notebook's time."""
         self._server, self._limits, self._seconds = server, limits, seconds
@@ -113,7 +113,7 @@ class Child:
             if self.alive:
                 self._stop()
 
-    def _greet(self, setting: Setting) -> list[int]:
+    def _greet(self, setting: ChildSetup) -> list[int]:
         """Wait until the child is confined, and return its listener if it has one."""
         with suppress(ConnectionError):
             self._line.sendall(json.dumps([dict(setting.env), setting.shell]).encode() + b"\n")

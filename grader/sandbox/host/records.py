@@ -9,7 +9,16 @@ from functools import lru_cache
 from typing import Any, cast, get_args
 
 from grader.sandbox.forms import output_size
-from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Incident, Lack, LackKind, Names, Ran
+from grader.sandbox.outcomes import (
+    GARBLED,
+    CellRun,
+    Failure,
+    Fatal,
+    GlobalNames,
+    Incident,
+    Lack,
+    LackKind,
+)
 from grader.sandbox.protocol import (
     ASIDE,
     CUT,
@@ -51,11 +60,11 @@ def value(record: str) -> Any:
         return GARBLED
 
 
-def names(found: object) -> Names:
+def names(found: object) -> GlobalNames:
     match found:
         case [list(bound), list(functions), list(used)]:
-            return Names(*(frozenset(map(str, each)) for each in (bound, functions, used)))
-    return Names(frozenset(), frozenset(), frozenset())
+            return GlobalNames(*(frozenset(map(str, each)) for each in (bound, functions, used)))
+    return GlobalNames(frozenset(), frozenset(), frozenset())
 
 
 def lack(record: str) -> Lack:
@@ -121,7 +130,7 @@ class Transcript:
         else:
             raise Fatal(GARBLED)
 
-    def close(self, fatal: Failure | None) -> Ran:
+    def close(self, fatal: Failure | None) -> CellRun:
         for output in self._outputs:
             if output["output_type"] == "stream":
                 output["text"] = "".join(output["text"])
@@ -130,7 +139,7 @@ class Transcript:
             self._fail(fatal)
             self._value = None
         stderr = [piece for piece in "".join(self._stderr).split(FLUSH) if piece]
-        return Ran(
+        return CellRun(
             self._outputs, self._failures, self._value, self.statement, stderr, self._incidents
         )
 

@@ -7,11 +7,20 @@ from typing import Any
 from grader.sandbox.host import records
 from grader.sandbox.host.child import Allowance, Child, out_of_time
 from grader.sandbox.limits import Limits
-from grader.sandbox.outcomes import GARBLED, Failure, Fatal, Lack, Names, Ran, Refusal, SandboxError
+from grader.sandbox.outcomes import (
+    GARBLED,
+    CellRun,
+    Failure,
+    Fatal,
+    GlobalNames,
+    Lack,
+    Refusal,
+    SandboxError,
+)
 from grader.sandbox.protocol import ABSENT, CALLBACK, LACK
 from grader.sandbox.wire import WireError, decode, encode
 
-__all__ = ["Failure", "Names", "Ran", "Refusal", "SandboxError", "Session"]
+__all__ = ["CellRun", "Failure", "GlobalNames", "Refusal", "SandboxError", "Session"]
 
 MAX_CALLBACKS = 20_000
 CELL_SHARE = 4  # one cell may fill a quarter of the notebook's output
@@ -34,11 +43,11 @@ class Session:
         self._lacks: list[Lack] = []
         self._room = limits.output_kb * 1024
 
-    def survey(self, sources: Sequence[str]) -> list[Names]:
+    def survey(self, sources: Sequence[str]) -> list[GlobalNames]:
         """Find each cell's names. Call this before any student code runs."""
         return [records.names(found) for found in self._each("survey", sources).values()]
 
-    def statements(self, sources: Sequence[str]) -> list[list[Names]]:
+    def statements(self, sources: Sequence[str]) -> list[list[GlobalNames]]:
         """Find the names of each cell's top-level statements. A cell has none if that fails."""
         found = self._each("statements", sources).values()
         return [list(map(records.names, x)) if isinstance(x, list) else [] for x in found]
@@ -55,7 +64,7 @@ class Session:
         lacks, self._lacks = self._lacks, []
         return lacks
 
-    def run(self, source: str, *, keep_going: bool) -> Ran:
+    def run(self, source: str, *, keep_going: bool) -> CellRun:
         """Run a cell. With `keep_going`, a statement that raises does not stop the later ones."""
         cell = _Cell(source, keep_going)
         room = min(self._room, self._limits.output_kb * 1024 // CELL_SHARE)

@@ -19,7 +19,7 @@ from grader.store.gradebook.cells import Cells
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.tables import Row
 from grader.store.issued import IssuedVariants
-from grader.submissions.finding import Submission
+from grader.submissions.finding import FoundNotebooks
 from grader.submissions.gathering import SubmittedFiles
 
 BANK_DIGESTS = Path(__file__).with_name("bank-0.1.0.json")
@@ -56,7 +56,9 @@ class OldResults:
         path = self._folder(student) / "results.json"
         return self._last_edit <= path.stat().st_mtime and self._fits(json.loads(path.read_bytes()))
 
-    def is_repeat(self, student: str, found: Submission, bundle: SubmittedFiles, note: Row) -> bool:
+    def is_repeat(
+        self, student: str, found: FoundNotebooks, bundle: SubmittedFiles, note: Row
+    ) -> bool:
         """Whether 0.1.0 graded this work. Its digest left pasted pictures out."""
         if len(note["content"]) != CONTENT_LENGTH:
             return False

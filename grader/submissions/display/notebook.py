@@ -13,7 +13,7 @@ from grader.submissions.display.outputs import safe_output
 from grader.submissions.display.pictures import Picture, Pictures
 from grader.submissions.display.prose import Prose
 from grader.submissions.display.sanitising import PLACE, Sanitised, clean, embedded
-from grader.submissions.recovery import Slot
+from grader.submissions.recovery import RecoveredCell
 
 PART_OF = f"{OURS}_part_of"
 RAW = "<!---->"  # a line that starts with a comment is HTML up to its end
@@ -22,14 +22,16 @@ ENTITIES = str.maketrans({character: f"&#{ord(character)};" for character in "\n
 PICTURE_LINE = re.compile(r"(?m)^!\[A picture\]\(attachment:(\d+)\)$")
 
 
-def graded_notebook(slots: list[Slot], files: Mapping[str, bytes] | None = None) -> Notebook:
+def graded_notebook(
+    recovered_cells: list[RecoveredCell], files: Mapping[str, bytes] | None = None
+) -> Notebook:
     """`files` are those beside the notebook, which its text may link as pictures."""
-    prose, answers = Prose(Pictures(files or {})), _answers(slots)
+    prose, answers = Prose(Pictures(files or {})), _answers(recovered_cells)
     cells = []
-    for number, slot in enumerate(slots):
-        if slot.role != "tool":
-            cells.append(cell := _cell(slot, number, prose))
-            if names := answers.get(id(slot)):
+    for number, recovered in enumerate(recovered_cells):
+        if recovered.role != "tool":
+            cells.append(cell := _cell(recovered, number, prose))
+            if names := answers.get(id(recovered)):
                 cell["metadata"][PART_OF] = names
     return notebook(cells)
 
@@ -51,27 +53,31 @@ def stored_html(cell: Cell) -> str:
     return embedded(clean(markup), pictures)
 
 
-def _answers(slots: list[Slot]) -> dict[int, list[str]]:
+def _answers(cells: list[RecoveredCell]) -> dict[int, list[str]]:
     """By the identity of each slot, the written answers of which it is a part."""
     found: dict[int, list[str]] = {}
-    for answer in (slot for slot in slots if slot.by_hand):
-        for slot in (answer, *answer.beside):
-            if slot.work:
-                found.setdefault(id(slot), []).append(answer.name)
+    for answer in (cell for cell in cells if cell.by_hand):
+        for cell in (answer, *answer.beside):
+            if cell.work:
+                found.setdefault(id(cell), []).append(answer.name)
     return found
 
 
-def _cell(slot: Slot, number: int, prose: Prose) -> Cell:
-    cell = bare(slot.kind, slot.source, f"cell-{number}")
-    if slot.issued:
-        cell["metadata"] = dict(slot.issued["metadata"])
-        cell["id"] = slot.issued.get("id", cell["id"])
-    if slot.kind == "code":
-        return cell | {"outputs": [safe_output(output, prose) for output in slot.outputs]}
+def _cell(recovered: RecoveredCell, number: int, prose: Prose) -> Cell:
+    cell = bare(recovered.kind, recovered.source, f"cell-{number}")
+    if recovered.issued:
+        cell["metadata"] = dict(recovered.issued["metadata"])
+        cell["id"] = recovered.issued.get("id", cell["id"])
+    if recovered.kind == "code":
+        return cell | {"outputs": [safe_output(output, prose) for output in recovered.outputs]}
     # nbconvert refuses a whole notebook over one attachment that it cannot find, even in a prompt.
-    if slot.issued and slot.untouched and not (slot.attachments or "attachment:" in slot.source):
-        return cell | {"source": slot.issued["source"]}
-    return cell | _stored(prose.typeset(slot.source, slot.attachments))
+    if (
+        recovered.issued
+        and recovered.untouched
+        and not (recovered.attachments or "attachment:" in recovered.source)
+    ):
+        return cell | {"source": recovered.issued["source"]}
+    return cell | _stored(prose.typeset(recovered.source, recovered.attachments))
 
 
 def _stored(parts: list[Sanitised]) -> Cell:

@@ -13,7 +13,7 @@ from grader.student.plain import plain
 Numbers = Mapping[str, Any]
 
 
-class Sheet(Mapping[str, Any]):
+class Calculation(Mapping[str, Any]):
     """Every given, step and part by name, each computed when it is first asked for."""
 
     def __init__(self, exercise: Exercise, numbers: Numbers) -> None:
@@ -46,16 +46,16 @@ class Sheet(Mapping[str, Any]):
             return True
         return bool(part.possible.function(answer, *(self[name] for name in part.possible.needs)))
 
-    def having(self, values: Mapping[str, Any]) -> "Sheet":
+    def having(self, values: Mapping[str, Any]) -> "Calculation":
         """The sheet of somebody who got `values` and went on rightly from there."""
         changed = set(values)
         for step in self.exercise.steps.values():
             if changed.intersection(step.formula.needs):
                 changed.add(step.name)
         kept = {name: value for name, value in self._known.items() if name not in changed}
-        return Sheet(self.exercise, {**kept, **values})
+        return Calculation(self.exercise, {**kept, **values})
 
-    def mistaken(self, mistake: Mistake) -> "Sheet":
+    def mistaken(self, mistake: Mistake) -> "Calculation":
         """The sheet of somebody who made `mistake` and no other."""
         return self.having({mistake.target: self.miscomputed(mistake)})
 
