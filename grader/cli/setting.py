@@ -85,7 +85,7 @@ def build(
             say(f"{short(path)} is not in source/. Delete it unless students should get it.")
         for copy in course.notebook_copies(name):
             path = course.path("source", name) / copy
-            say(f"{short(path)} is not released: as a copy of a notebook, it may hold answers.")
+            say(f"{short(path)} is not released: it holds a copy of a notebook or a question.")
 
 
 @app.command()

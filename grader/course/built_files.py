@@ -25,7 +25,7 @@ def remove_dropped(folder: Path, assignment: str, notebooks: Collection[str]) ->
 
 
 def withdraw_copies(course: Course, assignment: str) -> None:
-    """Take out of release/ the backups and exports of notebooks that came there from source/."""
+    """Take out of release/ the files with answers that an earlier build copied from source/."""
     source, release = (course.path(step, assignment) for step in ("source", "release"))
     for name in course.notebook_copies(assignment):
         path = release / name

@@ -19,7 +19,7 @@ from grader import files
 from grader.authoring.loading import find
 from grader.errors import GraderError
 from grader.grading.assignment import QuestionList
-from grader.notebooks.compose import STAMP
+from grader.store.answer_files import may_hold_answers
 from grader.store.configuration import CONFIG, load_config
 from grader.store.deadlines import Deadline
 from grader.store.settings import load_settings
@@ -94,13 +94,14 @@ class Course:
     def supporting(self, assignment: str, step: str = "source") -> dict[str, bytes]:
         """The files beside the notebooks that are released as they are."""
         found = self._beside_notebooks(assignment, step)
-        generated = self.is_generated(assignment)
-        return {x: data for x, data in found.items() if not (generated and _is_copy(x, data))}
+        if not self.is_generated(assignment):
+            return found
+        return {name: data for name, data in found.items() if not may_hold_answers(name, data)}
 
     def notebook_copies(self, assignment: str, step: str = "source") -> dict[str, bytes]:
-        """Backups and exports of a generated assignment's notebooks, which may hold answers."""
+        """Copies and archives of notebooks and question files, which may hold answers."""
         found = self._beside_notebooks(assignment, step) if self.is_generated(assignment) else {}
-        return {name: data for name, data in found.items() if _is_copy(name, data)}
+        return {name: data for name, data in found.items() if may_hold_answers(name, data)}
 
     def _beside_notebooks(self, assignment: str, step: str) -> dict[str, bytes]:
         folder = self.path(step, assignment)
@@ -166,10 +167,6 @@ class Course:
     @cached_property
     def _lock(self) -> FileLock:
         return FileLock(self.private / "lock", mode=0o660 if self.groupshared else 0o644)
-
-
-def _is_copy(name: str, data: bytes) -> bool:
-    return ".ipynb" in Path(name).name.lower() or STAMP.encode() in data
 
 
 def default_db_url(root: Path) -> str:

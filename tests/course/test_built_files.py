@@ -1,6 +1,7 @@
 """A build loses none of a person's files, and releases no answer."""
 
 import shutil
+import zipfile
 
 import pytest
 
@@ -23,6 +24,29 @@ def test_a_copy_of_a_source_notebook_reaches_neither_students_nor_their_code(ter
     released = {"release/trees/" + x for x in ("exercises.ipynb", "tasks.ipynb", "tasks.csv")}
     assert term.files("release").keys() == released
     assert Course(term.root).supporting("trees").keys() == {"tasks.csv"}
+
+
+def test_no_archive_or_question_file_with_answers_is_released(term):
+    source = term.root / "source/trees"
+    notebook = (source / "tasks.ipynb").read_bytes()
+    shutil.copy(term.root / "questions/leaf.py", source / "leaf.txt")
+    for kind in ("zip", "gztar", "bztar", "xztar"):
+        shutil.make_archive(source / "questions", kind, term.root / "questions")
+    pictures = {f"{n}.png": "" for n in range(500)}
+    archives = {
+        "backup.zip": {"draft.txt": notebook},
+        "crowded.zip": pictures | {"old/tasks.ipynb~": notebook},
+        "nested.zip": {"inner.zip": (source / "questions.zip").read_bytes()},
+        "data.zip": pictures | {"tutorial.ipynb": '{"cells": []}'},
+    }
+    for name, files in archives.items():
+        with zipfile.ZipFile(source / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path, data in files.items():
+                archive.writestr(path, data)
+    (source / "cut.zip").write_bytes((source / "data.zip").read_bytes()[:40])
+    assert term.grader("build").count("is not released") == 8
+    released = {path.name for path in term.root.glob("release/trees/*")}
+    assert released == {"exercises.ipynb", "tasks.ipynb", "data.zip", "cut.zip"}
 
 
 def test_nbgraders_own_command_releases_no_copy_either(term, nbgrader):
