@@ -194,11 +194,12 @@ def export(
 
     from grader.course.feedback import FeedbackPages
     from grader.lms.feedback_zip import feedback_zip
-    from grader.lms.grades import export_grades
+    from grader.lms.grades import check_output, export_grades
     from grader.store.results import ResultStore
 
     course = here()
     output = output or course.root / "reports" / assignment / "grades.csv"
+    check_output(output, into)
     archive = output.with_name(f"{output.stem}-feedback.zip")
     with course.locked():
         shelf = ResultStore(course, assignment)

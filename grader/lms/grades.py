@@ -50,6 +50,20 @@ class Exported:
     for_moodle: list[str] = field(default_factory=list)
 
 
+def check_output(output: Path, into: Path | None) -> None:
+    """Refuse a name that promises another format than CSV, or that is the instructor's sheet."""
+    if output.suffix.lower() not in (".csv", ".txt", ""):
+        raise GraderError(
+            f"The marks are written as CSV, so {output} would be misnamed. "
+            f"Use --output {output.with_suffix('.csv')}."
+        )
+    if into and into.exists() and output.exists() and output.samefile(into):
+        raise GraderError(
+            f"The marks would be written over {into}, which would lose what an upload leaves out. "
+            "Name another file with --output."
+        )
+
+
 def export_grades(
     course: Course,
     assignment: str,

@@ -86,3 +86,11 @@ def test_a_folder_in_another_normal_form_is_marked_against_its_students_variant(
     term.submit("Jose\u0301", term.work("José", **BLANK))
     term.grade()
     assert term.totals() == {"Jose\u0301": 5}
+
+
+def test_an_export_overwrites_no_sheet_and_misnames_no_file(term):
+    (sheet := term.root / "mine.csv").write_text("id,trees,other\ns1,,7\n")
+    said = term.grader("export", "trees", "--into", "mine.csv", "--output", sheet, fails=True)
+    assert "written over mine.csv" in said and sheet.read_text() == "id,trees,other\ns1,,7\n"
+    assert "--output o.csv" in term.grader("export", "trees", "--output", "o.xlsx", fails=True)
+    assert not (term.root / "o.xlsx").exists()
