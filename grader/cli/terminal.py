@@ -56,6 +56,8 @@ def summarise(course: "Course", assignment: str, outcomes: Sequence["Outcome"]) 
     for x in outcomes:
         if x.before and x.before != (x.status, x.score):
             say(f"Moved: {x.student}: {_standing(*x.before)} -> {_standing(x.status, x.score)}")
+    for cell, count in Counter(cell for x in outcomes for cell in x.reopened).items():
+        say(f"Reopened: {cell} has other points now. Check staff's marks on it ({count}).")
     for x in outcomes:
         if x.status != "graded":
             say(f"{x.status.title()}: {x.student}", *(f"  {notice}" for notice in x.notices))

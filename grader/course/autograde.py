@@ -42,6 +42,7 @@ class Outcome:
     notices: Sequence[str] = ()
     causes: Sequence[str] = ()
     penalties: tuple[float, float] | None = None  # the late penalty before and after, if it moved
+    reopened: Sequence[str] = ()  # the cells that staff had marked out of other points
 
 
 @dataclass(frozen=True)
@@ -208,7 +209,7 @@ class _Run:
             repeated = {x.result["student"] for x in batch if x.repeated}
             decisions = {x.result["student"]: x.decision for x in batch if x.decision}
             with self.shelf.tables.transaction():
-                self.shelf.gradebook.record(results, notes, repeated)
+                reopened = self.shelf.gradebook.record(results, notes, repeated)
                 save_decisions(self.shelf.tables, self.shelf.assignment, decisions)
                 if publish:
                     self._publish(results)
@@ -217,6 +218,8 @@ class _Run:
         except Exception as error:
             _raise_if_full(error, self.shelf.course.path("feedback", self.shelf.assignment).parent)
             return error
+        for student, cells in reopened.items():
+            self.outcomes[student] = replace(self.outcomes[student], reopened=cells)
         return None
 
     def _note(self, pending: Pending) -> Row:

@@ -16,7 +16,7 @@ from grader.sandbox.limits import Limits
 from grader.store.cases import stored_cases
 from grader.store.fingerprint import digest, of_contents, of_question
 from grader.store.folder import Course
-from grader.store.gradebook.cells import Cells, read_cells
+from grader.store.gradebook.cells import Cells, read_cells, refuse_unlisted
 from grader.store.gradebook.tables import Tables
 from grader.store.issued import IssuedVariants
 
@@ -24,6 +24,7 @@ STEPS = ("source", "release", "solution", "submitted", "autograded", "feedback")
 
 
 def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool) -> Assignment:
+    refuse_unlisted(course, tables, assignment)
     hidden = (course.root, *(course.path(step, assignment).parent for step in STEPS))
     paper = Assignment("", {}, course.settings.limits, hidden, confine)
     workplace = course.path("autograded", assignment, "student")

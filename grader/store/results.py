@@ -17,6 +17,7 @@ from grader.judge.results import AdjustedResult, unread
 from grader.store.decisions import Decision, read_decisions, save_decisions
 from grader.store.fingerprint import Fingerprints, of_work
 from grader.store.folder import Course
+from grader.store.gradebook.cells import refuse_unlisted
 from grader.store.gradebook.marks import Gradebook
 from grader.store.gradebook.tables import Row, Tables
 from grader.store.upgrade import OldResults
@@ -58,6 +59,8 @@ class ResultStore:
     def everybody(self, among: Collection[str] | None = None) -> Iterator[AdjustedResult]:
         """The whole class. Work under a new fingerprint needs autograding, and has no marks."""
         handed_in = self.course.students("submitted", self.assignment)
+        if among is None:  # Formgrader asks for some students, and its lists must still open
+            refuse_unlisted(self.course, self.tables, self.assignment)
         if among is None and not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
         wanted = {x for x in (*handed_in, *self.ledger) if among is None or x in among}

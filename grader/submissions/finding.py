@@ -212,7 +212,15 @@ def _homes(
     reasons: list[str],
 ) -> dict[str, str | None]:
     """The issued notebook that each file is. A tie is marked as one of them, and staff decide."""
+    stamps = {path: stamp[1] for path, x in readable.items() if (stamp := stamp_of(x))}
     likeliest = {path: _likeliest(path, cells, issued) for path, cells in readable.items()}
+    # A notebook that has left the assignment shares its opening cells with those that stay.
+    for path in (path for path in stamps if stamps[path] not in issued):
+        likeliest[path] = [
+            name
+            for name in likeliest[path]
+            if name not in stamps.values() or _has_questions_of(readable[path], issued[name])
+        ]
     homes = {path: names[0] if len(names) == 1 else None for path, names in likeliest.items()}
     for path, names in likeliest.items():
         if len(names) > 1:
@@ -248,6 +256,11 @@ def _likeliest(
         if named or answered or _ids(asked) & ids or _texts(asked) & texts or share > STRONG:
             ranks[name] = share > STRONG, named, share
     return [name for name, rank in ranks.items() if rank == max(ranks.values())]
+
+
+def _has_questions_of(cells: list[SubmittedCell], blank: list[Cell]) -> bool:
+    asked = _ids([cell for cell in blank if role_of(cell) in FILLED])
+    return any(asked.intersection(cell.ids) for cell in cells) or _answers_in(cells, blank) > 0
 
 
 def _ids(cells: list[Cell]) -> set[str]:

@@ -152,3 +152,54 @@ def test_a_bug_in_a_check_holds_only_those_it_hits_until_it_is_fixed(term):
     assert term.totals() == {"s1": 9, "s2": None}  # the question is still nobody's zero
     rebuild(term, "questions/leaf_value.py", bug, line)
     assert term.totals() == {"s1": 8, "s2": 7}
+
+
+@pytest.mark.parametrize("points", [2, 6])
+def test_a_mark_is_kept_but_reopened_when_its_cells_points_change(term, points):
+    said = rebuild(term, "questions/leaf.py", '"Why?", points=4', f'"Why?", points={points}')
+    assert "Reopened: leaf_text has other points now" in said
+    assert (essay(term), term.totals()) == ((None, 3, 1, "Nearly."), {"s1": None})
+    term.mark("s1", 2)
+    assert "Reopened" not in term.grader("autograde", "trees", "--force")
+    assert term.totals() == {"s1": 7}
+
+
+def test_an_override_is_reopened_when_its_question_returns_with_other_points(term):
+    term.mark("s1", 3, cell="leaf_check")
+    rebuild(term, "course.toml", '["leaf"]', '["spare"]')
+    term.change("questions/leaf.py", "points=2)", "points=1)")
+    rebuild(term, "course.toml", '["spare"]', '["leaf"]')
+    assert "(not marked yet: leaf_check)" in term.grader("export", "trees")
+
+
+def test_a_notebook_that_left_the_assignment_is_not_taken_for_one_that_stays(term):
+    assert "1 graded, 0 held" in rebuild(term, "course.toml", "exercises =", "# exercises =")
+    assert term.totals() == {"s1": 2}
+    rebuild(term, "course.toml", "# exercises =", "exercises =")
+    assert (essay(term), term.totals()) == (MARKED, {"s1": 8})
+
+
+def test_work_in_a_notebook_that_was_merged_into_another_is_nobodys_zero(term):
+    term.change("course.toml", "exercises =", "# exercises =")
+    assert "1 held" in rebuild(term, "course.toml", '["leaf_value"]', '["leaf", "leaf_value"]')
+
+
+@pytest.mark.parametrize(("marked_in_hold", "total"), [(False, 8), (True, None)])
+def test_a_move_during_a_hold_reopens_only_marks_typed_in_it(term, marked_in_hold, total):
+    other = term.hand_in("s1", term.work(leaf_value=WRONG)["tasks.ipynb"], "old.ipynb")
+    term.grade()
+    if marked_in_hold:
+        term.mark("s1", 4)
+    rebuild(term, "course.toml", "exercises =", "sums =")
+    other.unlink()
+    term.grade()
+    assert term.totals() == {"s1": total}
+
+
+def test_an_assignment_that_left_course_toml_is_not_graded_as_an_ordinary_one(term):
+    before = term.gradebook()
+    term.change("course.toml", "assignments.trees", "assignments.forest")
+    for command in ("autograde", "export", "report"):
+        assert "course.toml no longer lists it" in term.grader(command, "trees", fails=True)
+    term.change("course.toml", "assignments.forest", "assignments.trees")
+    assert (term.gradebook(), term.totals()) == (before, {"s1": 8})

@@ -7,10 +7,11 @@ from datetime import datetime
 
 from grader.errors import GraderError
 from grader.notebooks.cells import KERNEL, Cell, grade_id
+from grader.notebooks.compose import STAMP
+from grader.store.folder import Course
 from grader.store.gradebook.duedates import copy_due
-from grader.store.gradebook.tables import REMOVED, Key, Row, Tables
-
-BY_STAFF = {"grade": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
+from grader.store.gradebook.holds import BY_STAFF, end_hold
+from grader.store.gradebook.tables import LEDGER, REMOVED, Key, Row, Tables
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,21 @@ def read_cells(tables: Tables, assignment: str) -> Cells:
         [cell | {"max_score": worth[cell["id"]]} for cell in cells if cell["id"] in worth],
         [cell for cell in cells if cell["type"] != "GradeCell"],
     )
+
+
+def refuse_unlisted(course: Course, tables: Tables, assignment: str) -> None:
+    """Graded as an ordinary assignment, one that was built from questions would earn nothing."""
+    if course.is_generated(assignment):
+        return
+    with tables.transaction():
+        notebooks = [row["id"] for row in read_cells(tables, assignment).notebooks.values()]
+        cells = tables.select("source_cell", notebook_id=notebooks)
+    if any(STAMP in (cell["source"] or "") for cell in cells):
+        raise GraderError(
+            f"{assignment} was built from questions, but course.toml no longer lists it. Its marks "
+            f"are kept. Put [assignments.{assignment}] back with its notebooks: work and marks "
+            "stay under the name that they were handed in for."
+        )
 
 
 def register_cells(
@@ -114,11 +130,17 @@ def _remove(tables: Tables, cell: Row) -> None:
     """What staff entered for the cell is put aside, in case its question comes back."""
     notebooks = tables.select("submitted_notebook", notebook_id=cell["notebook_id"])
     submissions = {row["id"]: row["assignment_id"] for row in notebooks}
+    notes = tables.select(LEDGER, id=list(submissions.values()))
+    held = {note["id"] for note in notes if note["status"] != "graded"}
+    grades = tables.select("grade", cell_id=cell["id"])
+    reopened = end_hold(tables, (x for x in grades if submissions[x["notebook_id"]] in held))
     for kind, columns in BY_STAFF.items():
         aside: dict[Key, Row] = {}
         for row in tables.select(kind, cell_id=cell["id"]):
             if entered := {x: row[x] for x in columns if row[x] is not None}:
-                entered |= {x: row[x] for x in row.keys() & {"needs_manual_grade"}}
+                if kind == "grade":
+                    waiting = row["needs_manual_grade"] or row["id"] in reopened
+                    entered["needs_manual_grade"] = waiting
                 key = submissions[row["notebook_id"]], kind, cell["name"]
                 aside[key] = {"entered": json.dumps(entered)}
         tables.merge(REMOVED, ["submission", "kind", "cell"], aside)

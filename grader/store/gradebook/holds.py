@@ -7,8 +7,9 @@ is kept, and waits for them to look again.
 import json
 from collections.abc import Iterable, Set
 
-from grader.store.gradebook.cells import BY_STAFF
 from grader.store.gradebook.tables import BEFORE_HOLD, Row, Tables
+
+BY_STAFF = {"grade": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
 
 
 def is_marked(grade: Row) -> bool:

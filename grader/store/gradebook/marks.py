@@ -5,18 +5,21 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
+from typing import TypeVar
 
 from grader.judge.results import AdjustedResult, Entry, Result
 from grader.store.folder import Course
-from grader.store.gradebook.cells import BY_STAFF, read_cells
+from grader.store.gradebook.cells import read_cells
 from grader.store.gradebook.duedates import copy_due
-from grader.store.gradebook.holds import begin_hold, end_hold, is_marked
+from grader.store.gradebook.holds import BY_STAFF, begin_hold, end_hold, is_marked
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.tables import LEDGER, REMOVED, Key, Row, Tables
 
+T = TypeVar("T")
 Place = tuple[str, str]  # a notebook and a cell
 # The work's digest with an automatic score, or a written answer's digests (in 0.1.0, just one).
 Answer = list[object] | dict[str, str] | str
+POINTS = "points"  # beside a submission's answers in the ledger: what each cell was worth then
 
 
 class Gradebook:
@@ -36,26 +39,31 @@ class Gradebook:
 
     def record(
         self, results: Sequence[Result], notes: Mapping[str, Row], repeated: Set[str]
-    ) -> None:
+    ) -> dict[str, list[str]]:
         """Enter the automatic marks, and each student's note for the ledger.
 
         `repeated` has the students whose work is the same as at their last result.
+        Returns, by student, the cells whose marks are reopened because their points changed.
         """
         self.tables.merge("student", ["id"], {(result["student"],): {} for result in results})
         submissions = self._submissions({x["student"]: {"timestamp": _naive(x)} for x in results})
         notebooks = self._notebooks(submissions)
         ids = [row["id"] for row in submissions.values()]
-        if aside := self.tables.select(REMOVED, submission=ids):
-            self._restore(aside, submissions, notebooks)
+        aside = self.tables.select(REMOVED, submission=ids)
+        restored = self._restore(aside, submissions, notebooks) if aside else set()
         before = {x["id"]: json.loads(x["written"]) for x in self.tables.select(LEDGER, id=ids)}
         known = self._rows("grade", self.cells.graded, notebooks)
-        reopened = self._follow_holds(results, submissions, known)
+        reopened = self._follow_holds(results, submissions, known, restored)
+        points = {f"{x['notebook']}/{x['name']}": x["max_score"] for x in self.cells.graded}
+        reweighted: dict[str, list[str]] = {}
         grades: dict[Key, Row] = {}
         comments: dict[Key, Row] = {}
         ledger: dict[Key, Row] = {}
         for result in results:
             student, submission = result["student"], submissions[result["student"]]["id"]
-            earlier = _after_moves(before.get(submission, {}), self.cells.graded)
+            noted = before.get(submission, {})
+            old_points = _after_moves(noted.pop(POINTS, {}), self.cells.graded)
+            earlier = _after_moves(noted, self.cells.graded)
             blank = {(x["notebook"], x["cell"]) for x in result["written"] if x["text"] is None}
             scores = dict.fromkeys(blank, 0.0)
             scores |= {(x["notebook"], x["cell"]): x["score"] for x in result["questions"].values()}
@@ -72,6 +80,9 @@ class Gradebook:
                     waiting = auto is None
                 elif row["manual_score"] is None:  # extra credit alone
                     waiting = graded and (auto is None or row["needs_manual_grade"])
+                if _is_out_of_other_points(row, old_points.get(path), points[path]):
+                    reweighted.setdefault(student, []).append(cell["name"])
+                    waiting = True
                 grades[row["notebook_id"], cell["id"]] = {
                     "auto_score": auto,
                     "needs_manual_grade": waiting or row["id"] in reopened,
@@ -81,12 +92,13 @@ class Gradebook:
                 comments[notebooks[student, cell["notebook"]]["id"], cell["id"]] = {
                     "auto_comment": said
                 }
-            ledger[(submission,)] = notes[student] | {
-                "written": json.dumps(earlier | now if graded else now | earlier)
-            }
+            answers = earlier | now if graded else now | earlier
+            written = json.dumps({**answers, POINTS: old_points | points})
+            ledger[(submission,)] = notes[student] | {"written": written}
         self.tables.merge("grade", ["notebook_id", "cell_id"], grades)
         self.tables.merge("comment", ["notebook_id", "cell_id"], comments)
         self.tables.merge(LEDGER, ["id"], ledger)
+        return reweighted
 
     def apply_penalties(self, results: Sequence[Result]) -> list[AdjustedResult]:
         """The recorded results as they stand now. Late penalties are brought up to date."""
@@ -146,6 +158,7 @@ class Gradebook:
         results: Sequence[Result],
         submissions: Mapping[str, Row],
         grades: Mapping[tuple[str, str, str], Row],
+        restored: Set[str],
     ) -> Set[str]:
         """The ids of the grades that staff marked during a hold which these results end."""
         students = {row["id"]: student for student, row in submissions.items()}
@@ -154,12 +167,21 @@ class Gradebook:
         now = {result["student"] for result in results if result["status"] != "graded"}
         begun, ended = now - before, before - now
         begin_hold(self.tables, (row for key, row in grades.items() if key[0] in begun))
+        # A mark that returns with its question was not typed during the hold.
+        returned = (
+            row for key, row in grades.items() if key[0] in before and row["id"] in restored
+        )
+        begin_hold(self.tables, (row for row in returned if not row["needs_manual_grade"]))
         return end_hold(self.tables, (row for key, row in grades.items() if key[0] in ended))
 
     def _restore(
         self, aside: list[Row], submissions: Mapping[str, Row], notebooks: Mapping[Place, Row]
-    ) -> None:
-        """Give back staff's marks and comments on questions that have returned or moved."""
+    ) -> set[str]:
+        """Give back staff's marks and comments on questions that have returned or moved.
+
+        Returns the ids of the rows that got theirs back.
+        """
+        restored = set()
         waiting = {(x["submission"], x["kind"], x["cell"]): x for x in aside}
         for kind, cells in (("grade", self.cells.graded), ("comment", self.cells.commented)):
             rows = self._rows(kind, cells, notebooks)
@@ -167,7 +189,9 @@ class Gradebook:
                 if kept := waiting.get((submissions[student]["id"], kind, cell)):
                     if all(row[column] is None for column in BY_STAFF[kind]):
                         self.tables.merge(kind, ["id"], {(row["id"],): json.loads(kept["entered"])})
+                        restored.add(row["id"])
                     self.tables.delete(REMOVED, id=kept["id"])
+        return restored
 
     def _everybody(self) -> list[Row]:
         return self.tables.select("submitted_assignment", assignment_id=self.cells.assignment["id"])
@@ -229,7 +253,14 @@ def _answers(result: Result) -> dict[str, Answer]:
     return answers
 
 
-def _after_moves(answers: dict[str, Answer], cells: list[Row]) -> dict[str, Answer]:
+def _is_out_of_other_points(grade: Row, before: float | None, now: float) -> bool:
+    """0.1.0 did not note the points, and then only a mark above them shows that they changed."""
+    if grade["manual_score"] is None:
+        return False
+    return bool(grade["manual_score"] > now) if before is None else before != now
+
+
+def _after_moves(answers: dict[str, T], cells: list[Row]) -> dict[str, T]:
     """An answer follows its cell to another notebook, as staff's mark on it does."""
     paths = {cell["name"]: f"{cell['notebook']}/{cell['name']}" for cell in cells}
     present = {f"{cell['notebook']}/{cell['name']}" for cell in cells}
