@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from grader.errors import GraderError
 from grader.lms.archives import File, UnreadableFile, open_download
-from grader.lms.layouts import Download, Expected, Parts, Submission, sort_out
+from grader.lms.layouts import Download, DownloadedSubmission, ExpectedNames, Parts, sort_out
 from grader.lms.origins import Origin, load_origins, save_origins
 from grader.lms.roster import unfit
 from grader.lms.times import StatedTimes, match_times, read_times, set_time, time_of
@@ -48,7 +48,7 @@ _EARLIER_STANDS = (
 class Imported:
     """Student ids by what the import did. `names` has those that the download gives.
 
-    `corrected` has the times by which staff's own sheet replaced those that work had.
+    `corrected` has the new time of each submission that staff's own sheet dated differently.
     """
 
     new: list[str] = field(default_factory=list)
@@ -70,13 +70,14 @@ def import_download(
 ) -> Imported:
     """Copy each student's files to their folder in `submitted/`, keeping earlier attempts.
 
-    `times` is a sheet that dates the work. With `on_time`, work with no time or flag is on time.
+    `times` is a sheet of submission times. With `on_time`, a submission with no time and no
+    late flag is on time.
     """
     sheet = read_times(times, course.settings) if times else None
     top, attempts = _above_students(course, assignment), course.root / "attempts"
     if top.resolve().is_relative_to(source.resolve()):
         raise GraderError(f"{source} holds {top} itself. Name the download's own folder.")
-    expected = Expected(
+    expected = ExpectedNames(
         assignment,
         notebooks=_notebooks(course, assignment),
         students={
@@ -93,21 +94,23 @@ def import_download(
         with _workspace(top, attempts) as draft:
             known = load_origins(course, assignment)
             clock = Clock.of(course.config)
-            run = _Run(top, draft, clock, course.settings.zone, stated, on_time, known)
+            importing = _Import(top, draft, clock, course.settings.zone, stated, on_time, known)
             present = id_set(course.students("submitted", assignment))
             for name, submission in download.submissions.items():
                 student = present.spelling(name)
                 folder = course.path("submitted", assignment, student)
-                run.take(student, submission, Attempts(folder, attempts / student / assignment))
-            save_origins(course, assignment, run.origins)
-    notices = run.imported.notices
-    notices += [remark.format(", ".join(who)) for remark, who in run.remarks.items()]
-    notices += stated.notices + _doubts(download, dated=sheet is not None)
-    return run.imported
+                importing.take(
+                    student, submission, Attempts(folder, attempts / student / assignment)
+                )
+            save_origins(course, assignment, importing.origins)
+    notices = importing.imported.notices
+    notices += [remark.format(", ".join(who)) for remark, who in importing.remarks.items()]
+    notices += stated.notices + _things_to_check(download, dated=sheet is not None)
+    return importing.imported
 
 
 def _above_students(course: Course, assignment: str) -> Path:
-    """The deepest folder that holds everybody's work, whatever nbgrader's directory_structure."""
+    """The deepest folder that holds all submissions, whatever nbgrader's directory_structure."""
     marked = course.path("submitted", assignment, "\0")
     return next(folder for folder in marked.parents if "\0" not in str(folder))
 
@@ -118,7 +121,7 @@ def _notebooks(course: Course, assignment: str) -> set[str]:
     return written.union(listed.notebooks if listed else ())
 
 
-def _no_submissions(source: Path, files: list[File], expected: Expected) -> GraderError:
+def _no_submissions(source: Path, files: list[File], expected: ExpectedNames) -> GraderError:
     if any(expected.is_notebook(file.parts[-1]) for file in files):
         return GraderError(
             f"{source} holds one student's notebooks, and does not say whose. Name it by their id, "
@@ -130,7 +133,7 @@ def _no_submissions(source: Path, files: list[File], expected: Expected) -> Grad
     )
 
 
-def _doubts(download: Download, *, dated: bool) -> list[str]:
+def _things_to_check(download: Download, *, dated: bool) -> list[str]:
     notices = [
         f"Imported as user {student}'s, but the file's name could also mean user {other}. "
         "Check that in Canvas, and rename the folder if it does."
@@ -171,7 +174,7 @@ def _workspace(submitted: Path, attempts: Path) -> Iterator[Path]:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Import:
     """One import, a student at a time. `remarks` gathers the students to whom a notice applies."""
 
     top: Path
@@ -184,7 +187,7 @@ class _Run:
     imported: Imported = field(default_factory=Imported)
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
-    def take(self, student: str, submission: Submission, place: Attempts) -> None:
+    def take(self, student: str, submission: DownloadedSubmission, place: Attempts) -> None:
         imported = self.imported
         try:
             self._check_place(student, place.current)
@@ -199,17 +202,17 @@ class _Run:
             self._remark(_OLDER, student)
             return
         had_time = not (place.current / UNDATED).exists() or (place.current / TIMESTAMP).exists()
-        outcome = place.hand_in(self.draft)
-        self._record(student, submission.origin, outcome, place)
-        if outcome == "unchanged":
+        change = place.hand_in(self.draft)
+        self._record(student, submission.origin, change, place)
+        if change == "unchanged":
             imported.unchanged.append(student)
             if had_time:
                 self._retime(student, place.current)
         else:
-            (imported.new if outcome == "new" else imported.updated).append(student)
-            if remark := _REVERTED if outcome == "reverted" else remark:
+            (imported.new if change == "new" else imported.updated).append(student)
+            if remark := _REVERTED if change == "reverted" else remark:
                 self._remark(remark, student)
-        is_copy = outcome == "unchanged" and student not in imported.corrected
+        is_copy = change == "unchanged" and student not in imported.corrected
         self._keep_latest(student, place, _last(time, latest) if is_copy else time)
         if (place.current / UNDATED).exists() and not (place.current / TIMESTAMP).exists():
             imported.undated.append(student)
@@ -225,7 +228,7 @@ class _Run:
         return time_of(folder, self.clock, self.zone)
 
     def _latest(self, student: str, place: Attempts) -> datetime | None:
-        """When the current work was last handed in. Its timestamp.txt says when it first was."""
+        """When the current attempt was last uploaded. Its timestamp.txt has the first upload."""
         kept = self.origins[student].latest if student in self.origins else ""
         return _last(self._time(place.current), datetime.fromisoformat(kept) if kept else None)
 
@@ -241,20 +244,20 @@ class _Run:
         time: datetime | None,
         current: datetime | None,
     ) -> bool:
-        """Whether the draft is other work than the current attempt, and from before it."""
+        """Whether the draft differs from the current attempt, and was handed in before it."""
         if not place.current.is_dir():
             return False
         if time and current and time != current:
             older = time < current
         elif origin.upload and student in self.origins:
             older = origin.upload < self.origins[student].upload
-        else:  # with a new sheet, an old download has the time of the current attempt
+        else:  # an old download imported with a new sheet has the same time, so compare the files
             older = bool(time and current) and place.is_earlier(self.draft)
         return older and not place.is_current(self.draft)
 
-    def _record(self, student: str, origin: Origin, outcome: Outcome, place: Attempts) -> None:
-        repeated = outcome in ("updated", "reverted") and place.is_earlier(place.current)
-        if outcome == "unchanged" and (before := self.origins.get(student)):
+    def _record(self, student: str, origin: Origin, change: Outcome, place: Attempts) -> None:
+        repeated = change in ("updated", "reverted") and place.is_earlier(place.current)
+        if change == "unchanged" and (before := self.origins.get(student)):
             repeated = before.repeated or origin.upload > before.upload > 0
             origin = replace(origin, upload=max(origin.upload, before.upload))
         self.origins[student] = replace(origin, repeated=repeated)
@@ -262,11 +265,12 @@ class _Run:
             self.imported.names[student] = origin.name
 
     def _retime(self, student: str, folder: Path) -> None:
-        """Give unchanged work the sheet's time, unless that is only the time of a later copy."""
+        """Give an unchanged submission the sheet's time, unless that dates a repeated upload."""
         time, before = self.stated.times.get(student), self._time(folder)
         if time is None or time == before:
             return
-        # Moodle's sheet has the last upload, and its names of files do not show that there was one.
+        # Moodle's sheet gives the time of the last upload, and nothing in its download shows
+        # whether the same files were uploaded before.
         may_be_copy = self.origins[student].repeated or (self.stated.by_moodle and before)
         if may_be_copy and (before is None or before < time):
             self._remark(_EARLIER_STANDS, student)
@@ -276,7 +280,7 @@ class _Run:
         if before and not self.stated.by_moodle:
             self.imported.corrected[student] = time
 
-    def _write_draft(self, student: str, submission: Submission) -> str | None:
+    def _write_draft(self, student: str, submission: DownloadedSubmission) -> str | None:
         """Copy the files and date them. Returns the remark on where the date comes from."""
         shutil.rmtree(self.draft, ignore_errors=True)
         self.draft.mkdir(parents=True)
@@ -302,7 +306,9 @@ class _Run:
             (self.draft / UNDATED).write_text(_FLAGGED if submission.late else _UNTIMED)
         return remark
 
-    def _stated_time(self, student: str, submission: Submission, file: File) -> datetime | None:
+    def _stated_time(
+        self, student: str, submission: DownloadedSubmission, file: File
+    ) -> datetime | None:
         submitted = any(path == (SECRET,) for path, _ in submission.files)
         try:
             return self.clock.timestamp(next(file.chunks(), b""), self.zone, submitted=submitted)
@@ -311,8 +317,8 @@ class _Run:
             return None
 
     def _create(self, student: str, path: Parts, file: File) -> IO[bytes]:
-        """A new file under the student's own name, or a plain one where that cannot be had."""
-        # A timestamp.txt that a student uploads must not date their work.
+        """A new file under the student's own name, or under a safe one if that is unusable."""
+        # A timestamp.txt that a student uploads must not date their submission.
         if path[0].lower() not in (TIMESTAMP, UNDATED, ".", "..") and len(path) <= MAX_DEPTH:
             target = self.draft.joinpath(*path)
             try:

@@ -12,7 +12,7 @@ from grader.lms.layouts import DEFAULT_TEAM
 from grader.lms.origins import Origin, load_origins
 from grader.lms.owners import Owners, find_owners
 from grader.lms.roster import ClassSheet, moodle_grade_columns, read_class_sheet
-from grader.lms.sheets import Row, Sheet, label
+from grader.lms.sheets import SheetRow, Spreadsheet, label
 from grader.spreadsheet import as_text, csv_text
 from grader.store.folder import Course
 
@@ -67,7 +67,7 @@ def check_output(output: Path, into: Path | None) -> None:
 def export_grades(
     course: Course,
     assignment: str,
-    standings: Sequence[AdjustedResult],
+    results: Sequence[AdjustedResult],
     *,
     into: Path | None,
     column: str | None = None,
@@ -78,7 +78,7 @@ def export_grades(
 
     `again` says that marks were exported before, and so may be in the LMS but not in `into`.
     """
-    blank = {each.result["student"]: each.waits for each in standings if each.waits is not None}
+    blank = {each.result["student"]: each.waits for each in results if each.waits is not None}
     origins = load_origins(course, assignment)
     listed = read_class_sheet(into, course.settings.encoding) if into else None
     if feedback and not (listed and listed.system == "moodle"):
@@ -86,12 +86,12 @@ def export_grades(
     if listed is None:
         if column is not None:
             raise GraderError("--column names a column of your own sheet. Give --into as well.")
-        return Exported(_plain(standings, origins), blank, [])
+        return Exported(_plain(results, origins), blank, [])
     at = _grade_column(listed, column, {label(assignment), label(course.title(assignment))})
-    submissions = [each.result["student"] for each in standings]
+    submissions = [each.result["student"] for each in results]
     owners = find_owners(listed, submissions, origins)
     notices = listed.sheet.notices + _missing(listed, submissions, owners) + owners.notices
-    marks = {x: each for each in standings for x in owners.rows.get(each.result["student"], ())}
+    marks = {x: each for each in results for x in owners.rows.get(each.result["student"], ())}
     if listed.system == "canvas":
         excused = [x for x in marks if label(listed.rows[x].cells[at]) == "ex"]
         notices += _listing("Excused in Canvas, so left as they were", excused)
@@ -103,7 +103,8 @@ def export_grades(
     if not feedback:
         return Exported(_upload(listed, at, marks), blank, notices)
     final = {x: students for x, students in owners.rows.items() if x not in blank}
-    # Moodle 4.1 names a team's folder by the team's id, yet may read that back as a participant's.
+    # Moodle 4.1 names a team's folder by the team's id. On upload it may take that id for a
+    # participant's, and give the feedback to them.
     unsafe = [x for x in final if x == DEFAULT_TEAM or (x in listed.rows and x not in final[x])]
     notices += _listing(
         "Moodle could give these teams' feedback to someone else, so upload it by hand", unsafe
@@ -112,11 +113,11 @@ def export_grades(
     return Exported(_upload(listed, at, marks), blank, notices, for_moodle)
 
 
-def _plain(standings: Sequence[AdjustedResult], origins: Mapping[str, Origin]) -> bytes:
+def _plain(results: Sequence[AdjustedResult], origins: Mapping[str, Origin]) -> bytes:
     rows = [["id", "name", "score", "max_score", "late_penalty", "status"]]
-    for each in standings:
+    for each in results:
         final = each.waits is None
-        # The gradebook may know a Moodle team's id as some participant's.
+        # A Moodle team can have the same id as a participant, whose name the gradebook gives.
         origin = origins.get(each.result["student"])
         name = origin.name if origin and origin.system == "moodle" else each.name
         rows.append(
@@ -129,7 +130,7 @@ def _plain(standings: Sequence[AdjustedResult], origins: Mapping[str, Origin]) -
                 each.waits or "graded",
             ]
         )
-    return csv_text(rows).encode("utf-8-sig")  # without the mark, Excel garbles names
+    return csv_text(rows).encode("utf-8-sig")  # Excel garbles names without a byte-order mark
 
 
 def _grade_column(listed: ClassSheet, column: str | None, titles: set[str]) -> int:
@@ -235,7 +236,7 @@ def _upload(listed: ClassSheet, at: int, marks: Mapping[str, AdjustedResult]) ->
     return csv_text([columns.keys(), *table]).encode()
 
 
-def _points_possible(sheet: Sheet) -> list[Row]:
+def _points_possible(sheet: Spreadsheet) -> list[SheetRow]:
     return [row for row in sheet.rows if "pointspossible" in row.labels]
 
 
@@ -253,7 +254,7 @@ def _maximum(listed: ClassSheet, at: int) -> float:
     return max(stated, default=0)
 
 
-def _points(sheet: Sheet, row: Row, at: int) -> float:
+def _points(sheet: Spreadsheet, row: SheetRow, at: int) -> float:
     text = " ".join(row.cells[at].split())
     if re.fullmatch(r"\d{1,3}[.,]\d{3}", text):
         raise sheet.error(row, f"the maximum {text} is ambiguous. Write it with two decimals.")

@@ -18,7 +18,8 @@ _CANVAS_ANONYMOUS = re.compile(
     r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + _CANVAS_FILE, re.DOTALL
 )
 _CANVAS = re.compile(r"(?P<name>[^ .]*?)(?P<late>_LATE)?_(?P<id>\d+)" + _CANVAS_FILE, re.DOTALL)
-# Canvas takes _1_ out of a name, but leaves the _1 at the end of a group's such as "Lab A_1".
+# Canvas removes a number between underscores from a name, but not one at its end. So the group
+# "Lab A_1" gives laba_1_501_9001_x.ipynb, in which the user is 501 and not 1.
 _CANVAS_NUMBERED = re.compile(
     r"(?P<name>(?:(?!_\d+_)[^ .])*_\d+)(?P<late>)_(?P<id>\d+)" + _CANVAS_FILE, re.DOTALL
 )
@@ -30,12 +31,12 @@ _MOODLE = re.compile(
     r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[^_]+_?(?P<file>.*)", re.DOTALL
 )
 _DATE = re.compile(r"20\d\d(0[1-9]|1[0-2])[0-3]\d")
-_WORK = re.compile(r"(.+?)\.(?:ipynb(?:\.\w+)?|zip)", re.IGNORECASE | re.DOTALL)
+_NOTEBOOK_OR_ZIP = re.compile(r"(.+?)\.(?:ipynb(?:\.\w+)?|zip)", re.IGNORECASE | re.DOTALL)
 _COPY = re.compile(r"( ?\(\d+\)|-copy\d+)+$")
 
 
 @dataclass
-class Submission:
+class DownloadedSubmission:
     """One student's files, each with the path that the student gave it."""
 
     origin: Origin
@@ -45,15 +46,15 @@ class Submission:
 
 @dataclass(frozen=True)
 class Download:
-    """`unsure` gives, for a student whose files can be read as another's, that other id."""
+    """`unsure` maps a student to the other id that the names of their files could mean."""
 
-    submissions: dict[str, Submission] = field(default_factory=dict)
+    submissions: dict[str, DownloadedSubmission] = field(default_factory=dict)
     unowned: list[File] = field(default_factory=list)
     unsure: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedNames:
     """What the course knows of an assignment. `students` may be empty or incomplete."""
 
     assignment: str
@@ -62,13 +63,15 @@ class Expected:
 
     def is_notebook(self, name: str) -> bool:
         """Whether a file is named as a notebook that was handed out, and so not by an id."""
-        work = _WORK.fullmatch(name)
-        stem = work and work[1] not in self.students and _COPY.sub("", work[1].casefold())
+        named = _NOTEBOOK_OR_ZIP.fullmatch(name)
+        stem = named and named[1] not in self.students and _COPY.sub("", named[1].casefold())
         return stem in {notebook.casefold() for notebook in self.notebooks}
 
 
 @dataclass(frozen=True)
-class _Claim:
+class _Reading:
+    """One way to read a file's path: whose the file is, and what they named it."""
+
     student: str
     path: Parts
     origin: Origin
@@ -76,32 +79,34 @@ class _Claim:
     rival: str | None = None
 
 
-Reader = Callable[[Parts], _Claim | None]
+Reader = Callable[[Parts], _Reading | None]
 
 
-def sort_out(files: list[File], expected: Expected, *, zip_name: str | None) -> Download:
+def sort_out(files: list[File], expected: ExpectedNames, *, zip_name: str | None) -> Download:
     """Group the files by student, in the one layout that fits the download."""
     depth = _wrapping(files, zip_name, expected)
     paths = [file.parts[depth:] for file in files]
     read = _reader(paths, expected)
     download = Download()
     for file, path in zip(files, paths, strict=True):
-        if (claim := read(path)) is None:
+        if (reading := read(path)) is None:
             download.unowned.append(file)
             continue
-        submission = download.submissions.setdefault(claim.student, Submission(claim.origin))
-        submission.origin = max(submission.origin, claim.origin, key=lambda origin: origin.upload)
-        submission.late |= claim.late
-        submission.files.append((claim.path, file))
-        if claim.rival:
-            download.unsure[claim.student] = claim.rival
+        submission = download.submissions.setdefault(
+            reading.student, DownloadedSubmission(reading.origin)
+        )
+        submission.origin = max(submission.origin, reading.origin, key=lambda origin: origin.upload)
+        submission.late |= reading.late
+        submission.files.append((reading.path, file))
+        if reading.rival:
+            download.unsure[reading.student] = reading.rival
     for submission in download.submissions.values():
         if all(path[:-1][:1] == (expected.assignment,) for path, _ in submission.files):
             submission.files = [(path[1:], file) for path, file in submission.files]
     return download
 
 
-def _wrapping(files: list[File], zip_name: str | None, expected: Expected) -> int:
+def _wrapping(files: list[File], zip_name: str | None, expected: ExpectedNames) -> int:
     """How many folders, each alone in its parent, were put around the whole class."""
     depth = 0
     while files and depth < 8 and all(len(file.parts) > depth + 1 for file in files):
@@ -118,26 +123,28 @@ def _wrapping(files: list[File], zip_name: str | None, expected: Expected) -> in
 
 def _is_class(paths: list[Parts]) -> bool:
     """Whether these are a class's files, and not those of a single student."""
-    work = [path for path in paths if _WORK.fullmatch(path[-1])]
-    folders = {path[0] for path in work if len(path) > 1}
-    return _system(paths) != "plain" or (len(folders) > 1 and min(map(len, work)) > 1)
+    notebooks = [path for path in paths if _NOTEBOOK_OR_ZIP.fullmatch(path[-1])]
+    folders = {path[0] for path in notebooks if len(path) > 1}
+    return _system(paths) != "plain" or (len(folders) > 1 and min(map(len, notebooks)) > 1)
 
 
-def _is_one_submission(paths: list[Parts], expected: Expected) -> bool:
-    """Whether all the work lies at the top, under the names that it was handed out with."""
-    work = [path for path in paths if _WORK.fullmatch(path[-1])]
-    return bool(work) and all(len(path) == 1 and expected.is_notebook(path[0]) for path in work)
+def _is_one_submission(paths: list[Parts], expected: ExpectedNames) -> bool:
+    """Whether all notebooks lie at the top, under the names that they were handed out with."""
+    notebooks = [path for path in paths if _NOTEBOOK_OR_ZIP.fullmatch(path[-1])]
+    return bool(notebooks) and all(
+        len(path) == 1 and expected.is_notebook(path[0]) for path in notebooks
+    )
 
 
 def _system(paths: list[Parts]) -> System:
     if any(map(_moodle, paths)):
         return "moodle"
     # One ada_2027_03_final.ipynb in a plain folder does not make it Canvas's.
-    others = {claim.student for path in paths if not _canvas(path) and (claim := _plain(path))}
+    others = {reading.student for path in paths if not _canvas(path) and (reading := _plain(path))}
     return "canvas" if sum(1 for path in paths if _canvas(path)) > len(others) else "plain"
 
 
-def _reader(paths: list[Parts], expected: Expected) -> Reader:
+def _reader(paths: list[Parts], expected: ExpectedNames) -> Reader:
     system = _system(paths)
     if system == "moodle":
         return _moodle
@@ -148,39 +155,44 @@ def _reader(paths: list[Parts], expected: Expected) -> Reader:
     if _is_one_submission(paths, expected):
         return lambda path: None
 
-    def named_by_id(path: Parts) -> _Claim | None:
+    def named_by_id(path: Parts) -> _Reading | None:
         return None if len(path) == 1 and expected.is_notebook(path[0]) else _plain(path)
 
-    students = {claim.student for claim in map(named_by_id, paths) if claim}
+    students = {reading.student for reading in map(named_by_id, paths) if reading}
 
-    def with_companions(path: Parts) -> _Claim | None:
+    def with_companions(path: Parts) -> _Reading | None:
         stem = PurePosixPath(path[0]).stem
-        companion = _Claim(stem, path, Origin("plain")) if stem in students else None
+        companion = _Reading(stem, path, Origin("plain")) if stem in students else None
         return named_by_id(path) or companion
 
     return with_companions
 
 
-def _canvas(path: Parts) -> list[_Claim]:
-    """Each way to read the name as Canvas's. a_1_501_9001_x is user 1's, or the group a_1's."""
+def _canvas(path: Parts) -> list[_Reading]:
+    """Each way to read the file's name as one that Canvas made.
+
+    a_1_501_9001_x may come from user 1, or from user 501 in the group a_1.
+    """
     if len(path) > 1:
         return []
     if quiz := _CANVAS_QUIZ.fullmatch(path[0]):
         origin = Origin("canvas", quiz["name"], quiz=True, upload=int(quiz["upload"]))
-        return [_Claim(quiz["id"], (quiz["file"],), origin)]
+        return [_Reading(quiz["id"], (quiz["file"],), origin)]
     if anonymous := _CANVAS_ANONYMOUS.fullmatch(path[0]):
-        return [_canvas_claim(anonymous)]
+        return [_canvas_reading(anonymous)]
     readings = (_CANVAS.fullmatch(path[0]), _CANVAS_NUMBERED.fullmatch(path[0]))
-    return [_canvas_claim(found) for found in readings if found]
+    return [_canvas_reading(found) for found in readings if found]
 
 
-def _canvas_claim(found: re.Match[str]) -> _Claim:
+def _canvas_reading(found: re.Match[str]) -> _Reading:
     origin = Origin("canvas", found["name"], upload=int(found["upload"] or 0))
-    return _Claim(found["id"], (found["file"] or found["page"],), origin, bool(found["late"]))
+    return _Reading(found["id"], (found["file"] or found["page"],), origin, bool(found["late"]))
 
 
-def _likeliest(readings: list[_Claim], known: Collection[str], expected: Expected) -> _Claim | None:
-    """The reading whose user is known, or else a guess, which names its rival."""
+def _likeliest(
+    readings: list[_Reading], known: Collection[str], expected: ExpectedNames
+) -> _Reading | None:
+    """The reading whose user is known, or else a guess with the other id as its `rival`."""
     if len(readings) < 2:
         return readings[0] if readings else None
     first, numbered = readings
@@ -192,23 +204,26 @@ def _likeliest(readings: list[_Claim], known: Collection[str], expected: Expecte
     return replace(guess, rival=rival.student)
 
 
-def _seems_a_group(first: _Claim, numbered: _Claim) -> bool:
-    """A group's number is at most a year, and Canvas has more attachments than users."""
+def _seems_a_group(first: _Reading, numbered: _Reading) -> bool:
+    """Whether the first number ends a group's name, and is not a user's id.
+
+    Groups have small numbers or years, and an upload's id is nearly always above its user's.
+    """
     number, upload = int(first.student), numbered.origin.upload
     if number > 9999 or _DATE.fullmatch(str(upload)):
         return False
     return number < 100 or upload == 0 or upload > int(numbered.student)
 
 
-def _moodle(path: Parts) -> _Claim | None:
+def _moodle(path: Parts) -> _Reading | None:
     found = _MOODLE.fullmatch(path[0])
     if found and (own := path[1:] or (found["file"],)) != ("",):
-        return _Claim(found["id"] or DEFAULT_TEAM, own, Origin("moodle", found["name"]))
+        return _Reading(found["id"] or DEFAULT_TEAM, own, Origin("moodle", found["name"]))
     return None
 
 
-def _plain(path: Parts) -> _Claim | None:
+def _plain(path: Parts) -> _Reading | None:
     if len(path) > 1:
-        return _Claim(path[0], path[1:], Origin("plain"))
-    work = _WORK.fullmatch(path[0])
-    return _Claim(work[1], path, Origin("plain")) if work else None
+        return _Reading(path[0], path[1:], Origin("plain"))
+    named = _NOTEBOOK_OR_ZIP.fullmatch(path[0])
+    return _Reading(named[1], path, Origin("plain")) if named else None

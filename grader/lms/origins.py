@@ -16,8 +16,8 @@ class Origin:
     name: str = ""
     quiz: bool = False
     upload: int = 0  # Canvas's id of the newest file; these rise with time
-    repeated: bool = False  # the same work had been uploaded before
-    latest: str = ""  # when it last was, in ISO form, if that is after the time that counts
+    repeated: bool = False  # the same files had been uploaded before
+    latest: str = ""  # ISO time of the last such upload; lateness goes by the first
 
 
 def load_origins(course: Course, assignment: str) -> dict[str, Origin]:

@@ -38,7 +38,7 @@ def find_owners(
             owners.rows.pop(submission, None)
             owners.unknown[submission] = "it may be a team's id. Import the download again"
     names = {x: origins[x].name for x in submissions if x in from_moodle}
-    _add_moodles(owners, listed, names, groups)
+    _add_moodle_submissions(owners, listed, names, groups)
     _drop_contested(owners)
     return owners
 
@@ -47,7 +47,8 @@ def _groups(listed: ClassSheet, origins: Mapping[str, Origin]) -> dict[str, str]
     """Each student's group, if the sheet has a column of them."""
     at = listed.sheet.column(*_GROUP)
     if at is None and listed.system == "moodle":
-        # In any language, it stands between the name and the grade and holds the download's names.
+        # The heading is in an unknown language. The column of groups is the one between the name
+        # and the grade that holds names from the download.
         names = {_moodle_name(origin.name) for origin in origins.values()} - {""}
         for column in range(2, min(moodle_grade_columns(listed.sheet.header), default=0)):
             if any(_moodle_name(row.cells[column]) in names for row in listed.rows.values()):
@@ -57,15 +58,16 @@ def _groups(listed: ClassSheet, origins: Mapping[str, Origin]) -> dict[str, str]
     return {student: row.cells[at].strip() for student, row in listed.rows.items()}
 
 
-def _add_moodles(
+def _add_moodle_submissions(
     owners: Owners, listed: ClassSheet, names: Mapping[str, str], groups: Mapping[str, str]
 ) -> None:
-    """A team's id may be any participant's too, so only the name says whose the work is."""
+    """Teams and participants are numbered separately, so an id counts only if the name fits."""
     members: dict[str, list[str]] = {}
     for student, group in groups.items():
         members.setdefault(_moodle_name(group), []).append(student)
     members.pop("", None)
-    # Anonymous marking gives everybody one name. Only a worksheet says what it is in this language.
+    # Under anonymous marking all are named "Participant", in Moodle's language. Only Moodle's own
+    # sheet has that word, so with any other sheet the sign is that all names are equal.
     anonymous = listed.system != "moodle" and len(names) > 1 and len(set(names.values())) == 1
     for submission, name in names.items():
         team = members.get(_moodle_name(name), [])
@@ -85,7 +87,7 @@ def _add_moodles(
 
 
 def _is_own_name(name: str, listed: ClassSheet, student: str) -> bool:
-    """Before 4.1, Moodle gave each member a copy of a team's work, as "Team A-Ada Lovelace"."""
+    """Before 4.1, Moodle gave each member a copy of a team's files, as "Team A-Ada Lovelace"."""
     own = listed.names[student]
     hidden = listed.rows[student].cells[listed.id_column].strip().removesuffix(student)
     forms = {_moodle_name(x) for x in (own, hidden, _ANONYMOUS)} - {""}
@@ -110,7 +112,7 @@ def _canvas_users(
     origins: Mapping[str, Origin],
     groups: Mapping[str, str],
 ) -> Owners:
-    """A group's work has the group's name and the id of one member."""
+    """Canvas names a group's files by the group's name and the id of one member."""
     owners, other_names = Owners(), []
     # A quiz joins the name to the id, so the 1 of "Student 1" was read as part of the id.
     by_quiz_name: dict[str, list[str]] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader.errors import GraderError
-from grader.lms.sheets import Row, Sheet, read_sheet
+from grader.lms.sheets import SheetRow, Spreadsheet, read_sheet
 from grader.store.ids import ById, composed
 
 System = Literal["canvas", "moodle", "plain"]
@@ -26,9 +26,9 @@ _QUALIFIED = re.compile(r"(.+)[(（](\D+)[)）]")
 class ClassSheet:
     """A sheet with each student's row, under the id that `grader import` gives them."""
 
-    sheet: Sheet
+    sheet: Spreadsheet
     system: System
-    rows: ById[Row]
+    rows: ById[SheetRow]
     id_column: int
 
     @cached_property
@@ -52,7 +52,7 @@ def read_class_sheet(path: Path, encoding: str | None = None) -> ClassSheet:
     column = sheet.column(*_IDS) or 0
     if sheet.header.labels.count(sheet.header.labels[column]) > 1:
         raise sheet.error(sheet.header, "two columns are headed as the id. Rename one.")
-    rows: ById[Row] = ById()
+    rows: ById[SheetRow] = ById()
     lines: dict[str, int] = {}
     for row in sheet.rows:
         if system == "canvas" and _describes_columns(row, column):
@@ -80,7 +80,7 @@ def unfit(student: str) -> str | None:
     return "is too long to name a folder" if len(student.encode()) > 200 else None
 
 
-def moodle_grade_columns(header: Row) -> list[int]:
+def moodle_grade_columns(header: SheetRow) -> list[int]:
     """Columns that another heading cites in brackets.
 
     "Last modified (grade)" cites "Grade" in German, French and Spanish too, which saves a table
@@ -90,17 +90,17 @@ def moodle_grade_columns(header: Row) -> list[int]:
     return [at for at, heading in enumerate(header.labels) if heading in cited]
 
 
-def _is_header(row: Row) -> bool:
+def _is_header(row: SheetRow) -> bool:
     return any(heading in _IDS for heading in row.labels) or _is_moodle_header(row)
 
 
-def _is_moodle_header(row: Row) -> bool:
+def _is_moodle_header(row: SheetRow) -> bool:
     """Whether it has "Last modified (grade)" beside "Grade" or "Last modified (submission)"."""
     stems = [match[1] for match in map(_QUALIFIED.fullmatch, row.labels) if match]
     return bool(moodle_grade_columns(row)) or len(set(stems)) < len(stems)
 
 
-def _system(sheet: Sheet) -> System | None:
+def _system(sheet: Spreadsheet) -> System | None:
     headings = set(sheet.header.labels)
     has_points = any("pointspossible" in row.labels for row in sheet.rows[:3])
     if "id" in headings and (has_points or headings & {"sisuserid", "sisloginid"}):
@@ -114,7 +114,7 @@ def _system(sheet: Sheet) -> System | None:
     return None if column is None else "plain"
 
 
-def _describes_columns(row: Row, column: int) -> bool:
+def _describes_columns(row: SheetRow, column: int) -> bool:
     """Canvas's rows for Points Possible and for the posting policy."""
     return not row.labels[column] and (
         "pointspossible" in row.labels or not any(row.labels[:column])

@@ -20,7 +20,7 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     line: int
     cells: list[str]
 
@@ -30,12 +30,12 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Spreadsheet:
     """The header and the rows below it that are not blank, all of one width and all text."""
 
     path: Path
-    header: Row
-    rows: list[Row]
+    header: SheetRow
+    rows: list[SheetRow]
     assumed_encoding: str | None = None
 
     def column(self, *names: str) -> int | None:
@@ -43,7 +43,7 @@ class Sheet:
         labels = self.header.labels
         return next((labels.index(label(name)) for name in names if label(name) in labels), None)
 
-    def error(self, row: Row, problem: str) -> GraderError:
+    def error(self, row: SheetRow, problem: str) -> GraderError:
         return GraderError(f"{self.path}, line {row.line}: {problem}")
 
     @property
@@ -66,8 +66,8 @@ def label(heading: str) -> str:
 
 
 def read_sheet(
-    path: Path, *, is_header: Callable[[Row], bool], encoding: str | None = None
-) -> Sheet | None:
+    path: Path, *, is_header: Callable[[SheetRow], bool], encoding: str | None = None
+) -> Spreadsheet | None:
     """The table in the file, or None if no row near the top passes `is_header`."""
     data = read_bytes(path)
     if data.startswith(_WORKBOOKS):
@@ -78,11 +78,13 @@ def read_sheet(
     if not rows:
         return None
     width = max(map(_width, rows))
-    header, *below = (Row(row.line, (row.cells + [""] * width)[:width]) for row in rows)
-    return Sheet(path, header, below, assumed)
+    header, *below = (SheetRow(row.line, (row.cells + [""] * width)[:width]) for row in rows)
+    return Spreadsheet(path, header, below, assumed)
 
 
-def _workbook_table(data: bytes, path: Path, is_header: Callable[[Row], bool]) -> list[Row]:
+def _workbook_table(
+    data: bytes, path: Path, is_header: Callable[[SheetRow], bool]
+) -> list[SheetRow]:
     """The header and the rows below it, from the one visible tab that has such a header."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -101,7 +103,9 @@ def _workbook_table(data: bytes, path: Path, is_header: Callable[[Row], bool]) -
         ) from error
     tables = {}
     for name, values in tabs.items():
-        rows = [Row(line, list(map(_cell_text, cells))) for line, cells in enumerate(values, 1)]
+        rows = [
+            SheetRow(line, list(map(_cell_text, cells))) for line, cells in enumerate(values, 1)
+        ]
         rows = [row for row in rows if any(cell.strip() for cell in row.cells)]
         if headers := list(filter(is_header, rows[:_HEADER_WITHIN])):
             tables[name] = rows[rows.index(max(headers, key=_width)) :]
@@ -120,8 +124,8 @@ def _cell_text(value: object) -> str:
     return str(value)
 
 
-def _csv_table(text: str, path: Path, is_header: Callable[[Row], bool]) -> list[Row]:
-    """The header decides the separator, so that title rows and `sep=` lines need no rule."""
+def _csv_table(text: str, path: Path, is_header: Callable[[SheetRow], bool]) -> list[SheetRow]:
+    """The separator is the one that gives the widest header. Lines above that are skipped."""
     # One cell of Moodle's "Online text" can hold a whole notebook.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     found = [
@@ -137,7 +141,7 @@ def _csv_table(text: str, path: Path, is_header: Callable[[Row], bool]) -> list[
         rows = [row for row in _rows(text, separator) if row.line > header.line]
     except csv.Error as error:
         raise GraderError(f"{path}, {error}. Look there for a quote that is not closed.") from error
-    # A spreadsheet pads the header too, so a cell beyond its end means a row has slipped.
+    # Spreadsheets write rows of one width, so a longer row has an unquoted separator.
     if slipped := next((row for row in rows if _width(row) > len(header.cells)), None):
         raise GraderError(
             f"{path}, line {slipped.line}: more cells than headings. "
@@ -146,22 +150,22 @@ def _csv_table(text: str, path: Path, is_header: Callable[[Row], bool]) -> list[
     return [header, *rows]
 
 
-def _top(text: str, separator: str) -> Iterator[Row]:
+def _top(text: str, separator: str) -> Iterator[SheetRow]:
     with suppress(csv.Error):  # the wrong separator makes nonsense of the quotes
         yield from islice(_rows(text, separator, strict=False), _HEADER_WITHIN)
 
 
-def _rows(text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
+def _rows(text: str, separator: str, *, strict: bool = True) -> Iterator[SheetRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
     line = 1
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                yield Row(line, cells)
+                yield SheetRow(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"line {line}: {error}") from error
 
 
-def _width(row: Row) -> int:
+def _width(row: SheetRow) -> int:
     return max(place for place, cell in enumerate(row.cells, 1) if cell.strip())

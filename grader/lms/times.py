@@ -1,4 +1,4 @@
-"""When work was handed in: the sheet given as --times, and a submission's timestamp.txt."""
+"""When a submission was handed in: the sheet given as --times, and its timestamp.txt."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -54,7 +54,8 @@ def read_times(path: Path, settings: Settings) -> TimeSheet:
 
 def match_times(sheet: TimeSheet, origins: Mapping[str, Origin]) -> StatedTimes:
     listed = sheet.listed
-    # Staff's own list of ids and times goes by the ids that the work has, a team's too.
+    # A sheet without names is staff's own list, and its ids are those of the download's
+    # submissions, even where they are teams'.
     ids_alone = listed.system == "plain" and not any(listed.names.values())
     owners = find_owners(listed, origins.keys(), {} if ids_alone else origins)
     stated = StatedTimes(by_moodle=listed.system == "moodle", notices=listed.sheet.notices)
@@ -83,6 +84,7 @@ def time_of(folder: Path, clock: Clock, zone: ZoneInfo) -> datetime | None:
 
 
 def set_time(folder: Path, time: datetime) -> None:
-    zone = "+0000" if (folder / SECRET).exists() else "UTC"  # from `submit`, "UTC" may be UTC+3
+    # In a folder from `nbgrader submit`, "UTC" can stand for a zone such as UTC+3.
+    zone = "+0000" if (folder / SECRET).exists() else "UTC"
     files.write(folder / TIMESTAMP, f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} {zone}")
     (folder / UNDATED).unlink(missing_ok=True)

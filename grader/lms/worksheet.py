@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from grader.lms.roster import ClassSheet
-from grader.lms.sheets import Row, label
+from grader.lms.sheets import SheetRow, label
 
 _STATUS = ("status", "statut", "estado", "stato", "durum", "статус", "состояние")
 # "Draft (not submitted)" is the one status with brackets in each translation that we looked at.
@@ -24,12 +24,12 @@ def draft_notices(listed: ClassSheet, owners: Mapping[str, list[str]]) -> list[s
     return [notice] if drafts else []
 
 
-def is_locked(listed: ClassSheet, row: Row) -> bool:
+def is_locked(listed: ClassSheet, row: SheetRow) -> bool:
     at = listed.sheet.column("grade can be changed")
     return at is not None and label(row.cells[at]) == "no"
 
 
-def was_graded(listed: ClassSheet, row: Row, grade: int) -> bool:
+def was_graded(listed: ClassSheet, row: SheetRow, grade: int) -> bool:
     """Whether Moodle had a grade or feedback for the row when the sheet was downloaded."""
     labels = listed.sheet.header.labels
     dates = [at for at, heading in enumerate(labels) if heading.endswith(f"({labels[grade]})")]
