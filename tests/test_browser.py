@@ -109,6 +109,7 @@ def course(built_course, tmp_path_factory):
     course.hand_in(ID, with_script_everywhere(blank), "exercises.ipynb")
     course.hand_in("named", blank, "exercises.ipynb")
     course.hand_in("artist", illustrated(blank), "exercises.ipynb")
+    course.hand_in("artist", course.notebook("tasks", "release"))
     course.hand_in("artist", base64.b64decode(DOT), "linked.png")
     course.hand_in("artist", DRAWING.replace('"9"', '"4000"'), "unlinked.svg")
     course.grade()
@@ -158,6 +159,7 @@ def formgrader(course, visit, page):
     return show
 
 
+@pytest.mark.thorough
 def test_an_answer_typed_checked_and_saved_in_jupyterlab_is_graded(course, visit, page):
     saved = shutil.copy(course.root / "release" / "trees" / "tasks.ipynb", course.root)
     page.set_viewport_size({"width": 1000, "height": 3500})  # cells out of sight are not drawn

@@ -43,6 +43,7 @@ def test_init_and_demo_work_once_installed(source, tmp_path):
     check_demo(grader, tmp_path, env)
 
 
+@pytest.mark.thorough
 def test_the_demo_grades_a_mixed_class_and_says_where_the_results_are(tmp_path):
     grader = Path(sys.executable).with_name("grader")
     check_demo(grader, tmp_path, BARE | {"TMPDIR": str(tmp_path), "HOME": str(Path.home())})

@@ -126,6 +126,7 @@ def test_a_helper_on_one_line_reaches_the_notebook(tmp_path):
         ("clamp", '"max("', '"max(("', '"raises_them"', "no Python"),
     ],
 )
+@pytest.mark.thorough
 def test_an_authors_error_names_the_file_and_the_line(tmp_path, name, old, new, on_line, says):
     code = EXAMPLES[name].replace(old, new)
     line = next(n for n, text in enumerate(code.split("\n"), 1) if on_line in text)

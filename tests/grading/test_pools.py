@@ -64,6 +64,7 @@ def test_two_jobs_under_heavy_load_give_the_same_marks(graded):
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl for a certificate")
+@pytest.mark.thorough
 def test_a_tls_cluster_that_loses_a_worker_gives_the_same_marks(graded, tmp_path):
     room, alone = graded
     certificate, exports = re.findall(r"(?s)```sh\n((?:openssl|export).*?)```", GUIDE)

@@ -54,6 +54,7 @@ def test_an_untouched_notebook_runs_and_complains_only_of_blanks(path, course, t
     assert printed(cells[-1], "stdout").count("Still to do") == questions
 
 
+@pytest.mark.thorough
 def test_a_solution_runs_without_complaint_and_its_demonstrations_show(path, course, tmp_path):
     cells = run(course / "solutions" / path, tmp_path)
     assert "".join(printed(cell, "stderr") for cell in cells) == ""

@@ -11,7 +11,7 @@ if __name__ == "__main__":
     course, abi = sys.argv[1:]
     if abi:
         launch.BOOT = (
-            "from grader.sandbox import landlock\n"
+            "from grader.sandbox.linux import landlock\n"
             f"landlock.DENIED_BY_ABI = {{{abi}: landlock.DENIED_BY_ABI[{abi}]}}\n{launch.BOOT}"
         )
     with Sandbox(Limits(processes=8, disk_mb=4), hidden=[Path(course)]) as sandbox:

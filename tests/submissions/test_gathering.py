@@ -137,6 +137,7 @@ def capped(built_course, tmp_path_factory):
 
 
 @pytest.mark.parametrize("case", PAST)
+@pytest.mark.thorough
 def test_input_past_a_limit_is_refused_within_caps_on_time_and_memory(capped, case):
     notebooks, notices = capped[f"past {case}"]
     assert notebooks == []
@@ -144,6 +145,7 @@ def test_input_past_a_limit_is_refused_within_caps_on_time_and_memory(capped, ca
 
 
 @pytest.mark.parametrize("case", BELOW)
+@pytest.mark.thorough
 def test_large_input_below_the_limits_is_recovered_within_the_same_caps(capped, case):
     assert capped[f"below {case}"][0] == ["exercises"]
 

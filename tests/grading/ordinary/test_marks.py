@@ -27,6 +27,8 @@ from tests.ordinary import (
     task,
 )
 
+pytestmark = pytest.mark.thorough  # nbgrader starts a kernel for each student
+
 GUIDE = Path(nbgrader.__file__).parent / "docs" / "source" / "user_guide"
 CONFIG = """
     import os
@@ -204,7 +206,6 @@ def test_nbgraders_export_shows_the_same_totals_and_late_penalties(graded):
     assert [rows[x]["late_submission_penalty"] for x in ("right", "blank")] == ["3.0", "0.0"]
 
 
-@pytest.mark.thorough
 def test_our_export_leaves_blank_what_staff_have_still_to_mark(graded):
     assert "Left blank: right" in graded.ours.run("grader", "export", "ps").stdout
 
@@ -226,7 +227,6 @@ def test_nbgraders_feedback_has_the_marks_and_no_hidden_test(graded):
     assert "7351" not in page
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("autotest", [False, True])
 def test_the_quickstart_course_gets_nbgraders_marks(tmp_path, autotest):
     Ordinary(tmp_path).nbgrader("quickstart", "course", *["--autotest"] * autotest)
