@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli import marking, setting
+from grader.cli import assignments, submissions
 from grader.cli.terminal import printable
 from grader.errors import GraderError
 
@@ -16,8 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.add_typer(setting.app)
-app.add_typer(marking.app)
+app.add_typer(assignments.app)
+app.add_typer(submissions.app)
 
 
 def _show_version(asked: bool) -> None:

@@ -55,7 +55,8 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
 def summarise(course: "Course", assignment: str, outcomes: Sequence["Outcome"]) -> None:
     for x in outcomes:
         if x.before and x.before != (x.status, x.score):
-            say(f"Moved: {x.student}: {_standing(*x.before)} -> {_standing(x.status, x.score)}")
+            before, now = _mark_or_status(*x.before), _mark_or_status(x.status, x.score)
+            say(f"Moved: {x.student}: {before} -> {now}")
     for cell, count in Counter(cell for x in outcomes for cell in x.reopened).items():
         say(f"Reopened: {cell} has other points now. Check staff's marks on it ({count}).")
     for x in outcomes:
@@ -78,5 +79,5 @@ def summarise(course: "Course", assignment: str, outcomes: Sequence["Outcome"]) 
         say(f"Decide a held submission with `grader settle {assignment} STUDENT`.")
 
 
-def _standing(status: str, score: float) -> str:
+def _mark_or_status(status: str, score: float) -> str:
     return f"{score:g}" if status == "graded" else status

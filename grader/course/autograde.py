@@ -110,6 +110,7 @@ class _Run:
                 del attempts  # its notebooks may be large
         self.save()
         self.update_penalties()
+        self.pages.take_back_solutions()
         after = self._penalties()
         for student, outcome in self.outcomes.items():
             moved = before.get(student, 0.0), after.get(student, 0.0)

@@ -1,18 +1,54 @@
-"""Write students' feedback pages from their stored results."""
+"""`grader feedback`: write students' feedback pages from their stored results."""
 
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 
 from grader import files
 from grader.authoring.loading import blaming
+from grader.errors import GraderError
 from grader.grading.assignment import QuestionList
 from grader.judge.results import AdjustedResult, Result
 from grader.notebooks.cells import Cell, loads
 from grader.notebooks.key import AnswerKey, key_of
 from grader.reports.feedback import feedback_page
+from grader.store import solutions
 from grader.store.issued import IssuedVariants
 from grader.store.results import ResultStore
 from grader.submissions.gathering import RECEIPTS
+
+
+@dataclass(frozen=True)
+class FeedbackSummary:
+    written: int
+    ungraded: list[str]  # the students who have no stored result to make a page of
+    with_solutions: bool
+    not_yet_due: list[str]  # those who got no solutions, as they can still hand in
+
+
+def write_feedback(
+    store: ResultStore,
+    students: Collection[str],
+    *,
+    release_solutions: bool | None = None,
+    advance: Callable[[], object] = lambda: None,
+) -> FeedbackSummary:
+    """Hold the course's lock. Unless `release_solutions` is given, the last choice stands."""
+    if release_solutions and not store.course.is_generated(store.assignment):
+        raise GraderError(
+            f"{store.assignment} is not built from questions, so it has no solutions."
+        )
+    store.update_gradebook()
+    if release_solutions is not None:
+        solutions.set_released(store.tables, store.assignment, release_solutions)
+    pages = FeedbackPages(store)
+    ungraded = pages.rewrite(students, advance)
+    for student in ungraded:
+        if release_solutions is False or student in pages.withheld:
+            pages.withdraw(student)  # the old page may show the solutions
+    not_yet_due = sorted(pages.withheld.intersection(students))
+    return FeedbackSummary(len(students) - len(ungraded), ungraded, pages.released, not_yet_due)
 
 
 class FeedbackPages:
@@ -20,22 +56,40 @@ class FeedbackPages:
 
     def __init__(self, store: ResultStore) -> None:
         self.store, self.course, self.assignment = store, store.course, store.assignment
-        with store.tables.transaction():
-            self.extended = store.gradebook.extended(datetime.now(UTC))
-        self.released = self.course.private / "released" / self.assignment
+        self.released = solutions.are_released(self.course, store.tables, self.assignment)
+        self.withheld: set[str] = set()  # who gets no solutions yet, though they are released
+        if self.released:
+            students = {*store.ledger, *self.course.students("submitted", self.assignment)}
+            with store.tables.transaction():
+                self.withheld = store.gradebook.not_yet_due(students, datetime.now(UTC))
         self._keys = lru_cache(maxsize=64)(self._make_keys)
 
     def page(self, adjusted: AdjustedResult, notebook: str) -> str:
-        done = adjusted.result["status"] == "graded"
-        done = done and adjusted.result["student"] not in self.extended
-        shown = done and self._questions and self.released.exists()
-        keys = self._keys(notebook, adjusted.result["variant"]) if shown else None
+        keys = None
+        if self._shows_solutions(adjusted):
+            keys = self._keys(notebook, adjusted.result["variant"])
         title, cells = self.course.title(self.assignment), self._cells(adjusted.result, notebook)
         return feedback_page(adjusted, notebook, title=title, keys=keys, cells=cells)
 
+    def rewrite(
+        self, students: Collection[str], advance: Callable[[], object] = lambda: None
+    ) -> list[str]:
+        """Write pages from the stored results, and return the students who have no such result."""
+        left = set(students)
+        for adjusted in self.store.adjusted(sorted(students)):
+            self.write(adjusted)
+            left.remove(adjusted.student)
+            advance()
+        return sorted(left)
+
+    def take_back_solutions(self) -> None:
+        """A student who was given more time since may have a page that shows them."""
+        for student in self.rewrite(self.withheld):
+            self.withdraw(student)
+
     def write(self, adjusted: AdjustedResult) -> None:
         """Write a student's pages, beside the receipts by which nbgrader delivers them."""
-        student, notebooks = adjusted.result["student"], self.store.gradebook.cells.notebooks
+        student, notebooks = adjusted.student, self.store.gradebook.cells.notebooks
         folder = self.course.path("feedback", self.assignment, student)
         for page in folder.glob("*.html"):
             if page.stem not in notebooks:
@@ -52,6 +106,11 @@ class FeedbackPages:
     def withdraw(self, student: str) -> None:
         for page in self.course.path("feedback", self.assignment, student).glob("*.html"):
             page.unlink()
+
+    def _shows_solutions(self, adjusted: AdjustedResult) -> bool:
+        if not self.released or adjusted.student in self.withheld:
+            return False
+        return adjusted.status == "graded" and self._questions is not None
 
     def _cells(self, result: Result, notebook: str) -> list[Cell]:
         """The graded notebook, if it has a written answer: the page shows it as staff saw it."""

@@ -15,6 +15,10 @@ TEMPLATES = Path(__file__).parent / "templates"
 STARTERS = {"course.toml": "course.toml", CONFIG: f"{CONFIG}.txt", ".gitignore": "gitignore.txt"}
 
 
+def bundled_assignments() -> list[str]:
+    return list(load_settings(TEMPLATES).assignments)
+
+
 def init(folder: Path, only: list[str] | None = None) -> Course:
     """Make a course, and build the bundled assignments or `only` some of them."""
     default_db_url(folder.resolve())  # refuses an unusable path before anything is written
@@ -36,9 +40,8 @@ def init(folder: Path, only: list[str] | None = None) -> Course:
 def _refuse_to_overwrite(folder: Path) -> None:
     config = load_config(folder)
     config.CourseDirectory.solution_directory = "solutions"  # as in the config that we will write
-    config.CourseDirectory.groupshared = False  # so that looking changes nothing
     course = Course(folder, config)
-    for assignment in load_settings(TEMPLATES).assignments:
+    for assignment in bundled_assignments():
         for step in STEPS:
             if any((taken := course.path(step, assignment)).glob("*")):
                 raise GraderError(
@@ -62,5 +65,6 @@ def new_question(course: Course, kind: str, name: str) -> Path:
     path = course.root / "questions" / f"{name}.py"
     if path.exists():
         raise GraderError(f"{path} already exists. Choose another name.")
+    course.prepare_to_write()
     files.write(path, (TEMPLATES / f"{kind}.py.txt").read_text("utf-8").replace("NAME", name))
     return path

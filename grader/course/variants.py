@@ -13,6 +13,7 @@ from grader.authoring.vetting import draw
 from grader.errors import GraderError
 from grader.grading.assignment import QuestionList, Variant, calculation_of
 from grader.grading.workers.pools import spread
+from grader.lms.names import mend_names
 from grader.notebooks.cells import dumps
 from grader.notebooks.key import answers_of
 from grader.sandbox.wire import encode
@@ -47,7 +48,9 @@ def issue(
         register = IssuedVariants(course, assignment)
         register.variant(register.shared)  # refuses an assignment that is not built
         names = _assign(course, register, students, groups)
-        enrol(Tables(course.db_url), students)
+        tables = Tables(course.db_url)
+        enrol(tables, students)
+        mend_names(tables, students)
         missing = _lost(course, syllabus, register.groups | register.students)
         write_variants(course, syllabus, register, {*names, *missing})
         files.write(course.root / PLUGIN, Path(__file__).with_name("exchange.py").read_bytes())
@@ -157,6 +160,7 @@ def write_solution(course: Course, assignment: str, owner: str) -> Path:
         raise GraderError(
             f"No version of {assignment} was issued to {owner!r}. solutions/ has the shared one."
         )
+    course.prepare_to_write()
     folder = course.root / "reports" / assignment / "solutions" / owner
     for notebook in syllabus.notebooks:
         with blaming(*syllabus.files):

@@ -7,7 +7,8 @@ from grader.sandbox.outcomes import Failure
 
 FORMAT = 1
 
-Status = Literal["graded", "held", "refused", "needs autograding"]  # the last is never stored
+# The last two are never stored: they stand in for a result that is no longer current.
+Status = Literal["graded", "held", "refused", "needs autograding", "missing"]
 Verdict = Literal[
     "correct",
     "follow_through",
@@ -144,18 +145,19 @@ def unread(student: str, assignment: str) -> Result:
 
 @dataclass(frozen=True)
 class Entry:
-    """One cell in the gradebook."""
+    """One student's marks on one cell, as the gradebook has them."""
 
     max_score: float
     auto: float | None
     manual: float | None
     extra: float
-    waiting: bool
+    waiting: bool  # staff have still to mark it, or to confirm their mark
     comment: str
 
     @property
     def score(self) -> float:
-        return ((self.auto or 0) if self.manual is None else self.manual) + self.extra
+        mark = self.auto if self.manual is None else self.manual
+        return (mark or 0) + self.extra
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,14 @@ class AdjustedResult:
     name: str
     entries: dict[tuple[str, str], Entry]  # by notebook and cell
     penalties: dict[str, float]  # by notebook
+
+    @property
+    def student(self) -> str:
+        return self.result["student"]
+
+    @property
+    def status(self) -> Status:
+        return self.result["status"]
 
     @property
     def total(self) -> float:
@@ -179,7 +189,7 @@ class AdjustedResult:
     @property
     def waits(self) -> str | None:
         """Why `total` is not final yet, or None if it is."""
-        if self.result["status"] != "graded":
-            return self.result["status"]
+        if self.status != "graded":
+            return self.status
         cells = [cell for (_, cell), entry in self.entries.items() if entry.waiting]
         return f"not marked yet: {', '.join(cells)}" if cells else None

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import cached_property
@@ -22,6 +22,7 @@ from grader.grading.assignment import QuestionList
 from grader.store.answer_files import may_hold_answers
 from grader.store.configuration import CONFIG, load_config
 from grader.store.deadlines import Deadline
+from grader.store.ids import id_set
 from grader.store.settings import load_settings
 from grader.store.sharing import share_with_group
 from grader.submissions.walking import escaped
@@ -53,11 +54,12 @@ class Course:
         self.db_url = str(self._directories.get("db_url") or default_db_url(self.root))
         self.id = str(self._directories.get("course_id", ""))
         self.groupshared = bool(self._directories.get("groupshared"))
-        if self.groupshared:
-            share_with_group(self.root, self.root / PRIVATE, self.db_url)
 
     def reload_config(self) -> None:
         self.config = load_config(self._folder)
+
+    def reload_settings(self) -> None:
+        self.settings = load_settings(self.root)
 
     def path(self, step: str, assignment: str, student: str = ".") -> Path:
         """Where nbgrader keeps an assignment at a step such as "source" or "autograded"."""
@@ -83,8 +85,30 @@ class Course:
         found = glob.glob(f"{glob.escape(head)}*{glob.escape(suffix)}")  # noqa: PTH207
         names = {path.removeprefix(head).removesuffix(suffix) for path in found}
         names = {escaped(name) for name in names if _may_exist(Path(head + name + tail))}
-        excluded = self._directories.get("student_id_exclude", "").split(",")
-        return sorted(names.difference(excluded))
+        return sorted(names - self.excluded)
+
+    @property
+    def excluded(self) -> set[str]:
+        """The students whom nbgrader's config leaves out of the course."""
+        return set(self._directories.get("student_id_exclude", "").split(","))
+
+    def submitters(self, assignment: str, wanted: Sequence[str] = ()) -> list[str]:
+        """All who handed in, or the `wanted` ones as their folders spell them. Never empty."""
+        students = self.students("submitted", assignment)
+        wanted = list(map(id_set(students).spelling, wanted))
+        missing = [student for student in wanted if student not in students]
+        if missing or not students:
+            folder = self.path("submitted", assignment, missing[0] if missing else "<student>")
+            raise GraderError(
+                f"There is no {os.path.relpath(folder, self.root)}. Check the name, or collect or "
+                "import the work."
+            )
+        return list(dict.fromkeys(wanted)) or students
+
+    def unused_extensions(self, assignment: str) -> list[str]:
+        """The ids that have an extension in course.toml and no work. They may be mistyped."""
+        handed_in = id_set(self.students("submitted", assignment))
+        return sorted(x for x in self.deadline(assignment).extensions if x not in handed_in)
 
     def option(self, section: str, name: str, default: Any) -> Any:
         """nbgrader's config may add to a default, as `c.CourseDirectory.ignore.append` does."""
@@ -139,14 +163,18 @@ class Course:
         listed = self.settings.assignments.get(assignment)
         return listed.deadline if listed else Deadline()
 
-    @cached_property
+    @property
     def private(self) -> Path:
-        """The folder for the secret and the hidden cases. Git ignores it in any repository."""
-        folder = self.root / PRIVATE
-        if not (folder / ".gitignore").exists():
-            folder.mkdir(mode=0o700, exist_ok=True)
-            files.write(folder / ".gitignore", "*\n")
-        return folder
+        """The folder for the secret and the hidden cases. Write to it only under the lock."""
+        return self.root / PRIVATE
+
+    def prepare_to_write(self) -> None:
+        """Open the course to its group if it is shared, and make the private folder."""
+        if self.groupshared:
+            share_with_group(self.root, self.private, self.db_url)
+        if not (self.private / ".gitignore").exists():
+            self.private.mkdir(mode=0o700, exist_ok=True)
+            files.write(self.private / ".gitignore", "*\n")  # so git ignores it in any repository
 
     def cases_path(self, question: str) -> Path:
         return self.private / "cases" / f"{question}.json"
@@ -154,6 +182,7 @@ class Course:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Only one command changes a course at a time. The system frees a killed one's lock."""
+        self.prepare_to_write()
         try:
             self._lock.acquire(timeout=0)
         except Timeout:

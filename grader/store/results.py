@@ -6,6 +6,7 @@ the digest of that file, and the fingerprint under which it was made.
 
 import hashlib
 import json
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -13,7 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from grader.errors import GraderError
-from grader.judge.results import AdjustedResult, unread
+from grader.judge.results import AdjustedResult, Result, unread
+from grader.store import solutions
 from grader.store.decisions import Decision, read_decisions, save_decisions
 from grader.store.fingerprint import Fingerprints, of_work
 from grader.store.folder import Course
@@ -25,6 +27,11 @@ from grader.submissions.gathering import SubmittedFiles, gather
 
 T = TypeVar("T")
 BATCH = 100  # students a transaction
+MISSING = (
+    "The work that was graded is no longer in submitted/, so its mark cannot be checked. Put the "
+    "folder back. To drop a student from the whole course instead, add the id to "
+    'c.CourseDirectory.student_id_exclude in nbgrader_config.py, as in "id1,id2".'
+)
 
 
 class ResultStore:
@@ -53,24 +60,34 @@ class ResultStore:
         for batch in batches(sorted(self.ledger) if students is None else students):
             results = [json.loads(data) for data in map(self.stored, batch) if data]
             with self.tables.transaction():
-                adjusted = self.gradebook.apply_penalties(results)
+                adjusted = self.gradebook.adjusted(results)
             yield from adjusted
 
     def everybody(self, among: Collection[str] | None = None) -> Iterator[AdjustedResult]:
-        """The whole class. Work under a new fingerprint needs autograding, and has no marks."""
-        handed_in = self.course.students("submitted", self.assignment)
+        """The whole class, or some of it. Only a result that is current has marks."""
         if among is None:  # Formgrader asks for some students, and its lists must still open
             refuse_unlisted(self.course, self.tables, self.assignment)
         if among is None and not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
-        wanted = {x for x in (*handed_in, *self.ledger) if among is None or x in among}
-        stale = {x for x in wanted.intersection(handed_in) if not self.is_current(x)}
-        stale |= {x for x in wanted.difference(handed_in) if not self.stored(x)}
-        yield from self.adjusted(sorted(wanted - stale))
-        for student in sorted(stale):
-            result = unread(student, self.assignment)
-            result |= {"status": "needs autograding", "notices": [self.ungraded]}
-            yield AdjustedResult(result, "", {}, {})
+        handed_in = set(self.course.students("submitted", self.assignment))
+        known = handed_in | self.ledger.keys()
+        students = known - self.course.excluded if among is None else known.intersection(among)
+        current, outdated = [], []
+        for student in sorted(students):
+            if student in handed_in or os.path.lexists(self._folder(student)):
+                stand_in = None if self.is_current(student) else self._stale(student)
+            else:
+                archived = not handed_in and self.old_results.stands_archived(self.stored(student))
+                stand_in = None if archived else self._missing(student)
+            if stand_in:
+                outdated.append(stand_in)
+            else:
+                current.append(student)
+        yield from self.adjusted(current)
+        for batch in batches(outdated):
+            with self.tables.transaction():
+                blank = self.gradebook.without_marks(batch)
+            yield from blank
 
     def fingerprint(self, student: str, submitted: SubmittedFiles) -> str:
         return self._fingerprints.of(student, submitted, self.decision(student, submitted))
@@ -107,13 +124,36 @@ class ResultStore:
     def prepare_to_grade(self) -> None:
         """Call this before any result is replaced."""
         _ = self._fingerprints  # a fault in the course stops the run here, and holds nobody
-        # 0.1.0 kept the marks that staff accepted only in the results.
+        self._copy_into_gradebook()
+
+    def update_gradebook(self) -> None:
+        """Bring up to date what nbgrader reads there: the due date and the late penalties."""
+        self._copy_into_gradebook()
+        for batch in batches(sorted(self.ledger)):
+            with self.tables.transaction():
+                self.gradebook.update_penalties(batch)
+
+    def _copy_into_gradebook(self) -> None:
+        """course.toml's due date, and what 0.1.0 kept in files that are easily lost."""
         old = {student: x for student, x in self._decisions.items() if x.as_in_0_1_0}
         with self.tables.transaction():
+            self.gradebook.update_due_date()
             save_decisions(self.tables, self.assignment, old)
+        if solutions.are_released(self.course, self.tables, self.assignment):
+            solutions.set_released(self.tables, self.assignment, True)
+
+    def _stale(self, student: str) -> Result:
+        result = unread(student, self.assignment)
+        return result | {"status": "needs autograding", "notices": [self.ungraded]}
+
+    def _missing(self, student: str) -> Result:
+        return unread(student, self.assignment) | {"status": "missing", "notices": [MISSING]}
+
+    def _folder(self, student: str) -> Path:
+        return self.course.path("submitted", self.assignment, student)
 
     def _submitted(self, student: str) -> SubmittedFiles:
-        return gather(self.course.path("submitted", self.assignment, student))
+        return gather(self._folder(student))
 
     @cached_property
     def _fingerprints(self) -> Fingerprints:

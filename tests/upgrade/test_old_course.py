@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from grader import files
 from grader.store.cases import stored_cases
 from grader.store.decisions import read_decisions
 from grader.store.fingerprint import of_work
@@ -86,6 +87,26 @@ def test_old_marks_do_not_outlast_a_change_to_the_course(tmp_path, assignment, f
     course.grader("export", assignment)
     blank = [(x["id"], x["status"]) for x in exported(course, assignment) if not x["score"]]
     assert blank == [(student, "needs autograding") for student in stale]
+
+
+def test_a_course_archived_without_its_submissions_exports_until_a_question_changes(old, tmp_path):
+    course = Term(unpacked(tmp_path).root)
+    shutil.rmtree(course.root / "submitted")
+    for assignment in ASSIGNMENTS:
+        course.grader("export", assignment)
+        assert exported(course, assignment) == exported(old, assignment)
+    with (course.root / "questions/dice.py").open("a") as question:
+        question.write("\nLIMIT = 1\n")
+    course.grader("export", "week1")
+    assert {(x["score"], x["status"]) for x in exported(course, "week1")} == {("", "missing")}
+
+
+def test_the_old_release_of_solutions_moves_into_the_gradebook(tmp_path):
+    course = Term(unpacked(tmp_path).root)
+    files.write(flag := course.root / ".grader/released/week1", "")
+    course.grader("export", "week1")
+    flag.unlink()
+    assert "with solutions" in course.grader("feedback", "week1")
 
 
 def test_old_decisions_move_into_the_gradebook(tmp_path):

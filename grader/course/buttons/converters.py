@@ -11,7 +11,7 @@ from nbgrader.utils import temp_attrs
 
 from grader.course.buttons.context import course_of
 from grader.course.buttons.process import autograde_in_new_process
-from grader.course.feedback import FeedbackPages
+from grader.course.feedback import write_feedback
 from grader.course.papers import can_grade
 from grader.errors import GraderError
 from grader.store.folder import Course
@@ -48,6 +48,7 @@ def _start(
     coursedir = converter.coursedir
     try:
         course = course_of(converter)
+        course.prepare_to_write()
         tables = Tables(course.db_url)
         with tables.transaction():
             known = {row["name"] for row in tables.select("assignment")}.union(course.generated)
@@ -110,16 +111,12 @@ def _autograde(converter: Autograde, course: Course, assignment: str, students: 
 def _write_feedback(
     converter: BaseConverter, course: Course, assignment: str, students: list[str]
 ) -> None:
-    left = set(students)
     with course.locked():
-        shelf = ResultStore(course, assignment)
-        pages = FeedbackPages(shelf)
-        for standing in shelf.adjusted(students):
-            pages.write(standing)
-            left.remove(standing.result["student"])
-    converter.log.info("Wrote feedback for %d of %d.", len(students) - len(left), len(students))
-    if left:
-        raise GraderError(f"No page written for {', '.join(sorted(left))}. {shelf.ungraded}")
+        store = ResultStore(course, assignment)
+        summary = write_feedback(store, students)
+    converter.log.info("Wrote feedback for %d of %d.", summary.written, len(students))
+    if summary.ungraded:
+        raise GraderError(f"No page written for {', '.join(summary.ungraded)}. {store.ungraded}")
 
 
 def _refuse_strangers(course: Course, students: list[str]) -> None:

@@ -8,9 +8,8 @@ from nbgrader.plugins import CsvExportPlugin
 
 from grader import files
 from grader.course.buttons.context import course_of
-from grader.course.buttons.statuses import standings_of, why_no_mark
+from grader.course.buttons.statuses import results_in, store_of
 from grader.errors import GraderError
-from grader.judge.results import AdjustedResult
 from grader.spreadsheet import as_text, csv_text
 from grader.store.folder import Course
 
@@ -32,8 +31,11 @@ class Export(CsvExportPlugin):  # type: ignore[misc]
         self.log.info("Exported grades to %s", path)
 
     def _rows(self, course: Course, gradebook: Gradebook, name: str) -> Iterator[list[object]]:
-        standings = standings_of(course, name)
-        gradebook.db.expire_all()  # that has brought the due date and penalties up to date
+        results = {}
+        if store := store_of(course, name):
+            store.update_gradebook()
+            gradebook.db.expire_all()  # so that nbgrader reads the new due date and penalties
+            results = results_in(store)
         assignment = gradebook.find_assignment(name)
         due, worth = assignment.duedate, assignment.max_score
         submissions = {x.student_id: x for x in assignment.submissions}
@@ -41,8 +43,8 @@ class Export(CsvExportPlugin):  # type: ignore[misc]
         handed_in = set(course.students("submitted", name))
         for student in _chosen([*people, *sorted(handed_in - people.keys())], self.student):
             submission = submissions.get(student)
-            if student in standings:
-                waits = _why_not_final(standings[student])
+            if student in results:
+                waits = results[student].waits
             else:
                 waits = self._why_nbgrader_waits(course, name, student, submission)
             if waits:
@@ -67,11 +69,6 @@ class Export(CsvExportPlugin):  # type: ignore[misc]
             if not graded or handed_in != submission.timestamp:
                 return "needs autograding"
         return "not marked yet" if submission.needs_manual_grade else None
-
-
-def _why_not_final(standing: AdjustedResult) -> str | None:
-    why = why_no_mark(standing)
-    return why.status if why else standing.waits
 
 
 def _marks(submission: SubmittedAssignment | None) -> tuple[float, float, float]:

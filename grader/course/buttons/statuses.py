@@ -1,4 +1,4 @@
-"""How submissions stand, for the pages and files of nbgrader's that know only numbers."""
+"""Each submission's status, for the pages and files of nbgrader's that know only numbers."""
 
 import shlex
 from collections.abc import Collection
@@ -15,41 +15,43 @@ from grader.store.results import ResultStore
 class NoMark:
     """Why a submission's number in the gradebook is not its mark."""
 
-    status: Literal["held", "refused", "needs autograding"]
+    status: Literal["held", "refused", "needs autograding", "missing"]
     reasons: list[str]
     remedy: str
 
 
-def standings_of(
-    course: Course, assignment: str, among: Collection[str] | None = None
-) -> dict[str, AdjustedResult]:
-    """By student. Work that nbgrader graded by itself is left out: we know nothing of it."""
+def store_of(course: Course, assignment: str) -> ResultStore | None:
+    """None if the gradebook has no notebooks for the assignment yet."""
     tables = Tables(course.db_url)
     with tables.transaction():
         ids = [row["id"] for row in tables.select("assignment", name=assignment)]
-        if not tables.select("notebook", assignment_id=ids):
-            return {}
-    shelf = ResultStore(course, assignment, tables)
-    ours = set(shelf.ledger)
-    if course.is_generated(assignment):
-        ours.update(course.students("submitted", assignment))
+        has_notebooks = bool(tables.select("notebook", assignment_id=ids))
+    return ResultStore(course, assignment, tables) if has_notebooks else None
+
+
+def results_in(
+    store: ResultStore, among: Collection[str] | None = None
+) -> dict[str, AdjustedResult]:
+    """By student. Work that nbgrader graded by itself is left out: we know nothing of it."""
+    ours = set(store.ledger)
+    if store.course.is_generated(store.assignment):
+        ours.update(store.course.students("submitted", store.assignment))
     wanted = ours if among is None else ours.intersection(among)
-    return {standing.result["student"]: standing for standing in shelf.everybody(wanted)}
+    return {adjusted.student: adjusted for adjusted in store.everybody(wanted)}
 
 
-def is_stale(standing: AdjustedResult) -> bool:
-    """`ResultStore.everybody` gives no marks for work that has changed since it was graded."""
-    return standing.result["status"] == "needs autograding"
-
-
-def why_no_mark(standing: AdjustedResult) -> NoMark | None:
-    result = standing.result
-    if is_stale(standing):
-        reason = "The work or its questions are newer than the marks."
-        return NoMark("needs autograding", [reason], "Press Autograde in the list of submissions.")
-    if result["status"] == "held":
-        command = shlex.join(["grader", "settle", result["assignment"], result["student"]])
-        return NoMark("held", result["notices"], f"To decide it, run: {command}")
-    if result["status"] == "refused":
-        return NoMark("refused", result["notices"], "Ask the student for the file again.")
+def why_no_mark(adjusted: AdjustedResult) -> NoMark | None:
+    notices = adjusted.result["notices"]
+    match adjusted.status:
+        case "needs autograding":
+            reason = "The work or its questions are newer than the marks."
+            remedy = "Press Autograde in the list of submissions."
+            return NoMark("needs autograding", [reason], remedy)
+        case "missing":
+            return NoMark("missing", notices, "Nothing was deleted from the gradebook.")
+        case "held":
+            command = ["grader", "settle", adjusted.result["assignment"], adjusted.student]
+            return NoMark("held", notices, f"To decide it, run: {shlex.join(command)}")
+        case "refused":
+            return NoMark("refused", notices, "Ask the student for the file again.")
     return None

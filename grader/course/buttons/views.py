@@ -16,7 +16,7 @@ from nbgrader.server_extensions.formgrader.base import BaseHandler
 from nbgrader.utils import parse_utc
 
 from grader.course.buttons.context import course_of
-from grader.course.buttons.statuses import NoMark, standings_of, why_no_mark
+from grader.course.buttons.statuses import NoMark, results_in, store_of, why_no_mark
 from grader.errors import GraderError
 from grader.store.gradebook import duedates
 
@@ -133,10 +133,11 @@ def _statuses(
     subject: NbGraderAPI | BaseHandler, assignment: str, among: Collection[str] | None = None
 ) -> dict[str, NoMark | None]:
     try:
-        standings = standings_of(course_of(subject), assignment, among)
+        store = store_of(course_of(subject), assignment)
+        results = results_in(store, among) if store else {}
     except GraderError as error:  # such as a slip in course.toml, which must not empty the page
         with Gradebook(subject.coursedir.db_url, subject.coursedir.course_id) as gradebook:
             everybody = [student.id for student in gradebook.students]
         why = NoMark("needs autograding", [str(error)], "Put that right first.")
         return dict.fromkeys(everybody, why)
-    return {student: why_no_mark(standing) for student, standing in standings.items()}
+    return {student: why_no_mark(adjusted) for student, adjusted in results.items()}

@@ -16,23 +16,42 @@ def agree(one: datetime | None, other: datetime) -> bool:
     return one is not None and abs(_naive(one) - _naive(other)) < timedelta(minutes=1)
 
 
-def copy_due(tables: Tables, assignment: Row, due: datetime | None) -> None:
-    """Follow course.toml's date, also when it is taken out. A later edit is never undone."""
-    key, stored = (assignment["id"],), assignment["duedate"]
-    copied = [row["timestamp"] for row in tables.select(LEDGER, id=assignment["id"])]
-    edited = str(stored) not in (copied or ["None"])
-    if edited and due and not agree(stored, due):
-        if copied:
-            raise GraderError(_conflict(assignment["name"], stored, due))
+def due_in_force(tables: Tables, assignment: Row, listed: datetime | None) -> datetime | None:
+    """The date that counts, in the gradebook's form. `listed` is course.toml's.
+
+    A date that came from course.toml goes when it is taken out there. An edit of the gradebook
+    is never undone, so one that contradicts course.toml is an error.
+    """
+    stored: datetime | None = assignment["duedate"]
+    copied = _last_copied(tables, assignment)
+    edited = str(stored) != (copied or "None")
+    if not listed:
+        return stored if edited else None
+    if edited and copied and not agree(stored, listed):
+        raise GraderError(_conflict(assignment["name"], stored, listed))
+    return _naive(listed)
+
+
+def copy_due(tables: Tables, assignment: Row, listed: datetime | None) -> None:
+    """Write the date that counts into the gradebook."""
+    due, stored = due_in_force(tables, assignment, listed), assignment["duedate"]
+    if not listed and due == stored:
+        return
+    if listed and stored and not _last_copied(tables, assignment) and not agree(stored, listed):
         print(
-            f"{assignment['name']} is due at {shown(due)}, as course.toml says. That replaces the "
-            f"gradebook's date, {shown(stored)}.",
+            f"{assignment['name']} is due at {shown(listed)}, as course.toml says. That replaces "
+            f"the gradebook's date, {shown(stored)}.",
             file=sys.stderr,
         )
-    if due or (stored and not edited):
-        due = due and _naive(due)
-        tables.merge("assignment", ["id"], {key: {"duedate": due}})
-        tables.merge(LEDGER, ["id"], {key: {"timestamp": str(due)}})
+    key = (assignment["id"],)
+    tables.merge("assignment", ["id"], {key: {"duedate": due}})
+    tables.merge(LEDGER, ["id"], {key: {"timestamp": str(due)}})
+
+
+def _last_copied(tables: Tables, assignment: Row) -> str | None:
+    """The `str` of the date that was copied, which may be "None". None if nothing ever was."""
+    rows = tables.select(LEDGER, id=assignment["id"])
+    return rows[0]["timestamp"] if rows else None
 
 
 def shown(moment: datetime) -> str:

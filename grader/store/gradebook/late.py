@@ -36,10 +36,10 @@ class Lateness:
         handed_in, due = _utc(submission["timestamp"]), self._due_for(submission)
         return (handed_in - due).total_seconds() if handed_in and due else 0
 
-    def is_extended(self, submission: Row, now: datetime) -> bool:
-        """Whether the student has more time than the class, and may still hand in."""
+    def is_open(self, submission: Row, now: datetime) -> bool:
+        """Whether the student has a due date, and can still meet it."""
         due, grace = self._due_for(submission), timedelta(minutes=self.deadline.grace_minutes)
-        return due is not None and now < due + grace and (self.due is None or self.due < due)
+        return due is not None and now < due + grace
 
     def _due_for(self, submission: Row) -> datetime | None:
         granted = submission["extension"] or timedelta()

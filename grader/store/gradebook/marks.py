@@ -3,14 +3,14 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import datetime
 from typing import TypeVar
 
 from grader.judge.results import AdjustedResult, Entry, Result
 from grader.store.folder import Course
 from grader.store.gradebook.cells import read_cells
-from grader.store.gradebook.duedates import copy_due
+from grader.store.gradebook.duedates import copy_due, due_in_force
 from grader.store.gradebook.holds import BY_STAFF, begin_hold, end_hold, is_marked
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.tables import LEDGER, REMOVED, Key, Row, Tables
@@ -27,13 +27,17 @@ class Gradebook:
 
     def __init__(self, course: Course, tables: Tables, assignment: str) -> None:
         self.tables = tables
-        for row in tables.select("assignment", name=assignment):
-            copy_due(tables, row, course.deadline(assignment).due)
         self.cells = read_cells(tables, assignment)
-        self.lateness = Lateness(course, self.cells.assignment)
+        self._listed_due = course.deadline(assignment).due
+        due = due_in_force(tables, self.cells.assignment, self._listed_due)
+        self.lateness = Lateness(course, self.cells.assignment | {"duedate": due})
+
+    def update_due_date(self) -> None:
+        [assignment] = self.tables.select("assignment", id=self.cells.assignment["id"])
+        copy_due(self.tables, assignment, self._listed_due)
 
     def ledger(self) -> dict[str, Row]:
-        """By student, our own note of what was last graded. It is committed with the marks."""
+        """By student, what the marks were last made from. It is committed with them."""
         students = {row["id"]: row["student_id"] for row in self._everybody()}
         return {students[x["id"]]: x for x in self.tables.select(LEDGER) if x["id"] in students}
 
@@ -100,39 +104,43 @@ class Gradebook:
         self.tables.merge(LEDGER, ["id"], ledger)
         return reweighted
 
-    def apply_penalties(self, results: Sequence[Result]) -> list[AdjustedResult]:
-        """The recorded results as they stand now. Late penalties are brought up to date."""
+    def adjusted(self, results: Sequence[Result]) -> list[AdjustedResult]:
+        """Recorded results, with staff's marks and the late penalties that they call for now."""
         students = [result["student"] for result in results]
-        submissions = self._submissions({student: {} for student in students})
-        notebooks = self._notebooks(submissions)
-        grades = self._rows("grade", self.cells.graded, notebooks)
-        comments = self._rows("comment", self.cells.commented, notebooks)
-        worth = {(cell["notebook"], cell["name"]): cell["max_score"] for cell in self.cells.graded}
-        entries: dict[str, dict[Place, Entry]] = defaultdict(dict)
-        for key in {**comments, **grades}:
-            student, notebook, name = key
-            grade = grades.get(key, {})
-            entries[student][notebook, name] = Entry(
-                worth.get((notebook, name), 0.0),
-                grade.get("auto_score"),
-                grade.get("manual_score"),
-                grade.get("extra_credit") or 0.0,
-                grade.get("needs_manual_grade", False),
-                comments.get(key, {}).get("manual_comment") or "",
-            )
-        penalties: dict[str, dict[str, float]] = defaultdict(dict)
+        submissions, names = self._recorded(students), self._names(students)
+        entries = self._entries(submissions)
+        adjusted = []
+        for student, result in zip(students, results, strict=True):
+            lost = self._lost(submissions[student], entries[student])
+            penalties = {notebook: points or 0.0 for notebook, points in lost.items()}
+            adjusted.append(AdjustedResult(result, names[student], entries[student], penalties))
+        return adjusted
+
+    def without_marks(self, results: Sequence[Result]) -> list[AdjustedResult]:
+        """With each student's name and what the cells are worth, and nothing that was earned."""
+        names = self._names([result["student"] for result in results])
+        blank = {
+            (cell["notebook"], cell["name"]): _entry(cell["max_score"], {}, {})
+            for cell in self.cells.graded
+        }
+        return [AdjustedResult(x, names.get(x["student"], ""), blank, {}) for x in results]
+
+    def update_penalties(self, students: Sequence[str]) -> None:
+        """Write the late penalties where nbgrader's own commands read them."""
+        submissions = self._recorded(students)
+        entries = self._entries(submissions)
         updates: dict[Key, Row] = {}
-        for (student, notebook), row in notebooks.items():
-            score = sum(x.score for (name, _), x in entries[student].items() if name == notebook)
-            lost = self.lateness.penalty(submissions[student], score)
-            updates[(row["id"],)] = {"late_submission_penalty": lost}
-            penalties[student][notebook] = lost or 0.0
-        self.tables.merge("submitted_notebook", ["id"], updates)
-        names = {x["id"]: _name(x) for x in self.tables.select("student", id=students)}
-        return [
-            AdjustedResult(result, names[student], entries[student], penalties[student])
-            for student, result in zip(students, results, strict=True)
-        ]
+        for student, submission in submissions.items():
+            for notebook, points in self._lost(submission, entries[student]).items():
+                key = submission["id"], self.cells.notebooks[notebook]["id"]
+                updates[key] = {"late_submission_penalty": points}
+        self.tables.merge(
+            "submitted_notebook", ["assignment_id", "notebook_id"], updates, {"flagged": False}
+        )
+
+    def apply_penalties(self, results: Sequence[Result]) -> list[AdjustedResult]:
+        self.update_penalties([result["student"] for result in results])
+        return self.adjusted(results)
 
     def penalties(self) -> dict[str, float]:
         """The points that each student's lateness costs, as last written."""
@@ -144,9 +152,16 @@ class Gradebook:
                 lost[students[row["assignment_id"]]] += row["late_submission_penalty"]
         return {student: round(points, 6) for student, points in lost.items()}
 
-    def extended(self, now: datetime) -> set[str]:
-        """The students whose extension is still running."""
-        return {x["student_id"] for x in self._everybody() if self.lateness.is_extended(x, now)}
+    def not_yet_due(self, students: Iterable[str], now: datetime) -> set[str]:
+        """Those of `students` whose own due date, with its grace period, is still to come."""
+        granted = {row["student_id"]: row["extension"] for row in self._everybody()}
+        return {
+            student
+            for student in students
+            if self.lateness.is_open(
+                {"student_id": student, "extension": granted.get(student)}, now
+            )
+        }
 
     def late(self) -> set[str]:
         """The students whose work is late, or was penalised as late."""
@@ -196,6 +211,55 @@ class Gradebook:
     def _everybody(self) -> list[Row]:
         return self.tables.select("submitted_assignment", assignment_id=self.cells.assignment["id"])
 
+    def _recorded(self, students: Sequence[str]) -> dict[str, Row]:
+        rows = self.tables.select(
+            "submitted_assignment",
+            assignment_id=self.cells.assignment["id"],
+            student_id=list(students),
+        )
+        return {row["student_id"]: row for row in rows}
+
+    def _names(self, students: list[str]) -> dict[str, str]:
+        return {row["id"]: _name(row) for row in self.tables.select("student", id=students)}
+
+    def _entries(self, submissions: Mapping[str, Row]) -> dict[str, dict[Place, Entry]]:
+        """By student. A cell that was added since they were graded waits for a mark."""
+        students = {row["id"]: student for student, row in submissions.items()}
+        notebooks = self.tables.select("submitted_notebook", assignment_id=list(students))
+        owners = {row["id"]: students[row["assignment_id"]] for row in notebooks}
+
+        def rows_of(table: str) -> dict[tuple[str, str], Row]:
+            rows = self.tables.select(table, notebook_id=list(owners))
+            return {(owners[row["notebook_id"]], row["cell_id"]): row for row in rows}
+
+        grades, comments = rows_of("grade"), rows_of("comment")
+        graded = {(cell["notebook"], cell["name"]): cell for cell in self.cells.graded}
+        commented = {(cell["notebook"], cell["name"]): cell for cell in self.cells.commented}
+
+        def entry(student: str, place: Place) -> Entry:
+            comment: Row = {}
+            if place in commented:
+                comment = comments.get((student, commented[place]["id"]), {})
+            if place not in graded:
+                return _entry(0.0, {}, comment)
+            grade = grades.get((student, graded[place]["id"]), {"needs_manual_grade": True})
+            return _entry(graded[place]["max_score"], grade, comment)
+
+        order = list(self.cells.notebooks)
+        places = [
+            place
+            for cells in (commented, graded)
+            for place in sorted(cells, key=lambda place: order.index(place[0]))
+        ]
+        return {x: {place: entry(x, place) for place in dict.fromkeys(places)} for x in submissions}
+
+    def _lost(self, submission: Row, entries: Mapping[Place, Entry]) -> dict[str, float | None]:
+        """By notebook, what lateness costs. None is nbgrader's value for no penalty."""
+        scores = dict.fromkeys(self.cells.notebooks, 0.0)
+        for (notebook, _), entry in entries.items():
+            scores[notebook] += entry.score
+        return {name: self.lateness.penalty(submission, score) for name, score in scores.items()}
+
     def _submissions(self, values: Mapping[str, Row]) -> dict[str, Row]:
         rows = {(self.cells.assignment["id"], student): row for student, row in values.items()}
         merged = self.tables.merge("submitted_assignment", ["assignment_id", "student_id"], rows)
@@ -236,6 +300,17 @@ def enrol(tables: Tables, names: Mapping[str, str]) -> None:
         rows = tables.merge("student", ["id"], {(student,): {} for student in names})
         named = {k: {"last_name": names[k[0]] or None} for k, row in rows.items() if not _name(row)}
         tables.merge("student", ["id"], named)
+
+
+def _entry(max_score: float, grade: Row, comment: Row) -> Entry:
+    return Entry(
+        max_score,
+        auto=grade.get("auto_score"),
+        manual=grade.get("manual_score"),
+        extra=grade.get("extra_credit") or 0.0,
+        waiting=grade.get("needs_manual_grade", False),
+        comment=comment.get("manual_comment") or "",
+    )
 
 
 def _answers(result: Result) -> dict[str, Answer]:

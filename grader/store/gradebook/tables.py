@@ -17,11 +17,13 @@ LEDGER = "exact_grader_ledger"  # what each submission's marks came from
 REMOVED = "exact_grader_removed"  # what staff had entered for questions that were then removed
 BEFORE_HOLD = "exact_grader_before_hold"  # by grade, what staff had entered when a hold began
 DECISIONS = "exact_grader_decisions"  # what staff told `grader settle`
+SOLUTIONS = "exact_grader_solutions"  # by assignment, whether feedback shows the solutions
 OWN_COLUMNS = {
     LEDGER: ("fingerprint", "bundle", "result", "content", "timestamp", "written", "status"),
     REMOVED: ("submission", "kind", "cell", "entered"),
     BEFORE_HOLD: ("entered",),
     DECISIONS: ("assignment", "student", "decision"),
+    SOLUTIONS: ("assignment", "state"),
 }
 REVISION = "e43177bfe90b"  # of nbgrader's schema, for which the rows here are written
 WAIT = 120  # seconds for which another writer, such as Formgrader, may hold the database

@@ -56,6 +56,21 @@ class OldResults:
         path = self._folder(student) / "results.json"
         return self._last_edit <= path.stat().st_mtime and self._fits(json.loads(path.read_bytes()))
 
+    def stands_archived(self, stored: bytes | None) -> bool:
+        """For a course that was put away without submitted/, whose marks 0.1.0 still exported.
+
+        Its digest cannot be checked without the work, so file times decide for the questions too.
+        """
+        if not stored:
+            return False
+        result = json.loads(stored)
+        if len(result["content"]) != CONTENT_LENGTH or not self._fits(result):
+            return False
+        questions = [Path(file.path) for file in self._files]
+        edits = [x.stat().st_mtime for x in questions if not x.is_relative_to(PACKAGE)]
+        graded_at = (self._folder(result["student"]) / "results.json").stat().st_mtime
+        return max([self._last_edit, *edits]) <= graded_at
+
     def is_repeat(
         self, student: str, found: FoundNotebooks, bundle: SubmittedFiles, note: Row
     ) -> bool:
