@@ -101,6 +101,7 @@ class _Run:
         self.saved_at = time.monotonic()
 
     def grade(self, students: Sequence[str], options: Options) -> None:
+        self.pages.take_back_solutions()
         before = self._penalties()
         work = self.work(students, options.force)
         results = try_each(grade, self.paper, work, jobs=options.jobs, scheduler=options.scheduler)
@@ -110,7 +111,6 @@ class _Run:
                 del attempts  # its notebooks may be large
         self.save()
         self.update_penalties()
-        self.pages.take_back_solutions()
         after = self._penalties()
         for student, outcome in self.outcomes.items():
             moved = before.get(student, 0.0), after.get(student, 0.0)

@@ -83,7 +83,10 @@ class FeedbackPages:
         return sorted(left)
 
     def take_back_solutions(self) -> None:
-        """A student who was given more time since may have a page that shows them."""
+        """A student who has since been given more time may have a page that shows them.
+
+        Call it before grading, while the store's ledger still matches the results.
+        """
         for student in self.rewrite(self.withheld):
             self.withdraw(student)
 

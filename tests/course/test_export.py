@@ -31,16 +31,16 @@ def term(graded, tmp_path):
     return Term(shutil.copytree(graded.root, tmp_path / "course"))
 
 
-def first_row(term):
+def row_of_1(term):
     with (term.root / "reports/trees/grades.csv").open(encoding="utf-8-sig") as sheet:
-        row = next(csv.DictReader(sheet))
+        row = next(row for row in csv.DictReader(sheet) if row["id"] == "1")
     return row["name"], row["score"], row["max_score"], row["status"]
 
 
 def test_work_that_left_submitted_is_blank_until_it_is_put_back(term):
     away = (term.root / "submitted/1").rename(term.root / "away")
     assert "Missing: 1. " in term.grader("export", "trees")
-    assert first_row(term) == ("Simulated One", "", "9", "missing")
+    assert row_of_1(term) == ("Simulated One", "", "9", "missing")
     term.grader("report", "trees")
     assert "No longer in submitted/: 1" in (term.root / "reports/trees/report.html").read_text()
     away.rename(term.root / "submitted/1")
@@ -58,7 +58,7 @@ def test_the_advice_for_dropping_a_student_works(term):
 def test_work_that_needs_autograding_keeps_its_name_and_maximum(term):
     term.submit("1", leaf_text="Other words.")
     term.grader("export", "trees")
-    assert first_row(term) == ("Simulated One", "", "9", "needs autograding")
+    assert row_of_1(term) == ("Simulated One", "", "9", "needs autograding")
 
 
 def test_no_zip_is_offered_when_no_mark_is_final(term):
