@@ -109,7 +109,7 @@ def course(built_course, tmp_path_factory):
     course.hand_in(ID, with_script_everywhere(blank), "exercises.ipynb")
     course.hand_in("named", blank, "exercises.ipynb")
     course.hand_in("artist", illustrated(blank), "exercises.ipynb")
-    course.hand_in("artist", course.notebook("tasks", "release"))
+    course.hand_in("artist", course.notebook("tasks"))  # or else the pictures could be its answers
     course.hand_in("artist", base64.b64decode(DOT), "linked.png")
     course.hand_in("artist", DRAWING.replace('"9"', '"4000"'), "unlinked.svg")
     course.grade()
