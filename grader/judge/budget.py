@@ -1,4 +1,4 @@
-"""Stop an author's code that runs on with values, or with faults, that it was not written for.
+"""Stop an author's code that does not end, on a student's values or after it was mutated.
 
 Steps are counted and not timed, so that load changes nothing. Only the work inside one C call
 cannot be counted, and there generous limits on CPU time and memory stand in.
@@ -30,7 +30,7 @@ class Budget:
         self.left = steps
 
     def spend(self, steps: int) -> bool:
-        """True, so that it can stand in a condition."""
+        """Raise `RanOut` if the steps are not left. Returns True, to stand in a condition."""
         self.left -= steps
         if self.left < 0:
             raise RanOut
@@ -67,7 +67,7 @@ class Budget:
 
     @contextmanager
     def limits(self) -> Iterator[None]:
-        """Limit what cannot be counted."""
+        """Limit CPU time and memory, for the work inside C calls."""
         with ExitStack() as undo:
             _limit_memory(undo)
             _limit_time(undo, 1 + self.left / STEPS_A_SECOND)
@@ -83,7 +83,8 @@ def _limit_time(undo: ExitStack, seconds: float) -> None:
 
     # Windows has no such timer, and only the main thread gets signals.
     if hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread():
-        undo.callback(signal.signal, signal.SIGVTALRM, signal.signal(signal.SIGVTALRM, stop))
+        handler = signal.signal(signal.SIGVTALRM, stop)
+        undo.callback(signal.signal, signal.SIGVTALRM, handler)
         before = signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)
         undo.callback(signal.setitimer, signal.ITIMER_VIRTUAL, *before)
 

@@ -69,13 +69,16 @@ class Candidates:
     def _find(self, wanted: Callable[[Case], bool], tries: int, *, shrink: bool) -> Case | None:
         import hypothesis
 
+        phases = [hypothesis.Phase.generate]
+        if shrink:
+            phases.append(hypothesis.Phase.shrink)
         settings = hypothesis.settings(
             hypothesis.settings.get_profile("default"),
             max_examples=tries,
             database=None,
             deadline=None,
             derandomize=False,
-            phases=[hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * shrink],
+            phases=phases,
         )
         strategy = self.check.cases
         assert not callable(strategy)

@@ -15,7 +15,7 @@ from grader.judge.candidates import Candidates, candidates_of, encoded, size_of
 from grader.judge.code import Trusted, same_reply
 from grader.judge.fairness import Fairness, LeftOut
 from grader.judge.mutants import Mutant, mutants_of
-from grader.judge.trials import Attempt
+from grader.judge.trials import TestedFunction
 
 Cases = dict[str, list[str]]  # by check, encoded, smallest first
 
@@ -63,14 +63,18 @@ def _fixed(check: Check) -> list[str]:
 
 
 def _add_against(mutant: Mutant, task: Task, pools: list["_Pool"]) -> None:
-    attempt, found = Attempt(task, Trusted(mutant)), 0
+    """Store more cases until `WITNESSES` of them catch the mutant, if that many can."""
+    tested = TestedFunction(task, Trusted(mutant))
+    found = 0
     for pool in pools:
         for case in pool.stored:
-            found += pool.catches(attempt, case)
+            found += pool.catches(tested, case)
             if found == WITNESSES or mutant.endless:
                 return
-    for pool in pools if mutant.applies else ():
-        found += pool.add(attempt, pool.candidates.indices, WITNESSES - found)
+    if not mutant.applies:
+        return
+    for pool in pools:
+        found += pool.add(tested, pool.candidates.indices, WITNESSES - found)
 
 
 class _Pool:
@@ -80,44 +84,43 @@ class _Pool:
         self.check, self.fairness, self.candidates = check, fairness, candidates
         self.stored: dict[str, int | None] = dict.fromkeys(_fixed(check))  # with each one's index
         for place in range(check.count):
-            for index, case in islice(
-                self._fair(self._new(self.candidates.of_same_reach(place))), 1
-            ):
+            fair = self._fair(self._new(self.candidates.of_same_reach(place)))
+            for index, case in islice(fair, 1):
                 self.stored[case] = index
         if not self.stored:
             message = f"`{check.name}` has no case: none was drawn, or none is fair"
             raise AuthorError(message, defines=check.name)
-        self._model = Attempt(check.task, Trusted(check.task.model))
+        self._model = TestedFunction(check.task, Trusted(check.task.model))
         self._calls_once = all(map(self._is_one_call, islice(self.stored, 20)))
         self._call_for = cache(self._first_call)
 
-    def catches(self, attempt: Attempt, case: str) -> bool:
-        return self._may_catch(attempt, case) and self._fails(attempt, case)
+    def catches(self, tested: TestedFunction, case: str) -> bool:
+        return self._may_catch(tested, case) and self._fails(tested, case)
 
-    def add(self, attempt: Attempt, indices: Iterable[int], most: int) -> int:
-        """Store up to `most` fair candidates that `attempt` fails, and say how many."""
-        suspects = ((n, case) for n, case in self._new(indices) if self._may_catch(attempt, case))
+    def add(self, tested: TestedFunction, indices: Iterable[int], most: int) -> int:
+        """Store up to `most` fair candidates that `tested` fails, and say how many."""
+        suspects = ((n, case) for n, case in self._new(indices) if self._may_catch(tested, case))
         tried = islice(suspects, FULL_TRIALS * self.check.count)
-        failed = ((n, case) for n, case in tried if self._fails(attempt, case))
+        failed = ((n, case) for n, case in tried if self._fails(tested, case))
         found = {case: n for n, case in islice(self._fair(failed), most)}
         self.stored |= found
         return len(found)
 
     def add_smallest_against(self, wrong: Wrong) -> None:
-        """The first failing call that a student sees is then a small one."""
-        attempt = Attempt(self.check.task, Trusted(wrong.function))
+        """Store a small case that `wrong` fails, so that a student is shown a small call."""
+        tested = TestedFunction(self.check.task, Trusted(wrong.function))
         ordered = sorted(self.stored, key=size_of)
-        first = next((case for case in ordered if attempt.trial(self.check, case)), None)
-        if not self.check.count or (first and not all(x.call for x in attempt.exchanges)):
+        first = next((case for case in ordered if tested.trial(self.check, case)), None)
+        if not self.check.count or (first and not all(x.call for x in tested.call_log)):
             return  # a call with a function among its arguments is never shown
         if first in ordered[: len(ordered) // 10 + 1]:
             return
         sizes = {n: size_of(case) for n, case in self._new(self.candidates.indices)}
         smaller = [n for n in sizes if first is None or sizes[n] < size_of(first)]
-        self.add(attempt, sorted(smaller, key=sizes.__getitem__), 1)
+        self.add(tested, sorted(smaller, key=sizes.__getitem__), 1)
 
         def is_witness(case: str) -> bool:
-            return self._fails(attempt, case) and self.fairness.allows(self.check, case)
+            return self._fails(tested, case) and self.fairness.allows(self.check, case)
 
         if shrunk := self.candidates.shrunk(is_witness):
             self.stored.setdefault(shrunk)
@@ -128,25 +131,25 @@ class _Pool:
     def _fair(self, cases: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         return ((n, case) for n, case in cases if self.fairness.allows(self.check, case))
 
-    def _fails(self, attempt: Attempt, case: str) -> bool:
+    def _fails(self, tested: TestedFunction, case: str) -> bool:
         try:
-            return attempt.trial(self.check, case) is not None
+            return tested.trial(self.check, case) is not None
         except Exception:  # the check crashed on this result, which `grader verify` reports
             return False
 
-    def _may_catch(self, attempt: Attempt, case: str) -> bool:
+    def _may_catch(self, tested: TestedFunction, case: str) -> bool:
         """Code that answers as the solution does passes, and the exact reference need not run."""
         call = self._calls_once and self._call_for(case)
-        return not call or not same_reply(attempt.reply(call), self._model.reply(call))
+        return not call or not same_reply(tested.reply(call), self._model.reply(call))
 
     def _is_one_call(self, case: str) -> bool:
         self._model.trial(self.check, case)
-        return len(self._model.exchanges) == 1
+        return len(self._model.call_log) == 1
 
     def _first_call(self, case: str) -> str | None:
-        attempt = Attempt(self.check.task, Trusted(_stop))
-        self._fails(attempt, case)
-        return attempt.exchanges[0].call if attempt.exchanges else None
+        tested = TestedFunction(self.check.task, Trusted(_stop))
+        self._fails(tested, case)
+        return tested.call_log[0].call if tested.call_log else None
 
 
 def _stop(*args: object) -> None:

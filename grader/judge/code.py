@@ -41,13 +41,14 @@ class Trusted:
             return encode(self.function(*args))
         except Exception as error:
             self.error = error
-            return Failure("error", f"{type(error).__name__}: {error}")
+            kind = type(error).__name__
+            return Failure("error", f"{kind}: {error}", name=kind)
 
 
 def same_reply(one: Reply | None, other: Reply | None, tolerance: float = TOLERANCE) -> bool:
     """Whether two results are near, or two exceptions of one type."""
     if isinstance(one, Failure) and isinstance(other, Failure):
-        return one.message.partition(":")[0] == other.message.partition(":")[0]
+        return (one.kind, one.name) == (other.kind, other.name)
     if not (isinstance(one, str) and isinstance(other, str)):
         return False
     try:

@@ -1,19 +1,22 @@
 """Whether right float code is safe on a drawn case."""
 
-import re
 from collections import Counter
-from typing import TypedDict
+from collections.abc import Iterator
+from fractions import Fraction
+from math import isfinite
+from typing import Any, TypedDict
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task
 from grader.judge.candidates import size_of
 from grader.judge.code import Trusted, same_reply
 from grader.judge.rounding import has_rounded_number, shifted_copies
-from grader.judge.trials import Attempt
+from grader.judge.trials import TestedFunction
 from grader.sandbox.wire import decode
 
-HEADROOM = 1e-11  # where a listed solution errs by more, an unlisted one may pass 1e-9
-NUMBER = re.compile(r"\d[\d.]*(?:e[+-]\d+)?")
+# If the author's right solutions differ by more than this on a case, a student's right solution
+# may miss the tolerance of 1e-9 there.
+HEADROOM = 1e-11
 SHORT = 60  # values in a case
 
 
@@ -27,14 +30,19 @@ class LeftOut(TypedDict):
 
 
 class Fairness:
+    """Tries each case on the task's right solutions, and remembers those that they failed."""
+
     def __init__(self, task: Task) -> None:
         self.task = task
-        self._attempts = {x.__name__: Attempt(task, Trusted(x)) for x in (task.model, *task.rights)}
-        self._shifted = [Attempt(task, Trusted(x)) for x in shifted_copies(task.model)]
+        self._solutions = {
+            x.__name__: TestedFunction(task, Trusted(x)) for x in (task.model, *task.rights)
+        }
+        self._shifted = [TestedFunction(task, Trusted(x)) for x in shifted_copies(task.model)]
         self._verdicts: dict[tuple[Check, str], bool] = {}
         self._failures: dict[str, list[tuple[str, Check]]] = {}
         self._tried = Counter[str]()
-        # Solutions that stray on a simple case add a small number. They say nothing of rounding.
+        # A solution that is slightly off even on a simple case adds a small number on purpose,
+        # so its being off on other cases is no sign of rounding.
         self._with_margin: set[str] = set()
 
     def allows(self, check: Check, case: str) -> bool:
@@ -61,14 +69,14 @@ class Fairness:
         return True
 
     def _is_safe(self, check: Check, case: str) -> bool:
-        for name, attempt in self._attempts.items():
+        for name, tested in self._solutions.items():
             self._tried[name] += 1
-            if attempt.trial(check, case):
+            if tested.trial(check, case):
                 if _is_simple(case):
                     return True  # not rounding but a fault, at which `grader verify` must stop
                 self._failures.setdefault(name, []).append((case, check))
                 return False
-        strayed = {name for name in self._attempts if self._strays(name)} - self._with_margin
+        strayed = {name for name in self._solutions if self._strays(name)} - self._with_margin
         if _is_simple(case):
             self._with_margin |= strayed
             return True
@@ -76,8 +84,8 @@ class Fairness:
 
     def _turns_on_rounding(self, check: Check, case: str) -> bool:
         """Whether the model, just tried on this case, would fail it had rounding gone otherwise."""
-        exchanges = self._attempts[self.task.model.__name__].exchanges
-        replies = {x.call: x.reply for x in exchanges if x.call and has_rounded_number(x.args)}
+        call_log = self._solutions[self.task.model.__name__].call_log
+        replies = {x.call: x.reply for x in call_log if x.call and has_rounded_number(x.args)}
         return any(
             not all(same_reply(shifted.reply(call), reply) for call, reply in replies.items())
             and shifted.trial(check, case)
@@ -85,16 +93,28 @@ class Fairness:
         )
 
     def _strays(self, solution: str) -> bool:
-        """Whether its latest results were the model's, but only just."""
-        model, other = self._attempts[self.task.model.__name__], self._attempts[solution]
+        """Whether its latest results were within tolerance of the model's, but past `HEADROOM`."""
+        model, other = self._solutions[self.task.model.__name__], self._solutions[solution]
         return any(
             same_reply(ours.reply, theirs.reply)
             and not same_reply(ours.reply, theirs.reply, HEADROOM)
-            for ours, theirs in zip(model.exchanges, other.exchanges, strict=False)
+            for ours, theirs in zip(model.call_log, other.call_log, strict=False)
         )
 
 
 def _is_simple(case: str) -> bool:
     """Whether the case is short, and has only small numbers that floats hold exactly."""
-    numbers = [float(x) for x in NUMBER.findall(case) if x.count(".") < 2]
-    return case.count(",") < SHORT and all(x <= 100 and (128 * x).is_integer() for x in numbers)
+    values = list(_single_values(decode(case)))
+    numbers = [abs(x) for x in values if type(x) is int or (type(x) is float and isfinite(x))]
+    return len(values) <= SHORT and all(x <= 100 and (128 * x) % 1 == 0 for x in numbers)
+
+
+def _single_values(value: Any) -> Iterator[Any]:
+    """All that `value` is made of. A fraction is two whole numbers; an empty list is one value."""
+    if isinstance(value, Fraction):
+        yield from value.as_integer_ratio()
+    elif isinstance(value, dict | list | tuple | frozenset) and value:
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _single_values(item)
+    else:
+        yield value

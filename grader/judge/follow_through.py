@@ -1,8 +1,9 @@
 """Which answers are right, and which are right given the student's own earlier answers.
 
 A wrong answer is a *slip*. It is *carried* into later parts however far off it is, unless it is
-impossible or leaves them no work. A *basis* is a set of earlier answers that the student may have
-gone on from. There are several, as one may write down a rounded value and go on with the exact one.
+impossible or leaves them no work. The *premises* of an answer are the earlier answers that the
+student went on from. Several sets of premises are tried, as a student may write down a rounded
+value and go on with the exact one.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -17,15 +18,15 @@ from grader.authoring.checks import AuthorError, Unmet
 from grader.authoring.parts import Mistake, Part, atoms_in
 from grader.judge.budget import Budget, RanOut
 
-Basis = frozenset[Part]
+Premises = frozenset[Part]
 
-MOST_BASES = 32  # all that five earlier answers give
+MOST_PREMISE_SETS = 32  # every subset of five earlier answers
 LARGEST_FACTOR = 1000  # a later part may loop up to a carried number, or raise to its power
 STEPS = 1_000_000  # lines of Python for one value that is computed from a student's answers
-EFFORT = 20  # or so many times the lines that the right answer takes, if that is more
+EFFORT = 20  # the limit rises to this many times the lines that the right answer takes
 
 
-class Bar(Enum):
+class NotCarried(Enum):
     """Why a slip earns no follow-through."""
 
     IMPOSSIBLE = auto()
@@ -34,7 +35,7 @@ class Bar(Enum):
     ONE_CONSTANT = auto()
 
 
-class Work:
+class StudentAnswers:
     """One student's readable answers, each sorted into `right`, `followed` or `slips`."""
 
     def __init__(
@@ -45,14 +46,15 @@ class Work:
         self.followed: set[Part] = set()
         self.slips: set[Part] = set()
         self.unmet: dict[Part, Unmet] = {}  # why a part's rule refused its answer
-        self.bars: dict[Part, Bar] = {}
-        self._chosen: Basis = frozenset()  # right by a rule, and not the author's own answer
+        self.not_carried: dict[Part, NotCarried] = {}
+        self._chosen: Premises = frozenset()  # right by a rule, and not the author's own answer
         self._carried: set[Part] = set()
-        self._idle: set[Part] = set()  # carried, but only into parts that still need work
+        # A 0, a 1 or an empty answer is carried only into parts that still need work.
+        self._idle: set[Part] = set()
         self._refused: set[Part] = set()  # not carried, but safe to compute with
         self._unusable: set[Part] = set()  # so large that nothing is computed from it
-        self._values: dict[tuple[Part, Basis, Mistake | None], Any] = {}
-        self._calculations: dict[tuple[Basis, Mistake | None], Calculation] = {
+        self._values: dict[tuple[Part, Premises, Mistake | None], Any] = {}
+        self._calculations: dict[tuple[Premises, Mistake | None], Calculation] = {
             (frozenset(), None): calculation
         }
         for part in answers:
@@ -64,18 +66,18 @@ class Work:
                 self.slips.add(part)
                 self._carry(part, is_one_constant=is_one_constant)
 
-    def value(self, part: Part, basis: Basis, mistake: Mistake | None = None) -> Any:
+    def value(self, part: Part, premises: Premises, mistake: Mistake | None = None) -> Any:
         """What one gets for `part` from these answers, or None if they lead to no result."""
-        key = part, frozenset(self._used(part, basis)), mistake
+        key = part, frozenset(self._used(part, premises)), mistake
         if key not in self._values:
             self._values[key] = self._worked_out(*key)
         return self._values[key]
 
-    def gives(self, part: Part, basis: Basis, mistake: Mistake | None = None) -> bool:
-        value = self.value(part, basis, mistake)
+    def gives(self, part: Part, premises: Premises, mistake: Mistake | None = None) -> bool:
+        value = self.value(part, premises, mistake)
         return value is not None and same(self.answers[part], value, part.tolerance)
 
-    def earlier(self, part: Part) -> Basis:
+    def earlier(self, part: Part) -> Premises:
         """The answers above `part` that the student may build on."""
         return self._above(part) & (self.right | self.followed | self._carried)
 
@@ -91,10 +93,14 @@ class Work:
 
     def fits_as_written(self, part: Part, mistake: Mistake) -> bool:
         """Whether `mistake` gives this answer from the earlier ones, carried or not."""
-        bases = () if self._used(part, self._unusable) else self._bases(part, self._written(part))
-        return any(self.gives(part, basis, mistake) for basis in bases)
+        premise_sets = (
+            ()
+            if self._used(part, self._unusable)
+            else self._premise_sets(part, self._written(part))
+        )
+        return any(self.gives(part, premises, mistake) for premises in premise_sets)
 
-    def aims(self, part: Part) -> list[Any]:
+    def accepted_values(self, part: Part) -> list[Any]:
         """The right answer, and the one that the student's earlier answers lead to."""
         own = self.value(part, self.earlier(part))
         return [self._right_answer(part), *([] if own is None else [own])]
@@ -102,8 +108,10 @@ class Work:
     def uncarried_source(self, part: Part) -> Part | None:
         """The slip that this answer follows from, where that earns nothing."""
         sources = self._used(part, self._refused | self._idle)
-        bases = self._bases(part, self._written(part)) if sources else ()
-        return sources[0] if any(self._passes(part, basis) for basis in bases) else None
+        premise_sets = self._premise_sets(part, self._written(part)) if sources else ()
+        return (
+            sources[0] if any(self._passes(part, premises) for premises in premise_sets) else None
+        )
 
     def unusable_source(self, part: Part) -> Part | None:
         """A slip that `part` depends on, and from which nothing is computed."""
@@ -114,14 +122,15 @@ class Work:
         written = self._written(part)
         return bool(self._used(part, written & self.slips)) and self.value(part, written) is None
 
-    def _worked_out(self, part: Part, basis: Basis, mistake: Mistake | None) -> Any:
+    def _worked_out(self, part: Part, premises: Premises, mistake: Mistake | None) -> Any:
         with suppress(Exception, RanOut):  # the author's code was not written for these values
-            if not basis and not self._chosen:
-                return self._calculation(basis, mistake)[part.name]
-            return self._bounded(part, lambda: self._calculation(basis, mistake)[part.name])
+            if not premises and not self._chosen:
+                return self._calculation(premises, mistake)[part.name]
+            return self._bounded(part, lambda: self._calculation(premises, mistake)[part.name])
         return None
 
-    def _written(self, part: Part) -> Basis:
+    def _written(self, part: Part) -> Premises:
+        """The answers above `part` that can be computed with, whether carried or not."""
         return self._above(part) - self._unusable
 
     def _right_answer(self, part: Part) -> Any:
@@ -144,10 +153,11 @@ class Work:
         elif same(answer, right, part.tolerance):
             return True
         if not part.rule or part in self.unmet:
+            # It is still right if it was computed from right answers that were rounded.
             used = self._used(part, self.right)
             is_rounded = any(self.answers[x] != self._right_answer(x) for x in used)
-            bases = self._bases(part, self.right) if is_rounded else ()
-            if not any(self._passes(part, basis) for basis in bases):
+            premise_sets = self._premise_sets(part, self.right) if is_rounded else ()
+            if not any(self._passes(part, premises) for premises in premise_sets):
                 return False
         if part.rule and answer != right:
             self._chosen |= {part}
@@ -155,33 +165,34 @@ class Work:
 
     def _follows(self, part: Part) -> bool:
         return bool(self._used(part, self._carried)) and any(
-            self._passes(part, basis) and not self._is_trivial(part, basis)
-            for basis in self._bases(part, self.earlier(part))
+            self._passes(part, premises) and not self._is_trivial(part, premises)
+            for premises in self._premise_sets(part, self.earlier(part))
         )
 
     def _carry(self, part: Part, *, is_one_constant: bool) -> None:
+        """Decide whether later parts may follow through from this slip."""
         if not is_one_constant and self._comes_from_a_mistake(part):
             self._carried.add(part)  # it came from real work, whatever it looks like
             return
         answer, right = self.answers[part], self._right_answer(part)
         if _largest(answer) > LARGEST_FACTOR * _largest(right):
             self._unusable.add(part)
-            self.bars[part] = Bar.TOO_LARGE
+            self.not_carried[part] = NotCarried.TOO_LARGE
         elif not self._is_possible(part):
-            self._refuse(part, Bar.IMPOSSIBLE)
+            self._refuse(part, NotCarried.IMPOSSIBLE)
         elif is_one_constant:
-            self._refuse(part, Bar.ONE_CONSTANT)
+            self._refuse(part, NotCarried.ONE_CONSTANT)
         elif _wipes_out_the_work(answer, right):
-            self._refuse(part, Bar.NO_WORK)
+            self._refuse(part, NotCarried.NO_WORK)
         else:
             self._carried.add(part)
             if _is_among(answer, (0, 1), part.tolerance) or not atoms_in(answer):
                 self._idle.add(part)
-                self.bars[part] = Bar.NO_WORK
+                self.not_carried[part] = NotCarried.NO_WORK
 
-    def _refuse(self, part: Part, bar: Bar) -> None:
+    def _refuse(self, part: Part, cause: NotCarried) -> None:
         self._refused.add(part)
-        self.bars[part] = bar
+        self.not_carried[part] = cause
 
     def _is_possible(self, part: Part) -> bool:
         with suppress(Exception, RanOut):  # the author did not foresee such a value
@@ -193,26 +204,26 @@ class Work:
 
     def _comes_from_a_mistake(self, part: Part) -> bool:
         return any(
-            not self._is_trivial(part, basis)
+            not self._is_trivial(part, premises)
             for mistake in self.mistakes_reaching(part)
-            for basis in self._fitting(part, mistake)
+            for premises in self._fitting(part, mistake)
         )
 
-    def _fitting(self, part: Part, mistake: Mistake) -> Iterator[Basis]:
-        """The bases on which `mistake` gives this answer, and the right method does not."""
-        bases = chain([frozenset[Part]()], self._bases(part, self.earlier(part)))
-        return (x for x in bases if self.gives(part, x, mistake) and not self.gives(part, x))
+    def _fitting(self, part: Part, mistake: Mistake) -> Iterator[Premises]:
+        """The premises on which `mistake` gives this answer, and the right method does not."""
+        premise_sets = chain([frozenset[Part]()], self._premise_sets(part, self.earlier(part)))
+        return (x for x in premise_sets if self.gives(part, x, mistake) and not self.gives(part, x))
 
-    def _is_trivial(self, part: Part, basis: Basis) -> bool:
+    def _is_trivial(self, part: Part, premises: Premises) -> bool:
         """Whether a 0, a 1 or an empty answer leads straight to one more, or to a mere copy."""
-        nearest = self.calculation.exercise.sources(part, up_to={x.name for x in basis})
-        idle = [self.answers[x] for x in self._idle & basis if x.name in nearest]
+        nearest = self.calculation.exercise.sources(part, up_to={x.name for x in premises})
+        idle = [self.answers[x] for x in self._idle & premises if x.name in nearest]
         if not idle:
             return False
         inputs = []
         with suppress(Exception, RanOut):
             inputs = self._bounded(
-                part, lambda: [self._calculation(basis)[x] for x in part.formula.needs]
+                part, lambda: [self._calculation(premises)[x] for x in part.formula.needs]
             )
         at_hand = {0, 1, *(x for x in inputs if isinstance(x, int | Fraction))}
         # A whole number may be a class or a row, which is work to choose even if it is 0 or 1.
@@ -222,10 +233,11 @@ class Work:
             for x in atoms_in(self.answers[part])
         )
 
-    def _passes(self, part: Part, basis: Basis) -> bool:
+    def _passes(self, part: Part, premises: Premises) -> bool:
+        """Whether the answer to `part` is right, if these earlier answers are taken as true."""
         if not (rule := part.rule):
-            return self.gives(part, basis)
-        calculation = self._calculation(basis).having({part.name: self.answers[part]})
+            return self.gives(part, premises)
+        calculation = self._calculation(premises).having({part.name: self.answers[part]})
         try:
             self._bounded(part, lambda: calculation.apply(rule))
         except (Exception, RanOut):  # unmet, or not written for the student's values
@@ -243,26 +255,27 @@ class Work:
         return Budget(steps).run(compute)
 
     def _decided(self, part: Part, compute: Callable[[], Any]) -> Any:
-        """As `_bounded`, where no result means that nobody knows whether the answer is right."""
+        """As `_bounded`, but the mark depends on the result, so running out is an `AuthorError`."""
         try:
             return self._bounded(part, compute)
         except RanOut:
             message = f"`{part.name}` cannot be marked: its code does not end on these answers"
             raise AuthorError(message, defines=part.name) from None
 
-    def _bases(self, part: Part, earlier: Collection[Part]) -> Iterator[Basis]:
-        """`earlier`, less the answers that the student may have worked out afresh."""
-        whole, optional = frozenset(earlier), self._used(part, earlier)
+    def _premise_sets(self, part: Part, earlier: Collection[Part]) -> Iterator[Premises]:
+        """Each subset of `earlier` that the student may have used, working out the rest afresh."""
+        whole = frozenset(earlier)
+        optional = self._used(part, earlier)
         if not numbers_in(self.answers[part]):
             # A choice must follow from what was written, or several tries would hit it by luck.
             optional = [x for x in optional if x not in self.slips and numbers_in(self.answers[x])]
         sizes = range(len(optional) + 1)
         subsets = chain.from_iterable(combinations(optional, size) for size in sizes)
         unrounded = [x for x in optional if x not in self.slips]
-        for afresh in chain([unrounded], islice(subsets, MOST_BASES)):
+        for afresh in chain([unrounded], islice(subsets, MOST_PREMISE_SETS)):
             yield whole.difference(afresh)
 
-    def _above(self, part: Part) -> Basis:
+    def _above(self, part: Part) -> Premises:
         parts = list(self.answers)
         return frozenset(parts[: parts.index(part)])
 
@@ -271,14 +284,14 @@ class Work:
         sources = self.calculation.exercise.sources(part) if among else ()
         return [x for x in self.answers if x in among and x.name in sources]
 
-    def _calculation(self, basis: Basis, mistake: Mistake | None = None) -> Calculation:
-        basis |= self._chosen
-        if (basis, mistake) not in self._calculations:
-            values = {part.name: self.answers[part] for part in basis}
+    def _calculation(self, premises: Premises, mistake: Mistake | None = None) -> Calculation:
+        premises |= self._chosen
+        if (premises, mistake) not in self._calculations:
+            values = {part.name: self.answers[part] for part in premises}
             if mistake:
-                values.setdefault(mistake.target, self._calculation(basis).miscomputed(mistake))
-            self._calculations[basis, mistake] = self.calculation.having(values)
-        return self._calculations[basis, mistake]
+                values.setdefault(mistake.target, self._calculation(premises).miscomputed(mistake))
+            self._calculations[premises, mistake] = self.calculation.having(values)
+        return self._calculations[premises, mistake]
 
 
 def _steps_for(calculation: Calculation, part: Part) -> int:

@@ -7,8 +7,8 @@ from typing import Any
 
 from grader.judge.budget import Budget, RanOut
 
-FUEL = 5_000_000  # steps in one call
-WHILE_STEPS = 50  # a `while` is the likeliest to run on
+MAX_STEPS = 5_000_000  # steps in one call
+WHILE_STEPS = 50  # charged for each turn of a `while`, the loop that most often never ends
 CALLBACK_STEPS = 1000
 GROWING = ast.Add | ast.Mult | ast.Pow | ast.LShift
 SERIES = {"range", "count", "cycle", "repeat"}  # a C loop over one of these never sees a signal
@@ -19,14 +19,15 @@ class Metered:
 
     def __init__(self, tree: ast.Module, name: str, helpers: dict[str, Any]) -> None:
         self.endless = False
-        self._budget = budget = Budget(FUEL)
+        self._budget = budget = Budget(MAX_STEPS)
         scope = {**helpers, "_spend": budget.spend, "_weigh": budget.weigh, "_series": self._series}
         code = ast.unparse(ast.fix_missing_locations(_Counting().visit(tree)))
-        self._code, self._scope, self._name = compile(code, "<mutant>", "exec"), scope, name
+        self._code = compile(code, "<mutant>", "exec")
+        self._scope, self._name = scope, name
 
     def __call__(self, *args: Any) -> Any:
         if not self.endless:
-            self._budget.left = FUEL
+            self._budget.left = MAX_STEPS
             try:
                 with self._budget.limits():
                     if self._name not in self._scope:
@@ -45,7 +46,7 @@ class Metered:
         return call_back
 
     def _series(self, value: Any) -> Any:
-        is_long = isinstance(value, range) and bool(value[FUEL:])
+        is_long = isinstance(value, range) and bool(value[MAX_STEPS:])
         if is_long or isinstance(value, itertools.count | itertools.cycle | itertools.repeat):
             return self._one_by_one(value)
         return value
@@ -55,7 +56,7 @@ class Metered:
 
 
 class _Counting(ast.NodeTransformer):
-    """Makes all that repeats, and all that grows, pay."""
+    """Adds a charge to the budget to each loop, each function and each operation that can grow."""
 
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.pattern):  # no call may stand in one

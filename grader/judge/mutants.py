@@ -88,14 +88,17 @@ def _all_but_last(items: Iterable[Any]) -> Iterator[Any]:
 
 def mutants_of(task: Task) -> list[Mutant]:
     """Those of the solution and of the helpers that it calls, in the order of its code."""
-    tree, seen, mutants = ast.parse(source_of(task.model)), Counter[str](), []
+    tree = ast.parse(source_of(task.model))
+    seen = Counter[str]()
+    mutants = []
     for parent, node in _nodes(tree):
         for new, for_floats in _replacements(parent, node):
             # A constant says little without the code around it.
             shown = parent if isinstance(node, ast.Constant) else node
             change = f"{_line(shown)} -> {_line(_replaced(shown, node, new))}"
             seen[change] += 1
-            change += f" ({seen[change]})" * (seen[change] > 1)
+            if seen[change] > 1:
+                change += f" ({seen[change]})"
             mutated = _replaced(tree, node, new)
             mutants.append(Mutant(task.name, mutated, change, for_floats=for_floats))
     return mutants

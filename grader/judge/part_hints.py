@@ -8,71 +8,72 @@ from typing import Any
 from grader.authoring.calculation import same
 from grader.student.answers import show
 
-MOST_FAULTS = 3  # a longer list is not read
+MOST_DIFFERENCES = 3  # a student would not read a longer list
 
 
 @dataclass(frozen=True)
-class _Fault:
+class _Difference:
     sentence: str
     is_rounding: bool = False
 
 
-def hint(answer: Any, aims: Sequence[Any], tolerance: Fraction) -> str:
-    """Compare `answer` with the nearest of `aims`, the values that would have earned the points."""
-    faults = min(
-        (list(_faults(answer, aim, tolerance, "")) for aim in aims),
-        key=lambda faults: sum(not fault.is_rounding for fault in faults),
+def hint(answer: Any, accepted: Sequence[Any], tolerance: Fraction) -> str:
+    """Compare `answer` with the nearest of the values that would have earned the points."""
+    differences = min(
+        (list(_differences(answer, wanted, tolerance, "")) for wanted in accepted),
+        key=lambda differences: sum(not difference.is_rounding for difference in differences),
     )
-    sentences = [fault.sentence for fault in faults[:MOST_FAULTS]]
-    if more := len(faults[MOST_FAULTS:]):
+    sentences = [difference.sentence for difference in differences[:MOST_DIFFERENCES]]
+    if more := len(differences[MOST_DIFFERENCES:]):
         sentences.append(f"{more} more {'is' if more == 1 else 'are'} off.")
-    if any(fault.is_rounding for fault in faults[:MOST_FAULTS]):
+    if any(difference.is_rounding for difference in differences[:MOST_DIFFERENCES]):
         bound = f"within {float(tolerance):g}" if tolerance else "exact"
         sentences.append(f"A number must be {bound}: give more decimals, or a fraction.")
     return " ".join(sentences) or "Not right."
 
 
-def _faults(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iterator[_Fault]:
+def _differences(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iterator[_Difference]:
     """`place` names the entry, and is empty for the whole answer."""
     if same(got, wanted, tolerance):
         return
-    subject, within = place[:1].upper() + place[1:] or "It", f" of {place}" if place else ""
+    subject = place[0].upper() + place[1:] if place else "It"
+    within = f" of {place}" if place else ""
     if isinstance(wanted, tuple) and len(got) != len(wanted):
         entries = "1 entry" if len(got) == 1 else f"{len(got)} entries"
-        yield _Fault(f"{subject} has {entries}, and should have {len(wanted)}.")
+        yield _Difference(f"{subject} has {entries}, and should have {len(wanted)}.")
     elif isinstance(wanted, tuple):
         for number, (a, b) in enumerate(zip(got, wanted, strict=True), 1):
-            yield from _faults(a, b, tolerance, f"entry {number}{within}")
+            yield from _differences(a, b, tolerance, f"entry {number}{within}")
     elif isinstance(wanted, dict):
         for key in sorted(got | wanted):
             if key not in got:
-                yield _Fault(f"{subject} lacks the key {show(key)}.")
+                yield _Difference(f"{subject} lacks the key {show(key)}.")
             elif key not in wanted:
-                yield _Fault(f"{subject} should have nothing for the key {show(key)}.")
+                yield _Difference(f"{subject} should have nothing for the key {show(key)}.")
             else:
                 entry = f"the value for the key {show(key)}{within}"
-                yield from _faults(got[key], wanted[key], tolerance, entry)
+                yield from _differences(got[key], wanted[key], tolerance, entry)
     elif isinstance(wanted, frozenset):
-        yield from _set_faults(got, wanted, tolerance, subject)
+        yield from _set_differences(got, wanted, tolerance, subject)
     elif _is_rounded(got, wanted):
         where = f" in {place}" if place else ""
-        yield _Fault(f"Too few digits{where}: {float(got):.12g}.", is_rounding=True)
+        yield _Difference(f"Too few digits{where}: {float(got):.12g}.", is_rounding=True)
     else:
-        yield _Fault(f"{subject} is not right." if place else "Not right.")
+        yield _Difference(f"{subject} is not right." if place else "Not right.")
 
 
-def _set_faults(
+def _set_differences(
     got: frozenset[Any], wanted: frozenset[Any], tolerance: Fraction, subject: str
-) -> Iterator[_Fault]:
+) -> Iterator[_Difference]:
     missing = [b for b in wanted if not any(same(a, b, tolerance) for a in got)]
     for extra in (a for a in sorted(got) if not any(same(a, b, tolerance) for b in wanted)):
         if meant := [b for b in missing if _is_rounded(extra, b)]:
             missing.remove(meant[0])
-            yield _Fault(f"Too few digits: {float(extra):.12g}.", is_rounding=True)
+            yield _Difference(f"Too few digits: {float(extra):.12g}.", is_rounding=True)
         else:
-            yield _Fault(f"{subject} should not hold {show(extra)}.")
+            yield _Difference(f"{subject} should not hold {show(extra)}.")
     if missing:
-        yield _Fault(f"{subject} lacks {'a member' if len(missing) == 1 else 'some members'}.")
+        yield _Difference(f"{subject} lacks {'a member' if len(missing) == 1 else 'some members'}.")
 
 
 def _is_rounded(got: Any, wanted: Any) -> bool:

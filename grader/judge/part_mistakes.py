@@ -4,42 +4,44 @@ from typing import Any
 
 from grader.authoring.calculation import numbers_in, same
 from grader.authoring.parts import Mistake, Part
-from grader.judge.follow_through import Work
+from grader.judge.follow_through import StudentAnswers
 
 
-def likeliest_mistake(work: Work, part: Part) -> Mistake | None:
+def likeliest_mistake(student: StudentAnswers, part: Part) -> Mistake | None:
     """Of the mistakes that give this answer, the one that explains most of the others."""
     fitting = [
         mistake
-        for mistake in work.mistakes_reaching(part)
-        if work.fits(part, mistake)
+        for mistake in student.mistakes_reaching(part)
+        if student.fits(part, mistake)
         # A number can show that it was worked out afresh. A choice fits some mistake by luck.
-        and (numbers_in(work.answers[part]) or work.fits_as_written(part, mistake))
-        and not any(_rules_out(work, other, mistake) for other in work.answers)
+        and (numbers_in(student.answers[part]) or student.fits_as_written(part, mistake))
+        and not any(_rules_out(student, other, mistake) for other in student.answers)
     ]
 
     def explained(mistake: Mistake) -> int:
-        return sum(work.gives(other, frozenset(), mistake) for other in work.answers)
+        return sum(student.gives(other, frozenset(), mistake) for other in student.answers)
 
     return max(fitting, key=explained, default=None)
 
 
-def _rules_out(work: Work, part: Part, mistake: Mistake) -> bool:
+def _rules_out(student: StudentAnswers, part: Part, mistake: Mistake) -> bool:
     """Whether the mistake would have shown in this answer too, and does not.
 
     An answer that is wrong in some other way says nothing, unless the mistake is in that very part.
     """
-    if mistake not in work.mistakes_reaching(part):
+    if mistake not in student.mistakes_reaching(part):
         return False
-    answer, basis = work.answers[part], work.earlier(part)
-    mistaken, sound = work.value(part, basis, mistake), work.value(part, basis)
+    answer = student.answers[part]
+    premises = student.earlier(part)
+    mistaken = student.value(part, premises, mistake)
+    sound = student.value(part, premises)
     if mistaken is None or sound is None or same(mistaken, sound, part.tolerance):
         return False
-    if work.gives(part, basis, mistake) or work.gives(part, frozenset(), mistake):
+    if student.gives(part, premises, mistake) or student.gives(part, frozenset(), mistake):
         return False
-    if part not in work.slips and not part.rule:
+    if part not in student.slips and not part.rule:
         return True
-    if work.fits(part, mistake):
+    if student.fits(part, mistake):
         return False
     return mistake.target == part.name or _hits(part, answer, sound) > _hits(part, answer, mistaken)
 

@@ -28,7 +28,7 @@ def prove_parts(exercise: Exercise, seeds: int) -> None:
 
 
 def typed(calculation: Calculation) -> dict[str, Any]:
-    """The sheet's answers, as they would come out of a notebook."""
+    """The calculation's answers, as they would come out of a notebook."""
     variable = calculation.exercise.variable
     return {
         variable(part): decode(encode(answer)) for part, answer in calculation.answers().items()
@@ -36,7 +36,7 @@ def typed(calculation: Calculation) -> dict[str, Any]:
 
 
 class _Unsolved(Calculation):
-    """What a text for students may name. A step may still be computed from parts."""
+    """Raises if a text names a part, which would show its answer. Steps may still use parts."""
 
     def __getitem__(self, name: str) -> Any:
         if isinstance(self.exercise.steps.get(name), Part):

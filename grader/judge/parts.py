@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.authoring.calculation import Calculation, numbers_in, with_numbers
 from grader.authoring.parts import Between, Part, PartlyMet, atoms_in
-from grader.judge.follow_through import Bar, Work
+from grader.judge.follow_through import NotCarried, StudentAnswers
 from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
 from grader.judge.results import Mark, failed, marked
@@ -32,11 +32,10 @@ def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str,
                 marks[part] = marked("unreadable", part.points, str(error))
                 marks[part]["answer"] = brief(value)
     typed = [values[exercise.variable(part)] for part in answers]
-    work = Work(
-        calculation, answers, is_one_constant=_is_one_constant(typed, list(answers.values()))
-    )
+    is_one_constant = _is_one_constant(typed, list(answers.values()))
+    student = StudentAnswers(calculation, answers, is_one_constant=is_one_constant)
     for part, answer in answers.items():
-        marks[part] = _mark(work, part)
+        marks[part] = _mark(student, part)
         marks[part]["answer"] = _in_one_form(answer)[:400]
     for part, mark in marks.items():
         mark["prompt"] = part.prompt(calculation)
@@ -49,18 +48,18 @@ def _is_one_constant(typed: list[Any], answers: list[Any]) -> bool:
     return len(atoms) == 1 or all(value == typed[0] for value in typed)
 
 
-def _mark(work: Work, part: Part) -> Mark:
-    if part in work.right:
+def _mark(student: StudentAnswers, part: Part) -> Mark:
+    if part in student.right:
         return marked("correct", part.points)
-    if part in work.followed:
+    if part in student.followed:
         return marked("follow_through", part.points, "Right, given your earlier answer.")
-    if source := work.uncarried_source(part):
-        variable = work.calculation.exercise.variable(source)
-        message = f"This follows from your {variable}, but {_barred(work, source)}"
+    if source := student.uncarried_source(part):
+        variable = student.calculation.exercise.variable(source)
+        message = f"This follows from your {variable}, but {_why_not_carried(student, source)}"
         return marked("wrong", part.points, message)
-    if mistake := likeliest_mistake(work, part):
+    if mistake := likeliest_mistake(student, part):
         return {**marked("mistake", part.points, mistake.message), "mistake": mistake.name}
-    unmet = work.unmet.get(part)
+    unmet = student.unmet.get(part)
     if isinstance(unmet, PartlyMet):
         score = round(part.points * unmet.share, 6)
         return {**marked("partial", part.points, unmet.message), "score": score}
@@ -68,24 +67,24 @@ def _mark(work: Work, part: Part) -> Mark:
         return {**marked("mistake", part.points, unmet.message), "mistake": unmet.mistake}
     if unmet:
         return marked("wrong", part.points, unmet.message)
-    message = hint(work.answers[part], work.aims(part), part.tolerance)
-    if source := work.unusable_source(part):
-        variable = work.calculation.exercise.variable(source)
-        message += f" This part builds on your {variable}, but {_barred(work, source)}"
-    elif work.has_no_result(part):
+    message = hint(student.answers[part], student.accepted_values(part), part.tolerance)
+    if source := student.unusable_source(part):
+        variable = student.calculation.exercise.variable(source)
+        message += f" This part builds on your {variable}, but {_why_not_carried(student, source)}"
+    elif student.has_no_result(part):
         message += " Your earlier answers give no result here, so there is no follow-through."
     return marked("wrong", part.points, message)
 
 
-def _barred(work: Work, slip: Part) -> str:
-    match work.bars[slip]:
-        case Bar.IMPOSSIBLE:
+def _why_not_carried(student: StudentAnswers, slip: Part) -> str:
+    match student.not_carried[slip]:
+        case NotCarried.IMPOSSIBLE:
             why = f"that value is impossible{_possible_range(slip)}"
-        case Bar.TOO_LARGE:
+        case NotCarried.TOO_LARGE:
             why = "that value is far too large"
-        case Bar.NO_WORK:
+        case NotCarried.NO_WORK:
             why = "that value leaves no work to do here"
-        case Bar.ONE_CONSTANT:
+        case NotCarried.ONE_CONSTANT:
             why = "all your answers hold the same value"
     return f"{why}, so it earns no follow-through."
 

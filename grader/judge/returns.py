@@ -109,5 +109,5 @@ def _found(value: Any) -> str:
         return brief(value, 60)
     kind = describe((KINDS[type(value)],))
     if isinstance(value, list | tuple):
-        return f"{kind} of {len(value)} item{'s' * (len(value) != 1)}"
+        return f"{kind} of 1 item" if len(value) == 1 else f"{kind} of {len(value)} items"
     return kind

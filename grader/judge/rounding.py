@@ -50,7 +50,7 @@ def _shifted(solution: Function, written: set[Any], pattern: int, direction: int
             if not _is_rounded(x) or abs(x) in written:
                 return x
             share = hash((x, pattern)) % 2001 / 1000 - 1
-            given = _Given(x * (1 + direction * share * SHIFT), direction)
+            given = _LeaningFloat(x * (1 + direction * share * SHIFT), direction)
             originals[given] = x
             return given
 
@@ -68,10 +68,11 @@ def _mapped(change: Callable[[float], float], value: Any) -> Any:
     return change(value) if isinstance(value, float) else value
 
 
-class _Given(float):
+class _LeaningFloat(float):
     """A given decimal, which leans to one side when it is compared with a computed number.
 
-    Moving equal numbers alike cannot part 0.1 from the mean of 0.1, 0.1 and 0.1. This does.
+    Shifting alone leaves 0.1 tied with the mean of 0.1, 0.1 and 0.1, as all move alike. Leaning
+    breaks that tie too.
     """
 
     _leaning: float

@@ -11,7 +11,7 @@ from grader.judge.examiner import Examiner
 from grader.judge.fairness import LeftOut
 from grader.judge.mutants import mutants_of
 from grader.judge.results import Mark, mistakes_in
-from grader.judge.trials import Attempt
+from grader.judge.trials import TestedFunction
 from grader.sandbox.wire import decode, encode
 
 CONSTANTS: list[Any] = [None, 0, 1, 0.5, "a", [], [0], [[]], {}, (0, 0), (None, 0), ([], [])]
@@ -48,8 +48,12 @@ def prove_task(task: Task, examiner: Examiner) -> None:
 
 
 def _marks_of_wrong(wrong: Wrong, examiner: Examiner) -> dict[str, Mark]:
-    """One that cannot be called fails every check, and would explain any student's TypeError."""
-    signature, refusals = inspect.signature(wrong.function), []
+    """Mark a wrong solution, or raise if it cannot take the task's arguments.
+
+    Such a solution would fail every check, and be named as the cause of any student's TypeError.
+    """
+    signature = inspect.signature(wrong.function)
+    refusals = []
 
     def call(*args: Any) -> Any:
         try:
@@ -76,13 +80,17 @@ def review_left_out(task: Task, left_out: Sequence[LeftOut]) -> Iterator[str]:
     """A remark on each right solution that cost the task some cases. Too many is an error."""
     rights = {right.__name__: right for right in (task.model, *task.rights)}
     checks = {check.name: check for check in task.checks}
-    for x in (x for x in left_out if x["check"] in checks):
-        mark = Attempt(task, Trusted(rights[x["solution"]])).trial(checks[x["check"]], x["case"])
-        remark = f"`{x['solution']}` fails {x['share']:.1%} of the drawn cases"
+    for failed in left_out:
+        if failed["check"] not in checks:
+            continue
+        solution, share = failed["solution"], failed["share"]
+        tested = TestedFunction(task, Trusted(rights[solution]))
+        mark = tested.trial(checks[failed["check"]], failed["case"])
+        remark = f"`{solution}` fails {share:.1%} of the drawn cases"
         example = mark["message"] if mark else ""
-        if x["share"] > ROUNDING:
+        if share > ROUNDING:
             cure = "Mend it or, if these are near ties, leave them out with `@task.require`"
-            raise AuthorError(f"{remark}. {cure}. {example}", defines=x["solution"])
+            raise AuthorError(f"{remark}. {cure}. {example}", defines=solution)
         yield f"{remark}, which are left out. Is rounding the cause? {example}"
 
 

@@ -22,7 +22,7 @@ MENTIONABLE = 40  # characters in an argument of a call that can only be describ
 
 
 @dataclass
-class Exchange:
+class CallRecord:
     """One call of the submitted function. `call` is its encoded arguments, if none is callable."""
 
     args: tuple[Any, ...]
@@ -31,19 +31,19 @@ class Exchange:
 
 
 @dataclass
-class Attempt:
-    """One person's function under examination, with all that it has answered so far."""
+class TestedFunction:
+    """A student's or an author's function, with all the replies that it has given so far."""
 
     task: Task
     code: Code
     replacing: Mapping[str, Function] = field(default_factory=dict)
     replies: dict[str, Reply] = field(default_factory=dict)
-    exchanges: list[Exchange] = field(default_factory=list)  # those of the latest trial
-    _experiments: dict[tuple[str, str], tuple[Any, list[Exchange]]] = field(default_factory=dict)
+    call_log: list[CallRecord] = field(default_factory=list)  # those of the latest trial
+    _experiments: dict[tuple[str, str], tuple[Any, list[CallRecord]]] = field(default_factory=dict)
 
     def trial(self, check: Check, case: str) -> Mark | None:
         """The mark for failing `check` on the encoded `case`, or None if it holds."""
-        self.exchanges = []
+        self.call_log = []
         try:
             if self._apply(check.formula, case) is False:
                 message = f"`{check.name}` returns False, which fails nobody. Use `expect`"
@@ -53,20 +53,20 @@ class Attempt:
             raise AuthorError(message).with_traceback(error.__traceback__) from None
         except _NoValue as stopped:
             mark = failed(stopped.failure, check.points)
-            if self.exchanges[-1].call:
-                mark["message"] = f"{self._quoted(self.exchanges[-1])}: {mark['message']}"
+            if self.call_log[-1].call:
+                mark["message"] = f"{self._quoted(self.call_log[-1])}: {mark['message']}"
         except Unmet as unmet:
             # Of a longer series of calls, the last two need not be those that the message means.
-            said = [self._said(x) for x in self.exchanges if x.call and len(self.exchanges) <= 2]
+            said = [self._said(x) for x in self.call_log if x.call and len(self.call_log) <= 2]
             message = f"{' and '.join(said)}: {unmet.message}" if said else unmet.message
             mark = marked("mistake" if unmet.mistake else "wrong", check.points, message)
             if unmet.mistake:
                 mark["mistake"] = unmet.mistake
         else:
             return None
-        if self.exchanges and not self.exchanges[-1].call:
-            mark["message"] += f"\n{self._described(self.exchanges[-1])}"
-        calls = "\n".join(self._call_text(x, PASTEABLE) for x in self.exchanges[-2:] if x.call)
+        if self.call_log and not self.call_log[-1].call:
+            mark["message"] += f"\n{self._described(self.call_log[-1])}"
+        calls = "\n".join(self._call_text(x, PASTEABLE) for x in self.call_log[-2:] if x.call)
         if calls and len(calls) < PASTEABLE:
             mark["call"] = calls
         return mark
@@ -93,26 +93,28 @@ class Attempt:
                 outcome = self._apply(self.task.experiments[name], case)
             except (Unmet, _NoValue) as error:
                 outcome = error
-            self._experiments[name, case] = outcome, self.exchanges[:]
-        outcome, exchanges = self._experiments[name, case]
-        self.exchanges = exchanges[:]
+            self._experiments[name, case] = outcome, self.call_log[:]
+        outcome, call_log = self._experiments[name, case]
+        self.call_log = call_log[:]
         if isinstance(outcome, Unmet | _NoValue):
             raise outcome
         return outcome
 
     def _submitted(self, *args: Any) -> Any:
+        """What a check calls as the student's function."""
         call = None if any(map(callable, args)) else encode(list(args))
         reply = self.replies.get(call) if call else None
         if reply is None:
             reply = self.code.call(self.task.name, args, replacing=self.replacing)
             if call:
                 self.replies[call] = reply
-        self.exchanges.append(Exchange(tuple(map(copy.copy, args)), call, reply))
+        self.call_log.append(CallRecord(tuple(map(copy.copy, args)), call, reply))
         if isinstance(reply, Failure):
             raise _NoValue(reply)
         wanted = _return_annotation(self.task.model)
         try:
-            return fit(wanted, value := decode(reply))
+            value = decode(reply)
+            return fit(wanted, value)
         except WireError:
             raise _NoValue(GARBLED) from None
         except Misfit as misfit:
@@ -120,22 +122,22 @@ class Attempt:
             said = "" if call else f"{self.task.name} returned {brief(value)}: "
             raise Unmet(said + misfit.explained(wanted)) from None
 
-    def _call_text(self, exchange: Exchange, limit: int) -> str:
-        return f"{self.task.name}({', '.join(brief(arg, limit) for arg in exchange.args)})"
+    def _call_text(self, record: CallRecord, limit: int) -> str:
+        return f"{self.task.name}({', '.join(brief(arg, limit) for arg in record.args)})"
 
-    def _quoted(self, exchange: Exchange) -> str:
-        if exchange.call and len(exchange.call) > QUOTABLE:
+    def _quoted(self, record: CallRecord) -> str:
+        if record.call and len(record.call) > QUOTABLE:
             return f"{self.task.name} on a long input"
-        return self._call_text(exchange, QUOTABLE)
+        return self._call_text(record, QUOTABLE)
 
-    def _described(self, exchange: Exchange) -> str:
-        """A call that takes a function of ours. Quoted, it would seem ready to paste."""
-        given = ", ".join(map(_mention, self.task.arguments, exchange.args))
+    def _described(self, record: CallRecord) -> str:
+        """Words for a call that takes a function of ours, and so cannot be pasted as code."""
+        given = ", ".join(map(_mention, self.task.arguments, record.args))
         return f"We called `{self.task.name}` with {given}. {self.task.debugging_advice}".strip()
 
-    def _said(self, exchange: Exchange) -> str:
-        assert isinstance(exchange.reply, str)
-        return f"{self._quoted(exchange)} returned {brief(decode(exchange.reply))}"
+    def _said(self, record: CallRecord) -> str:
+        assert isinstance(record.reply, str)
+        return f"{self._quoted(record)} returned {brief(decode(record.reply))}"
 
 
 def _mention(name: str, value: Any) -> str:
@@ -148,6 +150,8 @@ def _mention(name: str, value: Any) -> str:
 
 
 class _NoValue(Exception):
+    """The tested function gave no value, which ends the check."""
+
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
 

@@ -13,7 +13,7 @@ from tests.judge.test_cases import chosen
 
 @pytest.fixture(autouse=True)
 def little_fuel(monkeypatch):
-    monkeypatch.setattr(metering, "FUEL", 20_000)
+    monkeypatch.setattr(metering, "MAX_STEPS", 20_000)
 
 
 def metered(body):
