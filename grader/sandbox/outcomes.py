@@ -33,7 +33,10 @@ LackKind = Literal[
 
 @dataclass(frozen=True)
 class Lack:
-    """Something that code asked for and did not get. Whose doing that is, is decided elsewhere."""
+    """Something that code asked for and did not get: a library, a file, the network.
+
+    The sandbox only reports it. `grader.grading` decides whether it is the student's mistake.
+    """
 
     kind: LackKind
     name: str = ""
@@ -84,11 +87,12 @@ class GlobalNames:
     used: frozenset[str]
 
 
+# What a child gets for a record or a cue that breaks the protocol.
 GARBLED = Failure("crash", "It interfered with the grader's connection to the notebook.")
 
 
 class Fatal(Exception):
-    """The child must end."""
+    """The child must be ended, and `failure` says why."""
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure

@@ -3,7 +3,7 @@
 Requests go down a socket, a line of JSON each. The child answers in its journal, a shared file
 that outlives it, so a crash loses nothing written before and a record costs no system call.
 The journal starts with the offset of its end. A record is a line that starts with its tag.
-The child rings one byte on the socket when it wants the journal read.
+The child sends a one-byte cue on the socket when it wants the journal read.
 """
 
 from grader.sandbox.wire import MAX_BYTES
@@ -16,21 +16,21 @@ MAX_LACKS = 20  # for one statement or request
 MAX_ASIDES = 1 << 16  # characters, for one cell
 FLUSH = "\0"  # stands in an aside where stderr was flushed
 
-# Rings
+# Cues, from the child
 LISTENER = b"l"  # carries the seccomp listener
-READY = b"r"  # what goes wrong before this is our fault
-DONE = b"."
-FULL = b"+"
-ASKING = b"?"
+READY = b"r"  # the child is confined. What goes wrong before this is our fault
+DONE = b"."  # the request is answered
+FULL = b"+"  # the journal must be emptied before the child can go on
+ASKING = b"?"  # the last record is a callback, and the child waits for its result
 
 # Tags of records
 VALUE = "="
-ABSENT = "-"
+ABSENT = "-"  # the name that was asked for is not defined
 FAILURE = "!"
-STATEMENT = "@"
+STATEMENT = "@"  # the index of the top-level statement that begins
 OUTPUT = "o"
-CUT = "x"
-ASIDE = "a"  # text that decides a mark, so the cap on output does not cut it
+CUT = "x"  # some output was over the cap
+ASIDE = "a"  # a copy of stderr. It can decide a mark, so the cap on output does not cut it
 LACK = "l"
 FILE = "f"
 CALLBACK = "?"

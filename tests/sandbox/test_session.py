@@ -110,7 +110,7 @@ def test_forged_outputs_are_rebuilt_and_capped(session):
 
 
 @pytest.mark.parametrize(
-    "forgery", ["write('nonsense')", "write('o' + '[' * 10**5)", "write('!1')", "ring(b'z')"]
+    "forgery", ["write('nonsense')", "write('o' + '[' * 10**5)", "write('!1')", "hand_over(b'z')"]
 )
 def test_garbage_on_the_wire_is_a_crash(session, forgery):
     [failure] = run(session, f"kept = 1{FIND_JOURNAL}journal.{forgery}").failures

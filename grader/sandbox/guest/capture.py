@@ -23,7 +23,7 @@ WARNING = re.compile(r"(?m)^.*(?:Warning:|WARN|\bwarning:).*\n?(?:  .*\n?)?")
 
 
 class Capture:
-    """Outside a cell, output goes nowhere."""
+    """Writes a cell's output to the journal, up to the cap. Outside a cell it goes nowhere."""
 
     journal: Journal
 
@@ -37,7 +37,9 @@ class Capture:
 
     @contextmanager
     def cell(self, room: int) -> Iterator[None]:
-        self._room, self._cut, self._failures_left = room, False, MAX_FAILURES
+        self._room = room
+        self._cut = False
+        self._failures_left = MAX_FAILURES
         self._aside_room = {"stderr": MAX_ASIDES}
         sys.stdout, sys.stderr = self._streams
         try:
@@ -49,10 +51,12 @@ class Capture:
             self.silence()
 
     def silence(self) -> None:
-        self._cut, self._failures_left, self._aside_room = True, 0, {}
+        self._cut = True
+        self._failures_left = 0
+        self._aside_room = {}
         sys.stdout = sys.stderr = self._null
 
-    def hear_programs(self) -> None:
+    def capture_descriptor(self) -> None:
         """As in Jupyter, what other processes and C code write to descriptor 2 is stderr too."""
         name = ".stderr of programs"
         self._descriptor = os.open(name, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
@@ -60,6 +64,7 @@ class Capture:
         os.dup2(self._descriptor, 2)
 
     def _drain(self) -> None:
+        """Move what was written to descriptor 2 into the journal."""
         if self._descriptor is None or self.journal.forked:
             return
         with suppress(OSError):  # student code may have closed it
@@ -82,7 +87,8 @@ class Capture:
             self.journal.write(f'{OUTPUT}["{name}",{json.dumps(kept[start : start + PIECE])}]')
         self._room -= len(data)
         if self._room < 0:
-            self._room, self._cut = 0, True
+            self._room = 0
+            self._cut = True
             self.journal.write(CUT)
 
     def rich(self, kind: str, data: dict[str, Any]) -> None:
@@ -96,10 +102,10 @@ class Capture:
         }
         while True:
             left_out = ", ".join(str(mime) for mime in data if mime not in forms)
-            bundle = forms | {LEFT_OUT: left_out} if left_out else forms
-            if sum(map(len, bundle.values())) <= MAX_BYTES:
-                record = OUTPUT + json.dumps([kind, bundle])
-                if len(record) <= MAX_BYTES and (size := output_size(bundle)) <= self._room:
+            sent_forms = forms | {LEFT_OUT: left_out} if left_out else forms
+            if sum(map(len, sent_forms.values())) <= MAX_BYTES:
+                record = OUTPUT + json.dumps([kind, sent_forms])
+                if len(record) <= MAX_BYTES and (size := output_size(sent_forms)) <= self._room:
                     self._room -= size
                     self.journal.write(record)
                     return

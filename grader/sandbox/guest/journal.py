@@ -8,9 +8,9 @@ from grader.sandbox.protocol import FULL, HEADER_BYTES, JOURNAL_BYTES
 
 
 class Journal:
-    def __init__(self, line: int, shared: int) -> None:
-        self._line = line
-        self._requests = open(line, "rb", closefd=False)  # noqa: SIM115
+    def __init__(self, connection: int, shared: int) -> None:
+        self._connection = connection
+        self._requests = open(connection, "rb", closefd=False)  # noqa: SIM115
         self._pages = mmap.mmap(shared, JOURNAL_BYTES)
         self._end = memoryview(self._pages)[:HEADER_BYTES].cast("Q")
         self._pages.seek(HEADER_BYTES)
@@ -24,16 +24,16 @@ class Journal:
         data = record.encode() + b"\n"
         with self.lock:
             if self._pages.tell() + len(data) > JOURNAL_BYTES:
-                self.ring(FULL)
+                self.hand_over(FULL)
             self._pages.write(data)
             self._end[0] = self._pages.tell()
 
-    def ring(self, bell: bytes) -> str:
+    def hand_over(self, cue: bytes) -> str:
         """Hand the journal over, and return the line that the trusted side sends next."""
         if self.forked:
             os._exit(0)
         with self.lock:
-            os.write(self._line, bell)
+            os.write(self._connection, cue)
             return self.listen()
 
     def listen(self) -> str:

@@ -26,7 +26,10 @@ class NoInput(EOFError):
 
 
 class FailedImports:
-    """The last finder on `sys.meta_path`. A notebook may catch the error and fail only later."""
+    """Notes each import that fails, by standing last on `sys.meta_path`.
+
+    A notebook may catch the ImportError, and fail only later with a NameError.
+    """
 
     def __init__(self) -> None:
         self._modules: dict[CodeType, str] = {}  # by the code that asked
@@ -37,8 +40,8 @@ class FailedImports:
         if caller and not _is_installed(sys.modules.get(caller.f_globals.get("__name__", ""))):
             self._modules[caller.f_code] = name
 
-    def behind(self, name: str) -> str | None:
-        """The module for lack of which `name` may not be defined."""
+    def module_that_defines(self, name: str) -> str | None:
+        """The module whose failed import may have left `name` undefined."""
         for code, module in self._modules.items():
             stores = (x for x in dis.get_instructions(code) if x.opname in STORES)
             if ("*",) in code.co_consts or any(x.argval == name for x in stores):
@@ -50,7 +53,7 @@ failed_imports = FailedImports()
 
 
 def lack_of(error: BaseException) -> Lack | None:
-    """Libraries wrap errors in their own, so the whole chain is read."""
+    """The first lack in the chain of causes, as libraries wrap errors in their own."""
     with suppress(Exception):  # the student's own exception may have any fields
         lack = next(filter(None, map(_lack, _chain(error))), None)
         # A library may try a name that it does not know as a file, as Matplotlib does a style.
@@ -74,7 +77,9 @@ def _lack(error: BaseException) -> Lack | None:
             package, _, part = name.rpartition(".")
             if _is_installed(module := sys.modules.get(package)):
                 return _feature(module, part)
-            return Lack("library", name, name not in asked_to_install and _near(name, _modules()))
+            return Lack(
+                "library", name, name not in asked_to_install and _is_misspelling(name, _modules())
+            )
         case ImportError(name=str(name)) if _is_installed(module := sys.modules.get(name)):
             # Before Python 3.12 no field holds the name that was asked for.
             return _feature(module, getattr(error, "name_from", None) or str(error).split("'")[1])
@@ -82,7 +87,7 @@ def _lack(error: BaseException) -> Lack | None:
             return _feature(module, name)
         case AttributeError(name=None) if removed := _removed(error):
             return Lack("feature", removed)
-        case NameError(name=str(name)) if absent := failed_imports.behind(name):
+        case NameError(name=str(name)) if absent := failed_imports.module_that_defines(name):
             return _lack(ModuleNotFoundError(name=absent))
         case NameError(name=str(name)):
             return Lack("name", name)
@@ -98,7 +103,7 @@ def _lack(error: BaseException) -> Lack | None:
 
 
 def _removed(error: AttributeError) -> str | None:
-    """A module that knows a name of its past, as NumPy does `NaN`, raises an error of its own."""
+    """The name, if a module's `__getattr__` refused it, as NumPy's does the removed `NaN`."""
     *_, (frame, _) = walk_tb(error.__traceback__)
     if frame.f_code.co_qualname != "__getattr__":
         return None
@@ -106,7 +111,7 @@ def _removed(error: AttributeError) -> str | None:
 
 
 def _is_installed(module: ModuleType | None) -> bool:
-    """Not the notebook itself, nor a file beside it."""
+    """Whether it is a library, and neither the notebook itself nor a file beside it."""
     if module is None or module.__spec__ is None:
         return False
     return not (module.__spec__.origin or "").startswith(_SCRATCH)
@@ -115,7 +120,9 @@ def _is_installed(module: ModuleType | None) -> bool:
 def _feature(module: ModuleType | None, name: str) -> Lack:
     assert module
     parts = [x.name for x in pkgutil.iter_modules(vars(module).get("__path__", ()))]
-    return Lack("feature", f"{module.__name__}.{name}", _near(name, [*dir(module), *parts]))
+    return Lack(
+        "feature", f"{module.__name__}.{name}", _is_misspelling(name, [*dir(module), *parts])
+    )
 
 
 @cache
@@ -123,8 +130,8 @@ def _modules() -> list[str]:
     return [*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules())]
 
 
-def _near(name: str, known: Iterable[str]) -> bool:
-    """Whether one slip of a key makes `name` of a known one. `umap` is no slip for `mmap`."""
+def _is_misspelling(name: str, known: Iterable[str]) -> bool:
+    """Whether `name` is one typo from a known name with its first letter: `umap` is not `mmap`."""
     from rapidfuzz.distance import OSA
 
     return any(x[:1].lower() == name[:1].lower() and OSA.distance(name, x) <= 1 for x in known)
@@ -134,12 +141,12 @@ def is_newer_python(code: str) -> bool:
     """Whether code that this Python cannot parse is right in a later one."""
     import libcst
 
-    class Strings(libcst.CSTVisitor):
+    class StringChecker(libcst.CSTVisitor):
         def visit_SimpleString(self, node: libcst.SimpleString) -> None:
             _ = node.evaluated_value  # the parser does not look at escapes
 
     try:
-        libcst.parse_module(code).visit(Strings())
+        libcst.parse_module(code).visit(StringChecker())
     except Exception:
         return False
     return True

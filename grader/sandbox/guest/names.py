@@ -150,7 +150,11 @@ def _functions(node: ast.AST) -> list[str]:
 
 
 def _used(nodes: list[ast.AST], local: frozenset[str], inherited: frozenset[str]) -> set[str]:
-    """`local` hides globals in this scope, `inherited` in those nested in it: a class differs."""
+    """The globals that `nodes` read.
+
+    `local` are the names that hide a global in this scope, and `inherited` those that hide one in
+    the scopes inside it. The two differ in a class, whose names its methods do not see.
+    """
     names = set()
     for node in nodes:
         if isinstance(node, ast.Name):

@@ -42,7 +42,7 @@ class Proxy:
             raise ValueError("the arguments are too large")
         with self._journal.lock:
             self._journal.write(CALLBACK + question)
-            refusal, value = _load(self._journal.ring(ASKING))
+            refusal, value = _load(self._journal.hand_over(ASKING))
         if refusal is not None:
             raise ValueError(refusal)
         return decode_own(value)
@@ -68,12 +68,12 @@ class Guest:
         os.environ.update(env)
         self._shell.open_notebook(commands=commands)
         watch.start(self._journal.write)
-        request = self._journal.ring(READY)
+        request = self._journal.hand_over(READY)
         while True:
             method, *args = _load(request)
             getattr(self, method)(*args)
             watch.close_step()
-            request = self._journal.ring(DONE)
+            request = self._journal.hand_over(DONE)
 
     def survey(self, sources: list[str]) -> None:
         for source in sources:

@@ -58,32 +58,35 @@ class Server:
     def serve(self) -> None:
         """Return when the trusted side hangs up or dies."""
         try:
-            self._say(self._memory.rss)
+            self._send(self._memory.rss)
             while True:
                 order, descriptors, _, _ = socket.recv_fds(self._control, 1, 2)
                 if not order:
                     return
-                self._say(self._fork(*descriptors) if order == FORK else self._reap())
+                self._send(self._fork(*descriptors) if order == FORK else self._reap())
         finally:
             self._reap()
 
-    def _say(self, number: int) -> None:
+    def _send(self, number: int) -> None:
         self._control.sendall(number.to_bytes(8, signed=True))
 
-    def _fork(self, line: int, shared: int) -> int:
+    def _fork(self, connection: int, shared: int) -> int:
         if self._confinement:
             self._confinement.before_fork()
         self._child = os.fork()
         if not self._child:
-            self._become_child(line, shared)
+            self._become_child(connection, shared)
         with suppress(OSError):
             os.setpgid(self._child, self._child)
-        os.close(line)
+        os.close(connection)
         os.close(shared)
         return self._child
 
     def _reap(self) -> int:
-        """Until now a dead child stays a zombie, so that nobody else is given its number."""
+        """End the child's group, and return its exit status.
+
+        Until this is asked for, a dead child stays a zombie, so that its pid is not reused.
+        """
         child, self._child = self._child, 0
         if not child:
             return 0
@@ -95,16 +98,16 @@ class Server:
                 os.waitpid(-child, 0)
         return os.waitstatus_to_exitcode(status)
 
-    def _become_child(self, line: int, shared: int) -> NoReturn:
+    def _become_child(self, connection: int, shared: int) -> NoReturn:
         status = 1
         try:
             os.setpgid(0, 0)
             self._control.close()
-            journal = Journal(line, shared)
+            journal = Journal(connection, shared)
             os.close(shared)
             self._limit()
             random.seed(0)
-            greeting = socket.socket(fileno=line)
+            greeting = socket.socket(fileno=connection)
             if self._confinement:
                 self._confinement.enter(greeting)
             os.set_inheritable(greeting.detach(), False)

@@ -42,7 +42,7 @@ _INSTALL = re.compile(
 _LONE_COMMAND = re.compile(r"\s*(\w+)(?: .*)?\s*")
 
 
-class Results(DisplayHook):
+class ResultHook(DisplayHook):
     def __call__(self, result: object = None) -> None:
         if result is not None:
             assert isinstance(self.shell, Shell)
@@ -52,7 +52,7 @@ class Results(DisplayHook):
                 capture.rich("execute_result", data)
 
 
-class Displays(DisplayPublisher):
+class DisplaySender(DisplayPublisher):
     def publish(self, data: dict[str, Any], *args: Any, **options: Any) -> None:
         capture.rich("display_data", data)
 
@@ -66,10 +66,10 @@ class Shell(InteractiveShell):
     _loop: NotebookLoop | None = None
 
     def open_notebook(self, *, commands: bool) -> None:
-        """Make what children must not share."""
+        """Set up, after the fork, what each child must have of its own."""
         self.runs_commands = commands
         if commands:
-            capture.hear_programs()
+            capture.capture_descriptor()
         self._loop = NotebookLoop()
 
     @cached_property
@@ -243,7 +243,9 @@ def start_shell() -> Shell:
     # Libraries and notebooks tell Jupyter from a terminal by these, and by `ipykernel.zmqshell`.
     config.IPKernelApp.name = "ipython-kernel"
     Shell.__name__ = "ZMQInteractiveShell"
-    shell = Shell.instance(config=config, displayhook_class=Results, display_pub_class=Displays)
+    shell = Shell.instance(
+        config=config, displayhook_class=ResultHook, display_pub_class=DisplaySender
+    )
     shell.kernel = Kernel()
     shell.register_magics(KernelMagics)
     shell.register_magics(StoreMagics)

@@ -30,10 +30,12 @@ def failure_record(error: BaseException) -> str:
         for frame, line in walk_tb(error.__traceback__)
         if frame.f_code.co_filename.startswith(CELL_PREFIX)
     ]
-    text, lack = _text(error), lack_of(error)
+    text = _text(error)
+    lack = lack_of(error)
     if isinstance(error, SyntaxError) and str(error.filename).startswith(CELL_PREFIX):
         frames.append((str(error.filename), error.lineno or 1, "<module>"))
-        text, lack = str(error.msg), Lack("syntax")
+        text = str(error.msg)
+        lack = Lack("syntax")
     shown = tuple(frame for frame, _ in groupby(frames))[-MAX_FRAMES:]
     name = "EOFError" if isinstance(error, NoInput) else type(error).__name__
     return _format(name[:MAX_TEXT], text[:MAX_TEXT], shown, lack)

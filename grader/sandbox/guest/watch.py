@@ -32,6 +32,8 @@ _OWN_CODE = (CELL_PREFIX, _SCRATCH)
 
 
 class Watch:
+    """Turns Python's audit events into records of a `Lack`."""
+
     def __init__(self) -> None:
         self._write: Callable[[str], None] | None = None
         self._seen: set[Lack] = set()
@@ -64,7 +66,7 @@ class Watch:
         os.register_at_fork(before=self._open_pipe, after_in_child=self._report_to_parent)
 
     def close_step(self) -> None:
-        """End a statement or a request. Each reports a thing once, and what its forks met."""
+        """End a statement or a request: pass on its forks' reports, and forget what was seen."""
         self._seen.clear()
         if self._from_forks and self._write:
             with suppress(OSError):
@@ -78,7 +80,7 @@ class Watch:
             self._write(LACK + json.dumps(astuple(lack)))
 
     def command(self, *parts: str | bytes) -> None:
-        """Nothing is seen of another program but its words."""
+        """Another program cannot be watched, so look for paths and URLs in its command line."""
         for word in WORD.findall(" ".join(map(os.fsdecode, parts)))[:100]:
             if "://" in word:
                 self.report(Lack("network"))
@@ -92,7 +94,7 @@ class Watch:
                 os.set_blocking(end, False)
 
     def _report_to_parent(self) -> None:
-        """A fork may not write in the journal."""
+        """A fork may not write in the journal, so it reports through a pipe."""
         assert self._from_forks
         inlet = self._from_forks[1]
 
@@ -103,7 +105,7 @@ class Watch:
         self._write = write
 
     def _ignored_call(self, *args: object) -> None:
-        """These do nothing here. That is no matter to `shutil.copy`, but may be to the student."""
+        """`chmod` and `utime` do nothing here, which matters if the student's code calls them."""
         if _caller().f_code.co_filename.startswith(_OWN_CODE):
             self.report(Lack("refusal"))
 
@@ -139,7 +141,10 @@ class Watch:
         return False
 
     def _watch_unaudited(self) -> None:
-        stat, expanduser, report = os.stat, os.path.expanduser, self.report
+        """Wrap the calls for which Python raises no audit event."""
+        stat = os.stat
+        expanduser = os.path.expanduser
+        report = self.report
 
         def watched_stat(path: Any, *args: Any, **options: Any) -> os.stat_result:
             try:
@@ -179,7 +184,7 @@ def _caller() -> FrameType:
 
 
 def _in_a_library_import() -> bool:
-    """What a library tries while it loads, it can do without."""
+    """Whether a library is being imported. What it tries then and misses, it can do without."""
     for frame, _ in walk_stack(sys._getframe()):
         if frame.f_code.co_filename.startswith(_OWN_CODE):
             return False

@@ -49,28 +49,28 @@ class _Exited(Exception):
 
 class Child:
     def __init__(
-        self, server: ForkServer, limits: Limits, setting: ChildSetup, seconds: float
+        self, server: ForkServer, limits: Limits, setup: ChildSetup, seconds: float
     ) -> None:
         """`seconds` is what is left of the notebook's time."""
         self._server, self._limits, self._seconds = server, limits, seconds
         scratch.empty(server.scratch)
-        scratch.fill(server.scratch, setting.files)
-        given = DiskUse(server.scratch, sys.maxsize).count() if setting.files else 0
+        scratch.fill(server.scratch, setup.files)
+        given = DiskUse(server.scratch, sys.maxsize).count() if setup.files else 0
         with ExitStack() as held:
             self._shared = _shared_file()
             held.callback(os.close, self._shared)
-            self._line, theirs = socket.socketpair()
-            held.enter_context(self._line)
+            self._socket, theirs = socket.socketpair()
+            held.enter_context(self._socket)
             with theirs:
                 self._pid = server.fork(theirs.fileno(), self._shared)
-            self._listeners = self._greet(setting)
+            self._listeners = self._await_ready(setup)
             self._events = select.poll()
-            self._events.register(self._line, select.POLLIN)
+            self._events.register(self._socket, select.POLLIN)
             for listener in self._listeners:
                 held.callback(os.close, listener)
                 self._events.register(listener, select.POLLIN)
             self._held = held.pop_all()
-        self._line.setblocking(False)
+        self._socket.setblocking(False)
         self._meter = Meter(self._pid, limits, server.scratch, given, server.rss)
         self._held.callback(self._meter.close)
         self._unsent = memoryview(b"")
@@ -90,7 +90,7 @@ class Child:
         If the child had to end, return why, after giving `take` what it had written.
         """
         try:
-            self._converse(request, allowance, take)
+            self._exchange(request, allowance, take)
         except (Fatal, _Exited) as ending:
             status = self._stop()
             with suppress(Fatal):
@@ -101,7 +101,9 @@ class Child:
             if isinstance(ending, Fatal):
                 return ending.failure
             if status == -signal.SIGKILL and not self._signalled:
-                raise self._server.fault("lost a notebook to a kill from outside") from None
+                raise self._server.close_with_error(
+                    "lost a notebook to a kill from outside"
+                ) from None
             return _cause(status, self._limits)
         except BaseException:
             self.close()
@@ -113,14 +115,16 @@ class Child:
             if self.alive:
                 self._stop()
 
-    def _greet(self, setting: ChildSetup) -> list[int]:
+    def _await_ready(self, setup: ChildSetup) -> list[int]:
         """Wait until the child is confined, and return its listener if it has one."""
         with suppress(ConnectionError):
-            self._line.sendall(json.dumps([dict(setting.env), setting.shell]).encode() + b"\n")
-            bell, listeners, _, _ = socket.recv_fds(self._line, 1, 1)
-            if (self._line.recv(1) if listeners else bell) == protocol.READY:
+            self._socket.sendall(json.dumps([dict(setup.env), setup.shell]).encode() + b"\n")
+            cue, listeners, _, _ = socket.recv_fds(self._socket, 1, 1)
+            if listeners:  # they came with a cue of their own
+                cue = self._socket.recv(1)
+            if cue == protocol.READY:
                 return listeners
-        raise self._server.fault("could not prepare a notebook's process")
+        raise self._server.close_with_error("could not prepare a notebook's process")
 
     def _stop(self) -> int:
         self.alive = False
@@ -132,23 +136,23 @@ class Child:
             self._held.close()
             raise
 
-    def _converse(
+    def _exchange(
         self, request: Sequence[object], allowance: Allowance, take: Callable[[str], object]
     ) -> None:
         self._received = 0
-        # Marks are set by the first reading, so a quick request costs no reading at all.
+        # Set when the meter is first read, which a quick request never waits for.
         self._start: Spent | None = None
         self._step: tuple[int, Spent] | None = None
         reply: object = request
         while True:
             self._unsent = memoryview(json.dumps(reply).encode() + b"\n")
-            bell = self._wait(allowance)
-            if bell not in (protocol.DONE, protocol.FULL, protocol.ASKING):
+            cue = self._wait(allowance)
+            if cue not in (protocol.DONE, protocol.FULL, protocol.ASKING):
                 raise Fatal(GARBLED)
             reply = None
             for record in self._collect():
                 reply = take(record)
-            if bell == protocol.DONE:
+            if cue == protocol.DONE:
                 # Between two readings a quick cell could pass the cap and leave the next to pay.
                 self._meter.check_disk()
                 return
@@ -166,14 +170,14 @@ class Child:
                     from grader.sandbox.host.supervisor import decide
 
                     self._signalled |= decide(listener, self._pid, self._limits)
-            if events.get(self._line.fileno(), 0) & ~select.POLLOUT:
+            if events.get(self._socket.fileno(), 0) & ~select.POLLOUT:
                 with suppress(ConnectionError):
-                    if bell := self._line.recv(2):
-                        return bell
+                    if cue := self._socket.recv(2):
+                        return cue
                 self._await_exit(allowance)
 
     def _await_exit(self, allowance: Allowance) -> NoReturn:
-        """The line closes a moment before the child is dead, or because student code closed it."""
+        """The socket closes a moment before the child is dead, or when student code closes it."""
         while True:
             self._enforce(allowance)
             time.sleep(EXIT_POLL)
@@ -183,8 +187,9 @@ class Child:
         """Never blocks: a child that does not read must still meet its limits."""
         if self._unsent:
             with suppress(BlockingIOError, ConnectionError):
-                self._unsent = self._unsent[self._line.send(self._unsent) :]
-            self._events.modify(self._line, select.POLLIN | (select.POLLOUT * bool(self._unsent)))
+                self._unsent = self._unsent[self._socket.send(self._unsent) :]
+            wanted = select.POLLIN | select.POLLOUT if self._unsent else select.POLLIN
+            self._events.modify(self._socket, wanted)
 
     def _end(self) -> int:
         return int.from_bytes(os.pread(self._shared, HEADER_BYTES, 0), sys.byteorder)

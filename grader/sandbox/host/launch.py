@@ -57,25 +57,25 @@ class ForkServer:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self.rss = self._hear()
+        self.rss = self._receive()
 
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def fork(self, line: int, shared: int) -> int:
+    def fork(self, connection: int, shared: int) -> int:
         """Return the new child's process id, which is also that of its group."""
         with suppress(OSError):
-            socket.send_fds(self._control, [FORK], [line, shared])
-        return self._hear()
+            socket.send_fds(self._control, [FORK], [connection, shared])
+        return self._receive()
 
     def reap(self) -> int:
         """End the child's whole group, and return the child's exit status."""
         with suppress(OSError):
             self._control.sendall(REAP)
-        return self._hear()
+        return self._receive()
 
-    def fault(self, what: str) -> SandboxError:
-        """Close the server, and return an error that carries its last words."""
+    def close_with_error(self, what: str) -> SandboxError:
+        """Close the server, and return an error that quotes the last line of its log."""
         said = "" if self._log.closed else os.pread(self._log.fileno(), 1 << 20, 0).decode()
         self.close()
         cause = "".join(f" ({line})" for line in said.splitlines()[-1:])
@@ -93,7 +93,7 @@ class ForkServer:
         self._log.close()
         scratch.remove(self._home)
 
-    def _hear(self) -> int:
+    def _receive(self) -> int:
         answer = b""
         try:
             with suppress(OSError):
@@ -102,7 +102,7 @@ class ForkServer:
             self.close()
             raise
         if len(answer) != 8:
-            raise self.fault("server stopped")
+            raise self.close_with_error("server stopped")
         return int.from_bytes(answer, signed=True)
 
 

@@ -34,7 +34,7 @@ from grader.sandbox.protocol import (
 from grader.sandbox.wire import WireError, decode
 
 MAX_FAILURE_BYTES = 64_000
-MAX_INCIDENTS = 200  # that raised nothing, for one cell or one function
+MAX_INCIDENTS = 200  # lacks that raised no error, in one cell or one function
 MAX_MESSAGE = 1200
 MAX_TRACEBACK = 5000
 CUT_NOTE = "\n[Output over the size limit was left out.]\n"
@@ -163,10 +163,10 @@ class Transcript:
                     self._stream(name, kept.decode(errors="ignore"))
                 if kept != raw:
                     self._note_cut()
-            case ["display_data" | "execute_result" as kind, dict(bundle)]:
+            case ["display_data" | "execute_result" as kind, dict(sent_forms)]:
                 data = {
                     mime: _clean(body)
-                    for mime, body in bundle.items()
+                    for mime, body in sent_forms.items()
                     if _MIME.fullmatch(mime) and isinstance(body, str)
                 }
                 rich: dict[str, Any] = {"output_type": kind, "data": data, "metadata": {}}

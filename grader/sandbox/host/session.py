@@ -27,10 +27,10 @@ CELL_SHARE = 4  # one cell may fill a quarter of the notebook's output
 
 
 @dataclass
-class _Cell:
+class _CellToReplay:
     source: str
     keep_going: bool
-    stop: int | None = None  # the statement that ended a child
+    stop: int | None = None  # the statement that ended a child. A replay stops before it
 
 
 class Session:
@@ -39,7 +39,7 @@ class Session:
         self._limits = limits
         self._start = start
         self._child: Child | None = None
-        self._cells: list[_Cell] = []
+        self._cells: list[_CellToReplay] = []
         self._lacks: list[Lack] = []
         self._room = limits.output_kb * 1024
 
@@ -55,22 +55,23 @@ class Session:
     def is_newer_python(self, source: str) -> bool:
         """Whether a cell that does not parse here may parse in a later Python."""
         answers: list[object] = []
-        request, allowance = ["is_newer_python", source], Allowance(self._limits.notebook_seconds)
+        request = ["is_newer_python", source]
+        allowance = Allowance(self._limits.notebook_seconds)
         self._ask(request, allowance, lambda record: answers.append(records.value(record)))
         return answers != [False]
 
     def take_lacks(self) -> list[Lack]:
-        """What calls have met without raising, since this was last asked."""
+        """Return and forget the lacks that calls have met without raising an error."""
         lacks, self._lacks = self._lacks, []
         return lacks
 
     def run(self, source: str, *, keep_going: bool) -> CellRun:
         """Run a cell. With `keep_going`, a statement that raises does not stop the later ones."""
-        cell = _Cell(source, keep_going)
+        cell = _CellToReplay(source, keep_going)
         room = min(self._room, self._limits.output_kb * 1024 // CELL_SHARE)
         transcript = records.Transcript(room)
         child = self._living_child()
-        fatal = self._play(child, cell, transcript) if child else out_of_time(self._limits)
+        fatal = self._run_in(child, cell, transcript) if child else out_of_time(self._limits)
         self._cells.append(cell)
         self._room -= room - transcript.room
         return transcript.close(fatal)
@@ -157,7 +158,7 @@ class Session:
     def _ask(
         self, request: Sequence[object], allowance: Allowance, take: Callable[[str], object]
     ) -> Failure | None:
-        def sort(record: str) -> object:
+        def take_or_note_lack(record: str) -> object:
             if not record.startswith(LACK):
                 return take(record)
             if len(self._lacks) < records.MAX_INCIDENTS:
@@ -165,17 +166,22 @@ class Session:
             return None
 
         child = self._living_child()
-        return child.ask(request, allowance, sort) if child else out_of_time(self._limits)
+        return (
+            child.ask(request, allowance, take_or_note_lack) if child else out_of_time(self._limits)
+        )
 
     def _abandon(self) -> Failure:
+        """End a child that did not answer as the protocol says."""
         self.close()
         return GARBLED
 
-    def _play(self, child: Child, cell: _Cell, transcript: records.Transcript) -> Failure | None:
+    def _run_in(
+        self, child: Child, cell: _CellToReplay, transcript: records.Transcript
+    ) -> Failure | None:
         request = ["run", cell.source, cell.keep_going, cell.stop, transcript.room]
         fatal = child.ask(request, Allowance(self._limits.cell_seconds), transcript.add)
         if fatal:
-            # The cut only ever moves up, so replays come to an end whatever the child claims.
+            # `stop` only ever falls, so replays come to an end whatever the child claims.
             reached = transcript.statement or 0
             cell.stop = reached if cell.stop is None else min(reached, cell.stop - 1)
         return fatal
@@ -188,7 +194,7 @@ class Session:
                 return None
             self._child = self._start(left)
             for cell in self._cells:
-                if cell.stop != 0 and self._play(self._child, cell, records.Transcript(0)):
+                if cell.stop != 0 and self._run_in(self._child, cell, records.Transcript(0)):
                     break
         return self._child
 

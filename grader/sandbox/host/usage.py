@@ -83,7 +83,9 @@ class Meter:
     def read(self) -> bool:
         """Update `spent`, raise `Fatal` past a cap, and return whether the child is alive."""
         processes = members(self._group)
-        cpu, memory, alive = 0.0, 0, False
+        cpu = 0.0
+        memory = 0
+        alive = False
         for process in processes:
             with suppress(psutil.Error), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])
@@ -91,7 +93,7 @@ class Meter:
                 alive |= process.pid == self._group and process.status() != psutil.STATUS_ZOMBIE
             for task in _entries(f"/proc/{process.pid}/task"):
                 self._queued[task] = _queued(task) or self._queued.get(task, 0)
-        # The child also waits while we, woken by it, queue for a processor.
+        # Our own queueing for a processor keeps the child waiting, and is not its idling.
         clock = _queued("/proc/thread-self")
         self._ours += max(0, clock - (self._our_clock or clock))
         self._our_clock = clock
@@ -132,7 +134,8 @@ class Meter:
                         found = Path(link).stat()
                         if stat.S_ISREG(found.st_mode) and not found.st_nlink:
                             sizes[found.st_ino] = found.st_size
-        # A file held only by a mapping cannot be measured. One may just be closing.
+        # A file held only by a mapping cannot be measured, so it counts as the whole allowance.
+        # The first is excused, as it may just be closing.
         unmeasured = max(0, len(mapped - sizes.keys()) - 1)
         return sum(sizes.values()) + unmeasured * self._disk
 
