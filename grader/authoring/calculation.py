@@ -1,4 +1,4 @@
-"""An exercise worked through for one set of numbers."""
+"""An exercise worked through for one variant."""
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
@@ -18,7 +18,8 @@ class Calculation(Mapping[str, Any]):
 
     def __init__(self, exercise: Exercise, numbers: Numbers) -> None:
         self.exercise = exercise
-        self._known = {name: given.default for name, given in exercise.givens.items()} | {**numbers}
+        defaults = {name: given.default for name, given in exercise.givens.items()}
+        self._known = {**defaults, **numbers}
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._known:
@@ -47,7 +48,7 @@ class Calculation(Mapping[str, Any]):
         return bool(part.possible.function(answer, *(self[name] for name in part.possible.needs)))
 
     def having(self, values: Mapping[str, Any]) -> "Calculation":
-        """The sheet of somebody who got `values` and went on rightly from there."""
+        """The calculation of somebody who got `values` and went on rightly from there."""
         changed = set(values)
         for step in self.exercise.steps.values():
             if changed.intersection(step.formula.needs):
@@ -56,7 +57,7 @@ class Calculation(Mapping[str, Any]):
         return Calculation(self.exercise, {**kept, **values})
 
     def mistaken(self, mistake: Mistake) -> "Calculation":
-        """The sheet of somebody who made `mistake` and no other."""
+        """The calculation of somebody who made `mistake` and no other."""
         return self.having({mistake.target: self.miscomputed(mistake)})
 
     def miscomputed(self, mistake: Mistake) -> Any:

@@ -13,8 +13,10 @@ Submitted = Callable[..., Any]
 
 
 class AuthorError(Exception):
-    """A fault in a question. If no traceback shows the line at fault, `near` is text on it, or
-    `defines` is the name that it gives, with `def` or in quotes.
+    """A fault in a question.
+
+    Two hints help to find its line where no traceback shows it: `near` is some text on that line,
+    and `defines` is a name that the line gives, with `def` or in quotes.
     """
 
     def __init__(self, message: str, *, near: str = "", defines: str = "") -> None:
@@ -45,7 +47,8 @@ def audited(audit: Callable[..., tuple[str | None, str] | None]) -> Callable[...
     @wraps(audit)
     def check(*args: Any) -> None:
         if flaw := audit(*args):
-            raise Unmet(flaw[1], flaw[0])
+            mistake, message = flaw
+            raise Unmet(message, mistake)
 
     return check
 

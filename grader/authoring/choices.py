@@ -1,6 +1,6 @@
 """Parts that offer lettered options, in an order that each variant shuffles.
 
-A version stores its order with a checksum of each option. So an option keeps its letter when the
+A variant stores its order with a checksum of each option. So an option keeps its letter when the
 author corrects which one is right.
 """
 
@@ -37,13 +37,17 @@ class LetteredOptions:
         return dict(zip(self.needs, givens, strict=True))
 
     def shown(self, order: Order, sums: str) -> Order:
-        """Letter by letter, today's options in a version that was issued with `sums`."""
+        """For each letter, the index of its option among today's texts.
+
+        `order` and `sums` are what the variant stored. The author may have edited the texts since.
+        """
         if sums == self._sums and len(order) == len(self.texts):
             return order
         if len(order) > len(self.texts):
             message = f"`{self.name}` was issued with {len(order)} options, so it must keep as many"
             raise AuthorError(message, near=f'"{self.name}"')
-        then, now = sums.split()[: len(order)], self._sums.split()
+        then = sums.split()[: len(order)]
+        now = self._sums.split()
         others = (i for i, checksum in enumerate(now) if checksum not in then)  # reworded or new
         places = [now.index(checksum) if checksum in now else next(others) for checksum in then]
         return [*(places[i] for i in order), *others]
@@ -54,14 +58,15 @@ class LetteredOptions:
 
 
 def stated(numbers: Mapping[str, Any]) -> list[str]:
-    """The names in stored numbers that are the author's own, and letter no options."""
+    """The names of the author's own givens, without those that store an order of options."""
     lettered = (x.removesuffix(" options") for x in numbers if x.endswith(" options"))
     lettering = {name for part in lettered for name in _needs(part)}
     return [name for name in numbers if name not in lettering]
 
 
 def _needs(part: str) -> tuple[str, str]:
-    return f"{part}_order", f"{part} options"  # with a space, it is no name of the author's
+    """The givens that store a part's order and checksums. The space avoids the author's names."""
+    return f"{part}_order", f"{part} options"
 
 
 def choice(

@@ -45,7 +45,10 @@ def expect_result(
 
 
 def _is_slightly_off(got: float, wanted: float) -> bool:
-    """Being close is not enough: among close inputs, a wrong method gives a close result too."""
+    """Whether `got` is `wanted` rounded, or with a small number added to it or to its divisor.
+
+    Being close is not enough: among close inputs, a wrong method gives a close result too.
+    """
     if got % 1 == 0 or got == wanted:
         return False
     if any(near(got, round(wanted, places), 0, SAME) for places in range(2, 9)):
@@ -54,8 +57,8 @@ def _is_slightly_off(got: float, wanted: float) -> bool:
 
 
 def _is_added(got: float, wanted: float, places: int) -> bool:
-    # If the wanted number's own digits end there, the other is more likely its neighbour.
-    ends_there = round(wanted, places - 1) != wanted == round(wanted, places + 1)
+    # If the last digit of `wanted` is at that place, `got` is more likely the next input along.
+    ends_there = wanted != round(wanted, places - 1) and wanted == round(wanted, places + 1)
     return not ends_there and near(got, wanted + copysign(10**-places, got - wanted), 0, SAME)
 
 

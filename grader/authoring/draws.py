@@ -21,6 +21,8 @@ Row = tuple[float, ...]
 
 
 class Reach(Enum):
+    """How large a case is. `REACHES` deals these out in turn, twenty cases to a round."""
+
     PLAIN = auto()  # tiny, with small whole numbers and simple labels
     TINY = auto()
     SMALL = auto()
@@ -46,9 +48,9 @@ class Scale:
 
     def number(self, k: int) -> float:
         digits = self.centre + k * self.stride
-        return (
-            digits * int(10**self.exponent) if self.exponent >= 0 else digits / 10**-self.exponent
-        )
+        if self.exponent >= 0:
+            return digits * int(10**self.exponent)
+        return float(digits / 10**-self.exponent)
 
     @property
     def is_close(self) -> bool:
@@ -222,7 +224,8 @@ class Draw(random.Random):
 
     def _vanishing(self, numbers: list[float]) -> list[float]:
         """Now and then, put in zeros or a run that adds up to 0. Chance gives few of either."""
-        chance, n = self.random(), len(numbers)
+        chance = self.random()
+        n = len(numbers)
         zero = type(numbers[0])(0)
         if chance < 0.1:
             share = self.choice([0.3, 0.7])
@@ -230,7 +233,8 @@ class Draw(random.Random):
         if chance < 0.2 and n > 1:
             length = self.choice([n, self.randint(2, n)])
             half = numbers[: length // 2]
-            run = self.sample([*half, *(zero - x for x in half), *[zero] * (length % 2)], length)
+            middle = [zero] if length % 2 else []
+            run = self.sample([*half, *(zero - x for x in half), *middle], length)
             return self.choice([run + numbers[length:], numbers[length:] + run])
         return numbers
 
@@ -260,13 +264,15 @@ class Draw(random.Random):
 
     def points(self, n: int | None = None, width: int | None = None, **options: Any) -> list[Row]:
         """`n` tuples whose coordinates are all on one scale, with the options of `numbers`."""
-        n, width = self.size() if n is None else n, width or self.width()
+        n = self.size() if n is None else n
+        width = width or self.width()
         flat = self.numbers(n * width, **options)
         return [tuple(flat[start : start + width]) for start in range(0, n * width, width)]
 
     def table(self, n: int | None = None, width: int | None = None, **options: Any) -> list[Row]:
         """`n` tuples in which each column has its own scale. Now and then one is constant."""
-        n, width = self.size() if n is None else n, width or self.width()
+        n = self.size() if n is None else n
+        width = width or self.width()
         columns = [self.numbers(n, **options) for _ in range(width)]
         if width > 1 and not options.get("unique") and self.random() < 0.15:
             constant = self.randrange(width)
@@ -293,7 +299,12 @@ class Draw(random.Random):
             values = columns[feature]
             cut = self.choice([0, len(values) - 2]) if deep else self.randrange(len(values) - 1)
             low, high = values[cut : cut + 2]
-            threshold = self.choice([(low + high) / 2, *[low] * ties, *[0] * (low < 0 < high)])
+            thresholds = [(low + high) / 2]
+            if ties:
+                thresholds.append(low)
+            if low < 0 < high:
+                thresholds.append(0)
+            threshold = self.choice(thresholds)
             left = grown([row for row in rows if row[feature] <= low], depth + 1)
             right = grown([row for row in rows if row[feature] > low], depth + 1)
             return {"feature": feature, "threshold": threshold, "left": left, "right": right}

@@ -14,9 +14,10 @@ Constant = tuple[Any, ...]
 
 
 def rewards_a_constant(calculation: Calculation) -> bool:
-    """A value that is right in one part alone counts only if somebody might guess it.
+    """Whether writing one value in every blank would earn more than `GUESSWORK` of the points.
 
-    Otherwise no part could be worth more than a quarter, as its own answer is a constant too.
+    A value that is right in one part alone counts only if somebody might guess it. Otherwise no
+    part could be worth more than a quarter, as its own answer is a constant too.
     """
     exercise = calculation.exercise
     if len(exercise.parts) < FEWEST_PARTS:

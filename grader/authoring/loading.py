@@ -1,4 +1,4 @@
-"""The question bank, one file a question, and how any question file is loaded."""
+"""Find a question file, in a course or in the bank, and load it."""
 
 import ast
 import hashlib
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.util import decode_source
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 
@@ -99,7 +100,17 @@ def _where(error: Exception, files: Sequence[QuestionFile]) -> str:
     if not isinstance(error, AuthorError):
         places = places or [(frames[-1].filename, frames[-1].lineno)]
     elif any(error.clues):
-        texts = {file.path: decode_source(file.code).split("\n") for file in files}
-        rows = [(path, *row) for path in texts for row in enumerate(texts[path], 1)]
-        places += [(path, n) for clue in error.clues for path, n, row in rows if clue in row][:1]
-    return "{}, line {}".format(*places[-1]) if places else ", ".join(file.path for file in files)
+        places += islice(_lines_with(error.clues, files), 1)
+    if not places:
+        return ", ".join(file.path for file in files)
+    path, line = places[-1]
+    return f"{path}, line {line}"
+
+
+def _lines_with(clues: Sequence[str], files: Sequence[QuestionFile]) -> Iterator[tuple[str, int]]:
+    """The path and number of each line that holds a clue, those for the first clue first."""
+    for clue in clues:
+        for file in files:
+            for number, line in enumerate(decode_source(file.code).split("\n"), 1):
+                if clue in line:
+                    yield file.path, number

@@ -18,7 +18,8 @@ TOLERANCE = Fraction(1, 2000)
 class Given:
     default: Any
     vary: Sequence[Any] | Callable[..., Any] | None
-    role: Literal["stated", "order", "checksums"] = "stated"  # the others letter a part's options
+    # An author's given is "stated". The other two record how a part's options are lettered.
+    role: Literal["stated", "order", "checksums"] = "stated"
 
 
 def given(default: Any, *, vary: Sequence[Any] | Callable[..., Any] | None = None) -> Given:

@@ -68,7 +68,8 @@ def edited(function: Function, edits: Mapping[str, str], name: str) -> Function:
 
 def named(anonymous: Function, name: str) -> Function:
     """A lambda as a function that stands at the end of its file, so that it can be lifted."""
-    text, code = _text(anonymous), anonymous.__code__
+    text = _text(anonymous)
+    code = anonymous.__code__
     nodes = [x for x in _lambdas(text) if x.lineno == code.co_firstlineno]
     if code.co_freevars or not nodes or not name.isidentifier() or name in _statements(text):
         message = f"`{name}` needs a Python name of its own, and a lambda at the file's top level"
@@ -110,7 +111,8 @@ def _split(function: Function) -> tuple[list[str], list[str]]:
     code = _statements(_text(function))[function.__name__]
     node = ast.parse(code).body[0]
     assert isinstance(node, ast.FunctionDef)
-    lines, cut = code.split("\n"), node.body[0].end_lineno
+    lines = code.split("\n")
+    cut = node.body[0].end_lineno
     return lines[:cut], lines[cut:]
 
 
@@ -122,7 +124,8 @@ def _text(function: Function) -> str:
 @cache
 def _statements(text: str) -> dict[str, str]:
     """The code behind each top-level name. A function loses decorators and annotations."""
-    lines, found = text.split("\n"), {}
+    lines = text.split("\n")
+    found = {}
     for node in ast.parse(text).body:
         code = "\n".join(lines[node.lineno - 1 : node.end_lineno])
         if isinstance(node, ast.FunctionDef):

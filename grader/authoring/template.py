@@ -27,7 +27,8 @@ def tex(value: Any) -> Any:
         return [tex(item) for item in value]
     if not isinstance(value, Fraction) or value.denominator == 1:
         return value
-    return "-" * (value < 0) + rf"\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+    sign = "-" if value < 0 else ""
+    return rf"{sign}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
 
 
 def table(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> str:

@@ -15,8 +15,8 @@ from grader.authoring.checks import AuthorError, parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.guessing import rewards_a_constant
 
-ATTEMPTS = 3000
-PROBES = 100  # if so many fair draws all reward a constant, the exercise itself does
+MAX_DRAWS = 3000
+PROBES = 100  # if this many fair draws all reward a constant, drawing more will not help
 PRECISION = 2**50  # a few operations on floats are right to one part in this many
 IRRATIONAL = 10**9  # a denominator this large came from a float, and is answered in decimals
 
@@ -34,10 +34,8 @@ def draw(exercise: Exercise, seed: str) -> dict[str, Any]:
     draws = _fair_draws(exercise, seed)
     first, calculation = next(draws)
     if rewards_a_constant(calculation) and _can_resist_constants(exercise):
-        return next(
-            (numbers for numbers, calculation in draws if not rewards_a_constant(calculation)),
-            first,
-        )
+        resistant = (numbers for numbers, drawn in draws if not rewards_a_constant(drawn))
+        return next(resistant, first)
     return first
 
 
@@ -50,9 +48,10 @@ def _can_resist_constants(exercise: Exercise) -> bool:
 
 
 def _fair_draws(exercise: Exercise, seed: str) -> Iterator[tuple[dict[str, Any], Calculation]]:
-    """At least one, or an error."""
-    rng, reasons = random.Random(f"{seed}/{exercise.name}"), Counter[str]()
-    for _ in range(ATTEMPTS):
+    """The draws that meet no objection. Raises `AuthorError` if there is none at all."""
+    rng = random.Random(f"{seed}/{exercise.name}")
+    reasons = Counter[str]()
+    for _ in range(MAX_DRAWS):
         numbers: dict[str, Any] = {}
         for name, given in exercise.givens.items():
             if callable(given.vary):
@@ -68,9 +67,9 @@ def _fair_draws(exercise: Exercise, seed: str) -> Iterator[tuple[dict[str, Any],
             yield numbers, calculation
         else:
             reasons[unfair.reason] += 1
-    if reasons.total() == ATTEMPTS:
+    if reasons.total() == MAX_DRAWS:
         usual = reasons.most_common(1)[0][0]
-        raise AuthorError(f"{ATTEMPTS} draws gave no fair variant, mostly because {usual}")
+        raise AuthorError(f"{MAX_DRAWS} draws gave no fair variant, mostly because {usual}")
 
 
 def objection(calculation: Calculation) -> Objection | None:
@@ -80,7 +79,7 @@ def objection(calculation: Calculation) -> Objection | None:
         if not calculation.apply(requirement):
             name = requirement.function.__name__
             return Objection(f"`{name}` is false", f"def {name}(")
-    if _hardest(calculation) > _hardest_allowed(exercise):
+    if _largest_denominator(calculation) > _denominator_limit(exercise):
         return Objection("an answer's denominator is far larger than with the default numbers")
     seen = {"the right method": calculation.answers()}
     for part, answer in seen["the right method"].items():
@@ -106,11 +105,11 @@ def _needs(vary: Any) -> tuple[str, ...]:
     return parameters(vary)[1:]
 
 
-def _hardest(calculation: Calculation) -> int:
+def _largest_denominator(calculation: Calculation) -> int:
     denominators = (x.denominator for x in numbers_in(tuple(calculation.answers().values())))
     return max((d for d in denominators if d < IRRATIONAL), default=1)
 
 
 @cache
-def _hardest_allowed(exercise: Exercise) -> int:
-    return max(1000, 4 * _hardest(Calculation(exercise, {})))
+def _denominator_limit(exercise: Exercise) -> int:
+    return max(1000, 4 * _largest_denominator(Calculation(exercise, {})))

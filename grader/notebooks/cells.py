@@ -10,8 +10,8 @@ Notebook = dict[str, Any]
 # text, setup: as issued. tool, demo: for the student only. answer, written: the student's to fill.
 # check: where a question is read. test: an ordinary assignment's graded cell.
 Role = Literal["text", "setup", "tool", "demo", "answer", "written", "check", "test"]
-FILLED = ("answer", "written")
-OURS = "exact_grader"
+FILLED = ("answer", "written")  # the roles of the cells that a student fills in
+OURS = "exact_grader"  # our key in a cell's metadata
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
@@ -19,10 +19,12 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 def cell(role: Role, name: str, source: str, *, points: float | None = None, **ours: Any) -> Cell:
     """An issued cell whose id and `grade_id` are `name`. `ours` goes into our own metadata."""
     kind = "markdown" if role in ("text", "written") else "code"
-    solution, grade = role in ("answer", "written"), points is not None
+    solution = role in FILLED
+    grade = points is not None
     marks: dict[str, Any] = {"grade": grade, "solution": solution, "locked": not solution}
     marks |= {"grade_id": name, "schema_version": 3, "task": False}
-    marks |= {"points": points} if grade else {}
+    if grade:
+        marks["points"] = points
     metadata = {"nbgrader": marks, "id": name, OURS: {"role": role, **ours}}
     return bare(kind, source, name) | {"metadata": metadata}
 
@@ -62,7 +64,8 @@ def checksum(source: str, kind: str, marks: dict[str, Any]) -> str:
     grade, solution = marks.get("grade", False), marks.get("solution", False)
     locked = not solution and (grade or marks.get("locked", False))
     fields = [source, kind, grade, solution, locked, marks["grade_id"]]
-    fields += [float(marks["points"])] if grade else []
+    if grade:
+        fields.append(float(marks["points"]))
     return hashlib.md5("".join(map(str, fields)).encode(), usedforsecurity=False).hexdigest()
 
 
@@ -89,7 +92,7 @@ def loads(data: bytes) -> Notebook:
 
 
 def dumps(notebook: Notebook, indent: int | None = 1) -> str:
-    """The file's text, exactly as nbformat would write it. No indent is ten times faster."""
+    """The file's text, as nbformat would write it. `indent=None` is ten times faster."""
     cells = [c | {"source": c["source"].splitlines(keepends=True)} for c in notebook["cells"]]
     whole = notebook | {"cells": cells}
     return json.dumps(whole, indent=indent, sort_keys=True, ensure_ascii=False) + "\n"

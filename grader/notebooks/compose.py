@@ -71,7 +71,7 @@ self_check = self_check()"""
 
 @dataclass(frozen=True)
 class NotebookForms:
-    """Each form is made when it is asked for: of a variant, mostly just the release is."""
+    """A notebook's source, release and solution, each made only when it is asked for."""
 
     opening: list[Cell]
     questions: list[tuple[Calculation, list[Cell]]]
@@ -88,11 +88,9 @@ class NotebookForms:
 
     @property
     def solution(self) -> Notebook:
-        body = [
-            each
-            for calculation, cells in self.questions
-            for each in (*cells, *_worked(calculation))
-        ]
+        body: list[Cell] = []
+        for calculation, cells in self.questions:
+            body += [*cells, *_worked(calculation)]
         return notebook(list(map(_answered, [*self.opening, *body, *self.closing])))
 
 
@@ -101,15 +99,17 @@ def compose(
 ) -> NotebookForms:
     """The notebook `name` with one variant's numbers. `code` says which variant."""
     exercises = tuple(calculation.exercise for calculation in calculations)
-    version = f"{STAMP} {assignment}/{name}/{code}"
+    stamp = f"{STAMP} {assignment}/{name}/{code}"
     about = [f"# {title}: {name}", INTRODUCTION]
-    about += [NUMBERS] * any(exercise.parts for exercise in exercises)
-    about += [FUNCTIONS] * any(exercise.tasks for exercise in exercises)
+    if any(exercise.parts for exercise in exercises):
+        about.append(NUMBERS)
+    if any(exercise.tasks for exercise in exercises):
+        about.append(FUNCTIONS)
     tool = cell("tool", "self_check", _self_check(exercises))
     cells = [
-        cell("text", "introduction", "\n\n".join([*about, f"<small>{version}</small>"])),
+        cell("text", "introduction", "\n\n".join([*about, f"<small>{stamp}</small>"])),
         folded("Run this cell to set up self_check. You need not read it.", tool),
-        cell("setup", "setup", f"# {version}\nfrom fractions import Fraction"),
+        cell("setup", "setup", f"# {stamp}\nfrom fractions import Fraction"),
     ]
     questions = [
         (calculation, question_cells(calculation, n))
@@ -138,10 +138,8 @@ def _refuse_clashes(
 
 
 def _worked(calculation: Calculation) -> list[Cell]:
-    text, name = (
-        render(calculation.exercise.solution, calculation),
-        f"{calculation.exercise.name}_worked",
-    )
+    text = render(calculation.exercise.solution, calculation)
+    name = f"{calculation.exercise.name}_worked"
     return [cell("text", name, f"### Worked solution\n\n{text}")] if text else []
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
@@ -15,7 +16,7 @@ from grader.authoring.checks import docstring, parameters
 from grader.authoring.exercise import Block, Demo, Essay, Exercise, Setup, TextBlock
 from grader.authoring.parts import Part
 from grader.authoring.source import enclosed, source_of, stub_of
-from grader.authoring.task import Function, Task
+from grader.authoring.task import Check, Function, Task
 from grader.authoring.template import render
 from grader.notebooks.cells import Cell, Role, cell, folded
 from grader.sandbox.wire import decode, encode
@@ -26,40 +27,52 @@ DEMO_TITLE = "Run this cell to see the result. Open it if you want to read the c
 WIDTH = 88  # columns of code that fit a notebook on a small laptop
 LONG_FLOAT = re.compile(r"\d+\.\d{11,}(?:e[+-]\d+)?")
 
-Piece = tuple[Role, str, dict[str, Any]]
+Piece = tuple[Role, str, dict[str, Any]]  # a cell's role and source, and more keywords for `cell`
 
 
 def question_cells(calculation: Calculation, number: int) -> list[Cell]:
     """The source cells: they hold the solutions, and each one's stub in its metadata."""
-    exercise, q = calculation.exercise, calculation.exercise.name
+    question = calculation.exercise.name
+    cells: list[Cell] = []
+    counts = Counter[Role]()
+    for role, source, extra in _with_texts_joined(_pieces(calculation, number)):
+        counts[role] += 1
+        name = _cell_name(question, role, counts[role])
+        made = cell(role, name, source, question=question, **extra)
+        cells.append(folded(DEMO_TITLE, made) if role == "demo" else made)
+    return cells
+
+
+def _pieces(calculation: Calculation, number: int) -> list[Piece]:
+    """The heading and every block, with the self-check after the last answer."""
+    exercise = calculation.exercise
     total = exercise.points + (exercise.essay.points if exercise.essay else 0)
     heading = f"## {number}. {exercise.title} ({_points(total)})"
-    pieces: list[Piece] = [
-        ("text", f"{heading}\n\n{render(exercise.statement, calculation)}".strip(), {})
-    ]
+    statement = render(exercise.statement, calculation)
+    pieces: list[Piece] = [("text", f"{heading}\n\n{statement}".strip(), {})]
     for are_parts, blocks in groupby(exercise.blocks, lambda block: isinstance(block, Part)):
         if are_parts:
             pieces += _parts([block for block in blocks if isinstance(block, Part)], calculation)
         else:
             pieces += [piece for block in blocks for piece in _block(block, calculation)]
-    last = max(n for n, piece in enumerate(pieces) if piece[0] == "answer")
-    pieces.insert(last + 1, ("check", f'self_check("{q}")', {"points": exercise.points}))
+    last = max(n for n, (role, _, _) in enumerate(pieces) if role == "answer")
+    check: Piece = ("check", f'self_check("{exercise.name}")', {"points": exercise.points})
+    pieces.insert(last + 1, check)
+    return pieces
 
-    cells: list[Cell] = []
-    seen: dict[str, int] = {}
-    for role, group in groupby(pieces, lambda piece: piece[0]):
-        run = list(group)
+
+def _with_texts_joined(pieces: list[Piece]) -> Iterator[Piece]:
+    for role, run in groupby(pieces, lambda piece: piece[0]):
         if role == "text":
-            run = [(role, "\n\n".join(source for _, source, _ in run), {})]
-        for _, source, extra in run:
-            seen[role] = seen.get(role, 0) + 1
-            stem = {"answer": q, "written": f"{q}_text", "text": f"{q}_about"}.get(
-                role, f"{q}_{role}"
-            )
-            name = stem if seen[role] == 1 else f"{stem}_{seen[role]}"
-            made = cell(role, name, source, question=q, **extra)
-            cells.append(folded(DEMO_TITLE, made) if role == "demo" else made)
-    return cells
+            yield role, "\n\n".join(source for _, source, _ in run), {}
+        else:
+            yield from run
+
+
+def _cell_name(question: str, role: Role, count: int) -> str:
+    """The name of a question's `count`-th cell with this role. Gradebooks store these names."""
+    suffix = {"answer": "", "written": "_text", "text": "_about"}.get(role, f"_{role}")
+    return f"{question}{suffix}" if count == 1 else f"{question}{suffix}_{count}"
 
 
 def _parts(parts: list[Part], calculation: Calculation) -> list[Piece]:
@@ -109,11 +122,13 @@ def _block(block: Block, calculation: Calculation) -> Iterator[Piece]:
 
 
 def _demo(function: Function, calculation: Calculation) -> str:
-    """Code that leaves no name behind: grading skips it, so no answer may come to rely on one.
+    """Code that defines the function, calls it and leaves no name behind.
 
-    The call comes last, so that the notebook shows what it returns.
+    Grading skips the cell, so no answer may come to rely on a name from it. The call comes last,
+    so that the notebook shows what it returns.
     """
-    name, givens = function.__name__, calculation.exercise.givens
+    name = function.__name__
+    givens = calculation.exercise.givens
     args = [repr(calculation[x]) if x in givens else x for x in parameters(function)]
     code = enclosed(function, without=provided_names(calculation.exercise))
     return f'{code}\n\n\nglobals().pop("{name}")({", ".join(args)})'
@@ -136,14 +151,8 @@ def examples_of(task: Task) -> list[tuple[list[Any], Any]]:
 def _scoring(task: Task) -> str:
     shown = "\n\n".join(_example(task, *example) for example in examples_of(task))
     examples = f"For example:\n\n```python\n{shown}\n```\n\n" if shown else ""
-    main, laws = (
-        "\n".join(
-            f"- {' '.join(check.text.split())} ({_points(check.points)})"
-            for check in task.checks
-            if check.law == law
-        )
-        for law in (False, True)
-    )
+    main = _listed([check for check in task.checks if not check.law])
+    laws = _listed([check for check in task.checks if check.law])
     if not laws:
         return f"{examples}What earns the marks:\n\n{main}"
     return (
@@ -152,12 +161,16 @@ def _scoring(task: Task) -> str:
     )
 
 
+def _listed(checks: list[Check]) -> str:
+    return "\n".join(f"- {' '.join(x.text.split())} ({_points(x.points)})" for x in checks)
+
+
 def _example(task: Task, args: list[Any], result: Any) -> str:
     call = f"{task.name}({', '.join(map(repr, args))})"
     if len(call) > WIDTH - 10:
         named = zip(parameters(task.model), args, strict=False)
         call = "\n".join(
-            [f"{task.name}(", *(_hung(f"    {x}=", arg) + "," for x, arg in named), ")"]
+            [f"{task.name}(", *(_aligned(f"    {x}=", arg) + "," for x, arg in named), ")"]
         )
     exact = repr(result)
     short = LONG_FLOAT.sub(lambda number: f"{float(number[0]):.6g}", exact)
@@ -165,7 +178,7 @@ def _example(task: Task, args: list[Any], result: Any) -> str:
     return "\n# ".join([call, *textwrap.wrap(gives, WIDTH - 10, break_on_hyphens=False)])
 
 
-def _hung(start: str, value: Any) -> str:
+def _aligned(start: str, value: Any) -> str:
     """`value` after `start`, with its further lines aligned under its first."""
     text = pformat(value, width=WIDTH - len(start), compact=True, sort_dicts=False)
     return start + text.replace("\n", "\n" + " " * len(start))

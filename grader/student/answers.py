@@ -144,7 +144,8 @@ def describe(shape: Shape, *, many: bool = False) -> str:
         return " or ".join(describe(option, many=many) for option in inner)
     if kind == "None":
         return "None"
-    noun, rest = {"count": "whole number"}.get(kind, kind), ""
+    noun = "whole number" if kind == "count" else kind
+    rest = ""
     if shape == ROWS:
         rest = " of rows"
     elif kind == "dict" and inner:
@@ -183,4 +184,5 @@ def brief(value: Any, limit: int = 200) -> str:
         text = repr(value)
     except ValueError:  # an integer with thousands of digits
         return "a huge number"
-    return re.sub(r"frozenset\((\{[^{}]*\})\)", r"\1", text[:limit]) + "…" * (len(text) > limit)
+    start = re.sub(r"frozenset\((\{[^{}]*\})\)", r"\1", text[:limit])
+    return f"{start}…" if len(text) > limit else start

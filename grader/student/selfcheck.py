@@ -111,7 +111,8 @@ def _check_function(
 
     def call(*args: Any) -> Any:
         nonlocal arguments, returned
-        arguments, returned = args, ...
+        arguments = args
+        returned = ...  # not None, so that a call that raises is not asked about `return`
         try:
             returned = plain(function(*(x if callable(x) else copy.deepcopy(x) for x in args)))
         except (Exception, SystemExit) as error:
@@ -120,7 +121,8 @@ def _check_function(
 
     def failure(text: str) -> tuple[bool, str]:
         tried = f"{name}({', '.join(_pasteable(value, kept) for value in arguments)})"
-        return False, tried + text + " Is a `return` missing?" * (returned is None)
+        hint = " Is a `return` missing?" if returned is None else ""
+        return False, tried + text + hint
 
     try:
         with redirect_stderr(sys.stdout):  # a warning costs no mark, so it must not fail `validate`

@@ -26,7 +26,8 @@ class Restored:
 def earlier_names(path: str) -> Iterator[str]:
     """`a-1 (2).csv` may be a copy of `a-1.csv`, and that of `a.csv`."""
     while (earlier := _COPY_MARK.sub("", path, count=1)) != path:
-        yield (path := earlier)
+        yield earlier
+        path = earlier
 
 
 def original_name(path: str) -> str:
@@ -40,14 +41,16 @@ def restore_names(
     chosen: Collection[str] = (),
 ) -> Restored:
     """`own` are the student's files, `given` the instructor's, and `chosen` what staff picked."""
-    restored, copies = Restored(), _copies(own, given)
+    restored = Restored()
+    copies = _copies(own, given)
     if not copies:
         return restored
     modules = [data for path, data in {**own, **given}.items() if path.endswith(".py")]
     modules.sort(key=len)
     shortest = b"\n".join(modules)[:MAX_CODE]
     text = "\n".join([*code, shortest.decode(errors="replace")])
-    mentions, quoted = mentions_in(text), set(_QUOTED.findall(text))
+    mentions = mentions_in(text)
+    quoted = set(_QUOTED.findall(text))
     for name, paths in copies.items():
         # Code may build a file's name from its stem.
         if not (mentions.include(name) or PurePosixPath(name).stem in quoted):

@@ -40,7 +40,8 @@ class SubmittedFiles:
         """The limit that this file would pass, if any."""
         if name.count("/") > MAX_DEPTH:
             return TOO_DEEP
-        if len(path := name.encode()) > MAX_PATH or max(map(len, path.split(b"/"))) > MAX_NAME:
+        path = name.encode()
+        if len(path) > MAX_PATH or max(map(len, path.split(b"/"))) > MAX_NAME:
             return "has too long a name"
         if size > MAX_FILE:
             return f"is larger than {MAX_FILE // MB} MB"
@@ -48,14 +49,16 @@ class SubmittedFiles:
             return f"takes the submission past {MAX_TOTAL // MB} MB"
         return None
 
-    def admits(self, name: str, size: int) -> bool:
+    def admit(self, name: str, size: int) -> bool:
+        """Count the file's size if it fits, or else note why it is left out."""
         if excess := self.excess(name, size):
             self.left_out[name] = excess
         else:
             self.size += size
         return not excess
 
-    def has_room(self, container: str, entries: int) -> bool:
+    def admit_container(self, container: str, entries: int) -> bool:
+        """Whether a folder or zip of so many entries fits. If not, note that it is left out."""
         if len(self.files) + len(self.left_out) + entries > MAX_FILES:
             self.left_out[container] = f"takes the submission past {MAX_FILES:,} files"
         return container not in self.left_out
@@ -70,10 +73,11 @@ def gather(folder: Path) -> SubmittedFiles:
     for name, file in _files(submission, folder, ""):
         with _opening(submission, name):
             if _is_zip(name, file):
-                submission.files[name], zips[name] = b"", file  # keeps its place in the digest
+                zips[name] = file
+                submission.files[name] = b""  # read later; the digest depends on this order
                 with file.open() as stream:
                     _unpack(submission, name, stream, MAX_ZIPS - 1)
-            elif submission.admits(name, file.size):
+            elif submission.admit(name, file.size):
                 submission.files[name] = file.read()
     for name, file in zips.items():
         _keep_packed(submission, name, file)
@@ -96,9 +100,11 @@ def _files(submission: SubmittedFiles, folder: Path, prefix: str) -> Iterator[tu
     listed: list[File | Subfolder] = []
     with _opening(submission, prefix or "./"):
         listed = list(islice(entries(folder), MAX_FILES + 1))
-    if not submission.has_room(prefix or "./", len(listed)):
+    if not submission.admit_container(prefix or "./", len(listed)):
         return
-    for entry in sorted(listed, key=lambda x: (isinstance(x, Subfolder), *_first(x.parts[0]))):
+    for entry in sorted(
+        listed, key=lambda x: (isinstance(x, Subfolder), *_reading_order(x.parts[0]))
+    ):
         name = prefix + entry.parts[0]
         if isinstance(entry, File):
             yield name, entry
@@ -117,12 +123,13 @@ def _is_zip(name: str, file: File) -> bool:
 
 def _unpack(submission: SubmittedFiles, name: str, stream: IO[bytes], inner_zips: int) -> None:
     listed = list(islice(members(stream), MAX_FILES + 1))
-    if not submission.has_room(name, len(listed)):
+    if not submission.admit_container(name, len(listed)):
         return
     files = {"/".join(file.parts): file for file in listed}
-    for path in sorted(files, key=_first):
-        file, inner = files[path], f"{name}/{path}"
-        if not submission.admits(inner, file.size):
+    for path in sorted(files, key=_reading_order):
+        file = files[path]
+        inner = f"{name}/{path}"
+        if not submission.admit(inner, file.size):
             continue
         with _opening(submission, inner):
             submission.files[inner] = file.read()
@@ -134,7 +141,10 @@ def _unpack(submission: SubmittedFiles, name: str, stream: IO[bytes], inner_zips
 
 
 def _keep_packed(submission: SubmittedFiles, name: str, file: File) -> None:
-    """Code may open a zip itself. It gets only the room that is left, as it holds ignored files."""
+    """Keep the zip itself too, as code may open it.
+
+    It may be large with files that we ignore, so it gets only the room that the others leave.
+    """
     if not (excess := submission.excess(name, file.size)):
         submission.size += file.size
         with _opening(submission, name):
@@ -145,6 +155,6 @@ def _keep_packed(submission: SubmittedFiles, name: str, file: File) -> None:
         submission.left_out.setdefault(name, excess)
 
 
-def _first(name: str) -> tuple[bool, str]:
+def _reading_order(name: str) -> tuple[bool, str]:
     """Notebooks come first, so that a large data file cannot crowd the work out."""
     return ".ipynb" not in name.lower() and name not in RECEIPTS, name

@@ -23,16 +23,20 @@ def with_loose_pictures(
     files: Mapping[str, bytes],
     handed_out: Mapping[str, bytes],
 ) -> list[RecoveredCell]:
-    """They may be what a blank answer lacks, so they are put `beside` each one."""
+    """`cells`, with one more that shows the pictures which no cell links.
+
+    They may be what a blank answer lacks, so they count as part of each blank one or, if none is
+    blank, of the last answer.
+    """
     answers = [cell for cell in cells if cell.by_hand]
-    if not (answers and (paths := _loose(notebooks, files, handed_out))):
+    paths = _loose(notebooks, files, handed_out) if answers else []
+    if not paths:
         return cells
     loose = RecoveredCell("markdown", _listing(paths))
-    blank = [cell for cell in answers if not cell.work]
-    for cell in blank or answers[-1:]:
+    owners = [cell for cell in answers if not cell.work] or answers[-1:]
+    for cell in owners:
         cell.beside.append(loose)
-    above = (blank or answers[-1:])[0]
-    place = next(n for n, cell in enumerate(cells) if cell is above) + 1
+    place = next(n for n, cell in enumerate(cells) if cell is owners[0]) + 1
     return [*cells[:place], loose, *cells[place:]]
 
 
@@ -43,8 +47,10 @@ def _loose(
 ) -> list[str]:
     paths = [path for path in files if is_picture_or_scan(path)]
     paths = [path for path in paths if files[path] not in handed_out.values()]
+    if not paths:
+        return []
     linked: set[str] = set()
-    for cells in notebooks.values() if paths else ():
+    for cells in notebooks.values():
         prose = Prose(Pictures(files))
         for cell in cells:
             if cell.kind == "markdown":

@@ -30,11 +30,12 @@ class Mentions:
 
 
 def mentions_in(code: str) -> Mentions:
-    """A comment uses no file."""
+    """The words and imports in `code`. Comments are left out, as they use no file."""
     code = _COMMENT.sub("", code)
     modules = set(_WORD.findall(" ".join(_MAGIC.findall(code))))
     for source, imported in _IMPORT.findall(code):
-        packages, names = _WORD.findall(source), _WORD.findall(_ALIAS.sub("", imported))
+        packages = _WORD.findall(source)
+        names = _WORD.findall(_ALIAS.sub("", imported))
         modules.update(packages, (f"{packages[-1][:255]}/{x}" if packages else x for x in names))
     return Mentions(_words(code), frozenset(modules))
 

@@ -1,7 +1,7 @@
-"""No work goes unseen: which answer each thing that a student added may be.
+"""Decide which answer each cell that a student added may belong to, so that none goes unseen.
 
 An answer that a person marks takes the work that stands beside it, and if it is blank, all work
-anywhere that could be it. An answer that tests mark is in doubt if they never met the code for it.
+anywhere that could be it. An answer that tests mark is held if they never ran the code for it.
 """
 
 import re
@@ -14,9 +14,8 @@ from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
 from grader.submissions.reading import INLINE, SubmittedCell
 from grader.submissions.recovery import DEFINITION, IMPORT, RecoveredCell, essence
 
-Elsewhere = Mapping[
-    str, list[SubmittedCell]
-]  # by file, what the student added outside the notebook
+# By file, what the student added outside the notebook.
+Elsewhere = Mapping[str, list[SubmittedCell]]
 Binding = tuple[str, str]  # a name, and the statement that gives it
 
 TESTS = ("check", "test")
@@ -39,10 +38,11 @@ def place_work(cells: list[RecoveredCell], elsewhere: Elsewhere) -> list[str]:
     outside = _outside(elsewhere)
     answers = [(n, cell) for n, cell in enumerate(cells) if cell.role == "written"]
     near = {n: _near(cells, n) for n, _ in answers}
-    # What fills one blank is accounted for. What follows a whole answer may be the next one.
+    # A cell beside a blank answer belongs to it. One beside a filled answer may belong to another.
     used = {id(x) for n, answer in answers if not answer.work for x in near[n]}
     loose = [x for x in cells if x.work and id(x) not in used and _is_loose(x)] + outside
-    notices, notes = [], {}
+    notices = []
+    notes = {}  # by the place of a blank answer, the cells to show below it
     copied: set[int] = set()
     for n, answer in answers:
         far = []
@@ -70,25 +70,22 @@ def place_work(cells: list[RecoveredCell], elsewhere: Elsewhere) -> list[str]:
 
 
 def unmarked_answers(
-    recovered_cells: list[RecoveredCell],
-    issued: list[Cell],
-    elsewhere: Elsewhere,
-    failed: Collection[str],
+    cells: list[RecoveredCell], issued: list[Cell], elsewhere: Elsewhere, failed: Collection[str]
 ) -> list[str]:
     """The answer cells whose tests are among `failed` and did not see what may be the answer."""
     if not failed:
         return []
-    recovered_cells = recovered_cells + _outside(elsewhere)
-    given = [_given(recovered) for recovered in recovered_cells]
-    places = {recovered.name: n for n, recovered in enumerate(recovered_cells) if recovered.name}
+    cells = cells + _outside(elsewhere)
+    given = [_given(cell) for cell in cells]
+    places = {cell.name: n for n, cell in enumerate(cells) if cell.name}
     found = []
-    for n, cell in enumerate(issued):
-        name = grade_id(cell) or ""
-        if role_of(cell) != "answer" or cell["cell_type"] != "code" or name not in places:
+    for n, stub in enumerate(issued):
+        name = grade_id(stub) or ""
+        if role_of(stub) != "answer" or stub["cell_type"] != "code" or name not in places:
             continue
         if tests := [x for x in _tests(issued[n + 1 :]) if grade_id(x) in failed]:
             first = min(places[grade_id(x) or ""] for x in tests)
-            if _was_missed(recovered_cells, given, places[name], first, tests):
+            if _was_missed(cells, given, places[name], first, tests):
                 found.append(name)
     return found
 
@@ -164,7 +161,8 @@ def _in_answers_above(above: list[RecoveredCell], blank: RecoveredCell) -> list[
             if blank.kind != "code":
                 fits = bool(PHRASE.search("\n".join(x[0] for x in REMARK.finditer(added))))
             else:  # a hand-marked answer needs one such statement for itself
-                fits = len(CALL.findall(added)) > (cell.role == "written")
+                needed = 1 if cell.role == "written" else 0
+                fits = len(CALL.findall(added)) > needed
             if fits:
                 found.append(RecoveredCell("code", added))
         if cell.role == "answer":
@@ -185,9 +183,9 @@ def _could_be(piece: RecoveredCell, answer: RecoveredCell) -> bool:
 
 
 def _holds_prose(code: str) -> bool:
-    """Python never puts two names side by side, so a phrase that does is meant for a reader.
+    """Whether a code cell holds words for a reader, outside any function.
 
-    What stands inside a function only explains that function.
+    Python never puts two names side by side, so a phrase that does is prose.
     """
     if code and all(line.startswith("#") for line in code.split("\n") if line.strip()):
         return True
@@ -197,7 +195,7 @@ def _holds_prose(code: str) -> bool:
 
 
 def _pointer(work: list[RecoveredCell]) -> RecoveredCell:
-    """Formgrader shows no notices, so the notebook itself tells the marker where to look."""
+    """A cell that tells the marker where to look, as Formgrader shows no notices."""
     lines = [f"- {_excerpt(x.cited)}" for x in work[:MAX_POINTED]]
     if more := len(work[MAX_POINTED:]):
         lines.append(f"- and {more} more")
@@ -212,12 +210,14 @@ def _excerpt(text: str) -> str:
 
 def _copy(piece: RecoveredCell) -> RecoveredCell:
     """A cell of another file, which is shown and never run."""
-    text, words = piece.source, INLINE.sub("", piece.source)
-    if cut := len(words) > MAX_COPIED_TEXT:
-        text = words[:MAX_COPIED_TEXT]
+    words = INLINE.sub("", piece.source)
+    is_cut = len(words) > MAX_COPIED_TEXT
+    text = words[:MAX_COPIED_TEXT] if is_cut else piece.source
     if piece.kind == "code":
         text = indent(text, "    ")
-    text = "\n\n".join([f"*From* {_excerpt(piece.file)}:", text, *[CUT] * cut])
+    text = f"*From* {_excerpt(piece.file)}:\n\n{text}"
+    if is_cut:
+        text += f"\n\n{CUT}"
     return RecoveredCell("markdown", text, attachments=piece.attachments, base=text)
 
 

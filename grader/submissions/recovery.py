@@ -1,4 +1,9 @@
-"""Rebuild the notebook to run: the one we issued, plus the student's own cells, in their order."""
+"""Rebuild the notebook to run: the one we issued, plus the student's own cells, in their order.
+
+Throughout, `place` is an index into the submitted cells, and `n` is one into the issued cells. A
+*label* is a cell's id or nbgrader `grade_id`. A submitted cell *claims* the issued cell that it
+seems to be, and of several such cells one is picked.
+"""
 
 import re
 from bisect import bisect_left
@@ -25,12 +30,11 @@ class RecoveredCell:
     attachments: dict[str, Any] = field(default_factory=dict)
     outputs: list[dict[str, Any]] = field(default_factory=list)
     history: History = field(default_factory=History)
-    beside: list["RecoveredCell"] = field(
-        default_factory=list
-    )  # own cells that may be part of this answer
+    # The student's other cells that may be part of this answer.
+    beside: list["RecoveredCell"] = field(default_factory=list)
     base: str = ""  # the text of ours that a cell of the student's started from
     quoted: bool = False  # code that is shown as text, and not run
-    unsure: bool = False  # where it stands leaves open which issued cell it is
+    unsure: bool = False  # it is out of place, so it may have been meant as another cell
     file: str = ""  # where it was handed in, if not in this notebook
 
     @property
@@ -53,7 +57,7 @@ class RecoveredCell:
 
     @property
     def work(self) -> str:
-        """What it holds of the student's."""
+        """The text that the student added to it."""
         if self.untouched or not self.source.strip():
             return ""
         return _added(self.source, self.base) if self.base else self.source
@@ -67,39 +71,37 @@ class RecoveredCell:
 def recover(
     submitted: list[SubmittedCell], issued: list[Cell]
 ) -> tuple[list[RecoveredCell], list[str]]:
-    """A slot for every issued cell and every cell of the student's, and what was repaired."""
+    """Every issued cell and every cell of the student's, and notices of what was repaired."""
     notices: list[str] = []
     labels = _labels(submitted, issued)
     claims = _claims(submitted, issued, labels, notices)
     places = {n: _pick(submitted, cells, issued[n]) for n, cells in claims.items()}
-    owner = {place: n for n, place in places.items()}
-    unsure = _displaced(owner) | _contested(submitted, issued, owner, labels)
-    if [owner[place] for place in sorted(owner)] != sorted(places):
+    issued_at = {place: n for n, place in places.items()}
+    unsure = _displaced(issued_at) | _contested(submitted, issued, issued_at, labels)
+    if [issued_at[place] for place in sorted(issued_at)] != sorted(places):
         notices.append("The cells are not in the order issued, and ran as they stand.")
     before, after = _gaps(issued, places, len(submitted))
 
-    spare = len(owner) < len(submitted)
-    texts = {essence(cell["source"]): cell for cell in issued if spare}
+    has_unclaimed = len(issued_at) < len(submitted)
+    texts = {essence(cell["source"]): cell for cell in issued} if has_unclaimed else {}
 
-    recovered_cells = [_restored(cell) for cell in after[-1]]
+    recovered = [_restored(cell) for cell in after[-1]]
     for place, cell in enumerate(submitted):
-        recovered_cells += map(_restored, before[place])
-        start = len(recovered_cells)
-        if place in owner:
-            recovered_cells += _merged(cell, issued[owner[place]], notices)
+        if place in issued_at:
+            made = _merged(cell, issued[issued_at[place]], notices)
         else:
-            recovered_cells += _unclaimed(
-                cell, issued[labels[place]] if place in labels else None, texts
-            )
-        for recovered in recovered_cells[start:]:
-            recovered.history, recovered.unsure = cell.history, place in unsure
-        recovered_cells += map(_restored, after[place])
-    recovered_cells += map(_restored, before[len(submitted)])
+            copy_of = issued[labels[place]] if place in labels else None
+            made = _unclaimed(cell, copy_of, texts)
+        for each in made:
+            each.history = cell.history
+            each.unsure = place in unsure
+        recovered += [*map(_restored, before[place]), *made, *map(_restored, after[place])]
+    recovered += map(_restored, before[len(submitted)])
 
     lost = [grade_id(c) for n, c in enumerate(issued) if n not in places and role_of(c) != "text"]
     if names := ", ".join(filter(None, lost)):
         notices.append(f"Missing cells were put back: {names}.")
-    return recovered_cells, notices
+    return recovered, notices
 
 
 def same_text(one: str, other: str) -> bool:
@@ -107,7 +109,7 @@ def same_text(one: str, other: str) -> bool:
 
 
 def essence(text: str) -> str:
-    """What is left of a cell whichever editor saved it."""
+    """The text without blank lines and trailing spaces, which editors change on saving."""
     return "\n".join(_lines(text))
 
 
@@ -125,7 +127,7 @@ def defines(code: str, issued: Cell) -> bool:
 
 
 def _labels(submitted: list[SubmittedCell], issued: list[Cell]) -> dict[int, int]:
-    """For each typed cell that carries the label of an issued one, which one that is."""
+    """For each submitted cell that carries the label of an issued one, which one that is."""
     known = {cell.get("id"): n for n, cell in enumerate(issued)}
     known |= {grade_id(cell): n for n, cell in enumerate(issued)}
     found = {
@@ -135,7 +137,7 @@ def _labels(submitted: list[SubmittedCell], issued: list[Cell]) -> dict[int, int
 
 
 def _displaced(labels: dict[int, int]) -> set[int]:
-    """The typed cells that do not stand between the cells that they were issued between."""
+    """The places of the cells that no longer stand between their neighbours as issued."""
     counts = Counter(labels.values())
     fixed = sorted(place for place, n in labels.items() if counts[n] == 1)
     displaced = set()
@@ -151,27 +153,30 @@ def _displaced(labels: dict[int, int]) -> set[int]:
 def _contested(
     submitted: list[SubmittedCell],
     issued: list[Cell],
-    owner: dict[int, int],
+    issued_at: dict[int, int],
     labels: dict[int, int],
 ) -> set[int]:
-    """The answers without their label that have a spare neighbour, which could as well be them."""
+    """The places of unlabelled answers beside an unclaimed cell, which could as well be them."""
     contested: set[int] = set()
 
     def is_known(place: int) -> bool:
-        n = owner.get(place)
+        n = issued_at.get(place)
         return n is not None and (labels.get(place) == n or role_of(issued[n]) not in FILLED)
 
     for known, run in groupby(range(len(submitted)), is_known):
-        if not known and not (places := set(run)) <= owner.keys():
-            contested |= places & owner.keys()
+        places = set(run)
+        if not known and places - issued_at.keys():
+            contested |= places & issued_at.keys()
     return contested
 
 
 def _by_label(
     submitted: list[SubmittedCell], issued: list[Cell], labels: dict[int, int], notices: list[str]
 ) -> dict[int, list[int]]:
-    """A pasted cell keeps its label, so a copy that stands elsewhere or gives another question's
-    name has no claim to it.
+    """For each issued cell, the places of the cells that claim it by its label.
+
+    A pasted cell keeps its label. So a copy has no claim if it stands elsewhere, or if it defines
+    the name of another question.
     """
     claims: dict[int, list[int]] = defaultdict(list)
     for place, n in labels.items():
@@ -199,50 +204,70 @@ def _by_label(
 def _claims(
     submitted: list[SubmittedCell], issued: list[Cell], labels: dict[int, int], notices: list[str]
 ) -> dict[int, list[int]]:
-    """For each issued cell, the typed cells that stand for it: by label, text, name or place."""
+    """For each issued cell, the places of the cells that claim it: by label, or else by content."""
     claims = _by_label(submitted, issued, labels, notices)
-    labelled, taken = set(claims), {place for places in claims.values() for place in places}
-    loose = [p for p, cell in enumerate(submitted) if p not in taken and not cell.issued_as]
-
-    unclaimed = [n for n in range(len(issued)) if n not in claims] if loose else []
-    texts = {n: essence(issued[n]["source"]) for n in unclaimed}
-    alike = Counter(essence(cell["source"]) for cell in issued) if unclaimed else Counter()
-    by_text: dict[str, list[int]] = defaultdict(list)
-    for place in loose if unclaimed else ():
-        by_text[essence(submitted[place].source)].append(place)
-    free = set(loose)
-
-    def claim(n: int, fitting: list[int], anywhere: bool) -> None:
-        # Stubs may all read alike, so prefer the first that follows the cells found above.
-        above = max((claims[m][-1] for m in claims if m < n), default=-1)
-        below = min((claims[m][0] for m in claims if m > n), default=len(submitted))
-        fitting = [p for p in fitting if p in free]
-        if fitting := [p for p in fitting if above < p < below] or fitting * anywhere:
-            claims[n].append(fitting[0])
-            free.remove(fitting[0])
-
-    # An ordinary notebook's stub may name nothing, and put back it would undo the answer.
-    stubs = [n for n in unclaimed if role_of(issued[n]) in FILLED]
-    stubs = [n for n in stubs if OURS not in issued[n]["metadata"]]
-    stubs = [n for n in stubs if issued[n]["cell_type"] == "code"]
-    for n in sorted(unclaimed, key=lambda n: (role_of(issued[n]) in FILLED, alike[texts[n]] > 1)):
-        if n not in stubs or alike[texts[n]] == 1:
-            claim(n, by_text[texts[n]], alike[texts[n]] == 1)
-    code = [p for p in reversed(loose) if submitted[p].kind == "code"]
-    for n in [n for n in unclaimed if n not in claims and role_of(issued[n]) == "answer"]:
-        claim(n, [p for p in code if defines(submitted[p].source, issued[n])], alike[texts[n]] == 1)
-    for n in [n for n in stubs if n not in claims]:
-        claim(n, code[::-1], False)
-    prose = [
-        p
-        for p in loose
-        if submitted[p].kind != "code" and essence(submitted[p].source) not in alike
-    ]
-    for n in [n for n in unclaimed if n not in claims and role_of(issued[n]) == "written"]:
-        claim(n, prose if issued[n]["cell_type"] != "code" else [], False)
+    labelled = set(claims)
+    _claim_by_content(submitted, issued, claims)
     if any(grade_id(issued[n]) for n in claims.keys() - labelled):
         notices.append("Some cells had lost their labels and were recognised by their content.")
     return claims
+
+
+def _claim_by_content(
+    submitted: list[SubmittedCell], issued: list[Cell], claims: dict[int, list[int]]
+) -> None:
+    """Add to `claims` the cells that have lost their labels, by the surest evidence first."""
+    taken = {place for places in claims.values() for place in places}
+    loose = [p for p, cell in enumerate(submitted) if p not in taken and not cell.issued_as]
+    unclaimed = [n for n in range(len(issued)) if n not in claims]
+    if not (loose and unclaimed):
+        return
+    free = set(loose)
+    texts = [essence(cell["source"]) for cell in issued]
+    counts = Counter(texts)
+    unique = {n for n in unclaimed if counts[texts[n]] == 1}
+
+    def claim(n: int, fitting: list[int], *, anywhere: bool = False) -> None:
+        """Take the first free cell between the neighbours of `n` or, with `anywhere`, outside."""
+        above = max((claims[m][-1] for m in claims if m < n), default=-1)
+        below = min((claims[m][0] for m in claims if m > n), default=len(submitted))
+        fitting = [p for p in fitting if p in free]
+        between = [p for p in fitting if above < p < below]
+        if between or (anywhere and fitting):
+            place = (between or fitting)[0]
+            claims[n] = [place]
+            free.remove(place)
+
+    # By text. Fixed cells go first, as they bound the places where an answer can stand.
+    by_text: dict[str, list[int]] = defaultdict(list)
+    for place in loose:
+        by_text[essence(submitted[place].source)].append(place)
+    for n in sorted(unclaimed, key=lambda n: (role_of(issued[n]) in FILLED, n not in unique)):
+        if n in unique or not _is_ordinary_stub(issued[n]):
+            claim(n, by_text[texts[n]], anywhere=n in unique)
+
+    # By the names that the code defines, the lowest cell first.
+    code = [p for p in loose if submitted[p].kind == "code"]
+    for n in unclaimed:
+        if n not in claims and role_of(issued[n]) == "answer":
+            defining = [p for p in reversed(code) if defines(submitted[p].source, issued[n])]
+            claim(n, defining, anywhere=n in unique)
+
+    # By place alone. An ordinary stub may name nothing, and putting it back would undo the answer.
+    for n in unclaimed:
+        if n not in claims and _is_ordinary_stub(issued[n]):
+            claim(n, code)
+    markdown = [p for p in loose if submitted[p].kind != "code"]
+    prose = [p for p in markdown if essence(submitted[p].source) not in counts]
+    for n in unclaimed:
+        if n not in claims and role_of(issued[n]) == "written" and issued[n]["cell_type"] != "code":
+            claim(n, prose)
+
+
+def _is_ordinary_stub(issued: Cell) -> bool:
+    """Whether it is a code cell to fill in, in a notebook that we did not generate."""
+    is_code = issued["cell_type"] == "code"
+    return is_code and role_of(issued) in FILLED and OURS not in issued["metadata"]
 
 
 def _pick(submitted: list[SubmittedCell], places: list[int], issued: Cell) -> int:
@@ -259,7 +284,10 @@ def _pick(submitted: list[SubmittedCell], places: list[int], issued: Cell) -> in
 def _gaps(
     issued: list[Cell], places: dict[int, int], end: int
 ) -> tuple[dict[int, list[Cell]], dict[int, list[Cell]]]:
-    """Where missing cells go: setup as early as it can, and a check as late, within its gap."""
+    """The missing cells to put back before each place, and those to put back after it.
+
+    Between the cells that were found, setup goes as early as it can and a check as late.
+    """
     before: dict[int, list[Cell]] = defaultdict(list)
     after: dict[int, list[Cell]] = defaultdict(list)
     late: list[Cell] = []
@@ -267,10 +295,14 @@ def _gaps(
     for n, cell in enumerate(issued):
         if n in places:
             before[places[n]] += late
-            above, late = places[n], []
+            above = places[n]
+            late = []
         elif grade_id(cell):
             early = role_of(cell) in ("setup", "tool") or (role_of(cell) == "text" and not late)
-            (after[above] if early else late).append(cell)
+            if early:
+                after[above].append(cell)
+            else:
+                late.append(cell)
     before[end] += late
     return before, after
 
@@ -282,6 +314,7 @@ def _restored(issued: Cell) -> RecoveredCell:
 
 
 def _own(cell: SubmittedCell, base: str = "") -> list[RecoveredCell]:
+    """The cell as the student's own, unless it is blank."""
     recovered = RecoveredCell(cell.kind, cell.source, None, cell.attachments, base=base)
     return [recovered] if cell.source.strip() else []
 
@@ -311,6 +344,7 @@ def _earlier(cell: SubmittedCell) -> list[RecoveredCell]:
 
 
 def _merged(cell: SubmittedCell, issued: Cell, notices: list[str]) -> list[RecoveredCell]:
+    """What stands in place of `cell`, which was picked as the student's copy of `issued`."""
     if role_of(issued) in FILLED:
         if (cell.kind, issued["cell_type"]) == ("markdown", "code"):
             notices.append(f"The cell {grade_id(issued)} had become text, and was run as code.")
@@ -320,8 +354,10 @@ def _merged(cell: SubmittedCell, issued: Cell, notices: list[str]) -> list[Recov
     marks = issued["metadata"].get("nbgrader", {})
     if not (marks.get("locked") or marks.get("grade") or marks.get("task")):
         return _own(cell, cell.source if cell.issued_as else issued["source"])
-    added, generated = _added(cell.source, issued["source"]), OURS in issued["metadata"]
-    # nbgrader drops an edit. It may hold imports, or in our notebooks an answer, so those run.
+    # nbgrader would drop an edit to a locked cell. We still run its imports and, in a generated
+    # notebook, all of it, as it may hold an answer.
+    added = _added(cell.source, issued["source"])
+    generated = OURS in issued["metadata"]
     imports = SubmittedCell("code", "\n".join(IMPORT.findall(added)) if cell.kind == "code" else "")
     if cell.issued_as:
         kept = _earlier(cell) if generated else _own(imports, imports.source)

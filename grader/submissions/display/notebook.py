@@ -23,17 +23,20 @@ PICTURE_LINE = re.compile(r"(?m)^!\[A picture\]\(attachment:(\d+)\)$")
 
 
 def graded_notebook(
-    recovered_cells: list[RecoveredCell], files: Mapping[str, bytes] | None = None
+    cells: list[RecoveredCell], files: Mapping[str, bytes] | None = None
 ) -> Notebook:
     """`files` are those beside the notebook, which its text may link as pictures."""
-    prose, answers = Prose(Pictures(files or {})), _answers(recovered_cells)
-    cells = []
-    for number, recovered in enumerate(recovered_cells):
-        if recovered.role != "tool":
-            cells.append(cell := _cell(recovered, number, prose))
-            if names := answers.get(id(recovered)):
-                cell["metadata"][PART_OF] = names
-    return notebook(cells)
+    prose = Prose(Pictures(files or {}))
+    answers = _answers(cells)
+    shown = []
+    for number, recovered in enumerate(cells):
+        if recovered.role == "tool":
+            continue
+        cell = _cell(recovered, number, prose)
+        if names := answers.get(id(recovered)):
+            cell["metadata"][PART_OF] = names
+        shown.append(cell)
+    return notebook(shown)
 
 
 def part_of(cell: Cell) -> list[str]:
@@ -54,7 +57,7 @@ def stored_html(cell: Cell) -> str:
 
 
 def _answers(cells: list[RecoveredCell]) -> dict[int, list[str]]:
-    """By the identity of each slot, the written answers of which it is a part."""
+    """By the identity of each cell, the written answers of which it is a part."""
     found: dict[int, list[str]] = {}
     for answer in (cell for cell in cells if cell.by_hand):
         for cell in (answer, *answer.beside):
@@ -71,11 +74,8 @@ def _cell(recovered: RecoveredCell, number: int, prose: Prose) -> Cell:
     if recovered.kind == "code":
         return cell | {"outputs": [safe_output(output, prose) for output in recovered.outputs]}
     # nbconvert refuses a whole notebook over one attachment that it cannot find, even in a prompt.
-    if (
-        recovered.issued
-        and recovered.untouched
-        and not (recovered.attachments or "attachment:" in recovered.source)
-    ):
+    has_attachments = recovered.attachments or "attachment:" in recovered.source
+    if recovered.issued and recovered.untouched and not has_attachments:
         return cell | {"source": recovered.issued["source"]}
     return cell | _stored(prose.typeset(recovered.source, recovered.attachments))
 
@@ -90,6 +90,7 @@ def _stored(parts: list[Sanitised]) -> Cell:
             picture, name = part.pictures[number], str(len(attachments))
             attachments[name] = {picture.kind: picture.encoded}
             source += f"\n\n![A picture](attachment:{name})\n\n{RAW}{text}"
-    return {"source": f"{RAW}{source}{CLOSING}"} | (
-        {"attachments": attachments} if attachments else {}
-    )
+    stored: Cell = {"source": f"{RAW}{source}{CLOSING}"}
+    if attachments:
+        stored["attachments"] = attachments
+    return stored
