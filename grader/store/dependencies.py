@@ -1,6 +1,7 @@
 """Find the modules and data that a question uses, from what its code names."""
 
 import ast
+import glob
 import os
 import re
 import site
@@ -10,18 +11,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 from grader.authoring.loading import BANK, QuestionFile, load
 
 PACKAGE = BANK.parent
 PATH_LIKE = re.compile(r"[./]*\w[^\n\0]{0,200}")
+# What stands for a part of a name that is only known at run time, in a glob or a format.
+WILDCARD = re.compile(r"(\*|\{[^{}]*\}|%\w+)+")
+PATTERN = re.compile(r"(?!/)[^\n\0]{0,200}\*[^\n\0]{0,200}\.[A-Za-z]\w{0,7}")
 
 
 @dataclass(frozen=True)
 class _Mentions:
     modules: frozenset[str]  # dotted, with each name that is imported from one
     paths: frozenset[str]  # strings that could name a file or folder
+    patterns: frozenset[str]  # globs for names that are computed, such as data/*.csv
 
 
 def files_used_by(file: QuestionFile, root: Path) -> list[Path]:
@@ -38,6 +44,7 @@ def files_used_by(file: QuestionFile, root: Path) -> list[Path]:
     while unread:
         mentions = _mentions(unread.pop())
         named = set(_named(mentions.paths, folders))
+        named.update(_matching(mentions.patterns, folders, root))
         for module in sorted(mentions.modules):
             named.update(_files_of(module, folders, file))
         new = named - used - {path}
@@ -79,6 +86,16 @@ def _named(paths: frozenset[str], folders: set[Path]) -> Iterator[Path]:
                 unsearched.append(real)
 
 
+def _matching(patterns: frozenset[str], folders: set[Path], root: Path) -> Iterator[Path]:
+    for folder, pattern in product(folders, patterns):
+        if folder == root and "*" in pattern.partition("/")[0]:
+            continue  # it would match exports, and each export would make the marks stale
+        for name in glob.iglob(pattern, root_dir=folder):  # noqa: PTH207
+            place = Path(os.path.normpath(folder / name))
+            if os.path.isfile(place) and os.access(place, os.R_OK):  # noqa: PTH113
+                yield place
+
+
 def _files_of(module: str, folders: set[Path], question: QuestionFile) -> Iterator[Path]:
     """The whole package that `module` is in, wherever an import could find it."""
     top = module.partition(".")[0]
@@ -106,7 +123,7 @@ def _files_of(module: str, folders: set[Path], question: QuestionFile) -> Iterat
 
 @lru_cache(maxsize=256)
 def _mentions(code: bytes) -> _Mentions:
-    modules, paths = set(), set()
+    modules, texts = set(), set()
     with suppress(SyntaxError, ValueError):  # loading the question reports that
         for node in ast.walk(ast.parse(code)):
             match node:
@@ -114,6 +131,17 @@ def _mentions(code: bytes) -> _Mentions:
                     modules |= {alias.name for alias in names}
                 case ast.ImportFrom(module=str(module), names=names, level=0):
                     modules |= {f"{module}.{alias.name}" for alias in names}
-                case ast.Constant(value=str(text)) if PATH_LIKE.fullmatch(text):
-                    paths.add(text)
-    return _Mentions(frozenset(modules), frozenset(paths))
+                case ast.Call(
+                    func=ast.Name(id="import_module" | "__import__")
+                    | ast.Attribute(attr="import_module"),
+                    args=[ast.Constant(value=str(module)), *_],
+                ) if not module.startswith("."):
+                    modules.add(module)
+                case ast.Constant(value=str(text)):
+                    texts.add(text)
+                case ast.JoinedStr(values=parts):
+                    pieces = (str(x.value) if isinstance(x, ast.Constant) else "*" for x in parts)
+                    texts.add("".join(pieces))
+    paths = filter(PATH_LIKE.fullmatch, texts)
+    patterns = filter(PATTERN.fullmatch, (WILDCARD.sub("*", x) for x in texts if len(x) <= 200))
+    return _Mentions(frozenset(modules), frozenset(paths), frozenset(patterns))
