@@ -19,7 +19,7 @@ from grader.authoring.loading import load
 from grader.course.build import build
 from grader.course.init import STARTERS, TEMPLATES, new_question
 from grader.course.simulate import filled, simulate
-from grader.grading import grade
+from grader.grading import assess
 from grader.store.folder import Course
 from grader.store.issued import IssuedVariants
 from tests.classroom import Classroom, seeded
@@ -183,8 +183,8 @@ class Term(Classroom):
 def forget_questions():
     """As when a command ends, for the commands that run in this process."""
     load.cache_clear()
-    if desk := getattr(grade._local, "desk", None):
-        desk.recent.clear()
+    if worker := getattr(assess._local, "worker", None):
+        worker.marker = worker.assignment.new_marker()
     if module := sys.modules.pop("factors", None):
         folder = Path(module.__file__).parent
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)  # it tells edits only by seconds

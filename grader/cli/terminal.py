@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from grader.course.autograde import Outcome
+    from grader.course.recording import SummaryLine
     from grader.store.folder import Course
 
 AssignmentName = Annotated[
@@ -52,7 +52,7 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
         yield lambda: bar.advance(task)
 
 
-def summarise(course: "Course", assignment: str, outcomes: Sequence["Outcome"]) -> None:
+def summarise(course: "Course", assignment: str, outcomes: Sequence["SummaryLine"]) -> None:
     for x in outcomes:
         if x.before and x.before != (x.status, x.score):
             before, now = _mark_or_status(*x.before), _mark_or_status(x.status, x.score)

@@ -8,14 +8,15 @@ from grader.course.built_files import refuse_to_overwrite, remove_dropped, withd
 from grader.course.plugin_lines import add_missing_lines, add_newer_lines
 from grader.course.variants import folder_of, outdated, write_variants
 from grader.errors import GraderError
-from grader.grading.assignment import QuestionList, Variant
+from grader.grading.assignment import QuestionList
+from grader.grading.variants import SHARED, Variant
 from grader.notebooks.cells import Cell, dumps
 from grader.sandbox.wire import decode, encode
 from grader.store.cases import stored_cases
 from grader.store.folder import Course
 from grader.store.gradebook.cells import register_cells
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import SHARED, IssuedVariants
+from grader.store.issued import IssuedVariants
 from grader.store.secret import secret_of
 
 STEPS = ("source", "release", "solution")

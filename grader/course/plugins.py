@@ -11,10 +11,10 @@ from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.converters import Autograde
 from nbgrader.preprocessors import NbGraderPreprocessor
 
+from grader.course.assignments import can_grade
 from grader.course.autograde import Options, autograde
 from grader.course.built_files import withdraw_copies
 from grader.course.buttons import overrides
-from grader.course.papers import can_grade
 from grader.notebooks.cells import OURS
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Tables
@@ -61,13 +61,13 @@ class Judge(NbGraderPreprocessor):  # type: ignore[misc]
         # the graded one. So all are kept from the first call, on the exporter, which lasts one run.
         folder = course.path("autograded", assignment, student)
         if getattr(self.parent, "graded_folder", None) != folder:
-            [outcome] = autograde(course, assignment, [student], Options(jobs=0, force=True))
-            for notice in outcome.notices:
-                self.log.warning("%s is %s: %s", student, outcome.status, notice)
+            [line] = autograde(course, assignment, [student], Options(jobs=0, force=True))
+            for notice in line.notices:
+                self.log.warning("%s is %s: %s", student, line.status, notice)
             self.parent.graded_folder = folder
-            self.parent.graded = {path.stem: path.read_bytes() for path in folder.glob("*.ipynb")}
-        if graded := self.parent.graded.get(notebook):
-            return nbformat.reads(graded.decode(), 4), resources
+            self.parent.graded_files = {x.stem: x.read_bytes() for x in folder.glob("*.ipynb")}
+        if data := self.parent.graded_files.get(notebook):
+            return nbformat.reads(data.decode(), 4), resources
         return nbformat.v4.new_notebook(), resources
 
 

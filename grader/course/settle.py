@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from grader.course.autograde import Options, Outcome, autograde
+from grader.course.autograde import Options, autograde
+from grader.course.recording import SummaryLine
 from grader.errors import GraderError
 from grader.store.deadlines import parse_time
 from grader.store.folder import Course
@@ -20,7 +21,7 @@ def settle_submission(
     handed_in: str | None = None,
     on_time: bool = False,
     confine: bool = True,
-) -> Outcome:
+) -> SummaryLine:
     """With no decision given, it only grades, which shows why the submission is held."""
     [student] = course.submitters(assignment, [student])
     if handed_in and on_time:

@@ -8,7 +8,8 @@ from grader import files
 from grader.authoring.calculation import Calculation
 from grader.authoring.source import source_of
 from grader.authoring.task import Function, Task
-from grader.grading.assignment import QuestionList, Variant
+from grader.grading.assignment import QuestionList
+from grader.grading.variants import Variant
 from grader.notebooks.cells import OURS, Notebook, dumps
 from grader.notebooks.layout import literal, provided_names
 from grader.store.folder import Course
@@ -37,30 +38,30 @@ CLASS = [
 
 
 def simulate_class(course: Course, assignment: str, size: int) -> None:
-    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
+    questions, variants = course.syllabus(assignment), IssuedVariants(course, assignment)
     for n in range(size):
         kind = CLASS[n % len(CLASS)]
         student = f"simulated-{n + 1:02}-{kind}"
-        for name in syllabus.notebooks:
+        for name in questions.notebooks:
             rng = random.Random(f"{student}/{name}")
-            notebook = simulate(syllabus, name, register.own(student), kind, rng)
+            notebook = simulate(questions, name, variants.own(student), kind, rng)
             files.write(
                 course.path("submitted", assignment, student) / f"{name}.ipynb", dumps(notebook)
             )
 
 
 def simulate(
-    syllabus: QuestionList, name: str, variant: Variant, kind: str, rng: random.Random
+    questions: QuestionList, name: str, variant: Variant, kind: str, rng: random.Random
 ) -> Notebook:
     answers: dict[str, str] = {}
     mistaken, blank = KINDS[kind]
-    for calculation in syllabus.calculations(name, variant):
+    for calculation in questions.calculations(name, variant):
         if rng.random() >= blank:
             answers |= _answers(calculation, rng, mistaken=rng.random() < mistaken)
             if kind == "looping" and calculation.exercise.tasks and not calculation.exercise.parts:
                 task, kind = calculation.exercise.tasks[0].name, "right"
                 answers[task] = f"def {task}(*args):\n    while True:\n        pass"
-    return filled(syllabus.forms(name, variant).release, answers)
+    return filled(questions.forms(name, variant).release, answers)
 
 
 def filled(notebook: Notebook, answers: dict[str, str]) -> Notebook:
@@ -85,20 +86,16 @@ def _answers(
     calculation: Calculation, rng: random.Random, *, mistaken: bool
 ) -> Iterator[tuple[str, str]]:
     exercise = calculation.exercise
-    own = (
-        calculation.mistaken(rng.choice(exercise.mistakes))
-        if mistaken and exercise.mistakes
-        else calculation
-    )
+    own = calculation
+    if mistaken and exercise.mistakes:
+        own = calculation.mistaken(rng.choice(exercise.mistakes))
     for part, answer in own.answers().items():
         if mistaken and part.rule and part.shape[0] == "choice":
             answer = rng.choice(part.shape[1:])
         yield exercise.variable(part), f"{exercise.variable(part)} = {literal(answer)}"
     for task in exercise.tasks:
         wrong = [x.function for x in task.wrongs] if mistaken else []
-        yield (
-            task.name,
-            as_answer(calculation, task, rng.choice(wrong or [task.model, *task.rights])),
-        )
+        function = rng.choice(wrong or [task.model, *task.rights])
+        yield task.name, as_answer(calculation, task, function)
     if exercise.essay:
         yield f"{exercise.name}_text", "This is a simulated student's written answer."

@@ -11,7 +11,8 @@ from grader import files
 from grader.authoring.loading import blaming, load
 from grader.authoring.vetting import draw
 from grader.errors import GraderError
-from grader.grading.assignment import QuestionList, Variant, calculation_of
+from grader.grading.assignment import QuestionList, calculation_of
+from grader.grading.variants import Variant
 from grader.grading.workers.pools import spread
 from grader.lms.names import mend_names
 from grader.notebooks.cells import dumps

@@ -9,8 +9,11 @@ from grader.authoring.loading import QuestionFile, blaming, find, load
 from grader.authoring.source import refuse_lost_backslashes
 from grader.course.simulate import as_answer, filled
 from grader.errors import GraderError
-from grader.grading.assignment import Assignment, Graded, Job, QuestionList, Variant
-from grader.grading.grade import grade
+from grader.grading.assess import assess
+from grader.grading.assignment import QuestionList
+from grader.grading.generated.assignment import GeneratedAssignment
+from grader.grading.records import Assessment, Submission
+from grader.grading.variants import Variant, VariantOwners
 from grader.grading.workers.pools import spread
 from grader.judge.cases import Selection
 from grader.judge.examiner import Examiner
@@ -21,6 +24,8 @@ from grader.sandbox.host import why_no_code_runs, why_unconfined
 from grader.store.cases import stored_selections
 from grader.store.folder import Course
 from grader.submissions.reading import read_cells
+
+NOTEBOOK = "notebook"  # the name of the one that a question is tried in
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,23 @@ def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tu
         raise GraderError(reason)
     with course.locked():
         selections = stored_selections(course, QuestionList("", "", {"all": tuple(files)}))
-    paper = Assignment("", {}, course.settings.limits, (course.root,), confine=not why_unconfined())
+    settings = GeneratedAssignment(
+        name="verify",
+        digest="",
+        course_folder=course.root,
+        issued={NOTEBOOK: []},
+        limits=course.settings.limits,
+        hidden=(course.root,),
+        confine=not why_unconfined(),
+        questions=QuestionList("verify", "Verify", {}),
+        cases={},
+        variants=VariantOwners("verify", course.root),
+    )
     work = ((file.name, (file, selections.get(file.name, Selection()), seeds)) for file in files)
     sound = set[str]()
-    for name, review in spread(_verify, paper, work):
-        sound |= set() if review.fault else {name}
+    for name, review in spread(_verify, settings, work):
+        if not review.fault:
+            sound.add(name)
         yield name, review
     if len(sound) == len(files):
         _compose_notebooks_with(course, sound)
@@ -66,7 +83,8 @@ def _compose_notebooks_with(course: Course, questions: set[str]) -> None:
                 course.syllabus(assignment).forms(notebook, Variant())
 
 
-def _verify(paper: Assignment, work: tuple[QuestionFile, Selection, int]) -> Review:
+def _verify(settings: GeneratedAssignment, work: tuple[QuestionFile, Selection, int]) -> Review:
+    """`settings` is an assignment with no questions yet."""
     file, selection, seeds = work
     cases, remarks = selection.cases, list[str]()
     try:
@@ -78,34 +96,39 @@ def _verify(paper: Assignment, work: tuple[QuestionFile, Selection, int]) -> Rev
                 prove_task(task, examiner)
                 remarks += review_left_out(task, selection.left_out)
                 remarks += review_mutants(task, examiner)
-            syllabus = QuestionList("verify", "Verify", {"notebook": (file,)})
-            paper = replace(paper, syllabus=syllabus, cases={file.name: cases})
-            _sit(replace(paper, digest=repr((file, cases)), issued={"notebook": []}), syllabus)
+            assignment = replace(
+                settings,
+                digest=repr((file, cases)),
+                questions=replace(settings.questions, notebooks={NOTEBOOK: (file,)}),
+                cases={file.name: cases},
+            )
+            _prove_notebooks(assignment)
     except GraderError as error:
         return Review(str(error), remarks)
     return Review(None, remarks)
 
 
-def _sit(paper: Assignment, syllabus: QuestionList) -> None:
-    forms, [calculation] = (
-        syllabus.forms("notebook", Variant()),
-        syllabus.calculations("notebook", Variant()),
-    )
-
-    def marks(notebook: Notebook) -> Graded:
-        cells = read_cells(dumps(notebook).encode())
-        [graded] = grade(paper, Job({"notebook": cells}, {}, ({"notebook": Variant()},)))
-        if graded.reasons:
-            raise GraderError(graded.reasons[0].text)
-        return graded
-
-    if score := marks(forms.release).score:
+def _prove_notebooks(assignment: GeneratedAssignment) -> None:
+    """Graded as a student's would be, the blank notebook earns nothing and right ones pass."""
+    forms = assignment.questions.forms(NOTEBOOK, Variant())
+    [calculation] = assignment.questions.calculations(NOTEBOOK, Variant())
+    if score := _assess(assignment, forms.release).score:
         raise AuthorError(f"the blank notebook earns {score:g} points")
     for name, notebook in _right_notebooks(calculation, forms.solution):
-        for part, mark in marks(notebook).questions[calculation.exercise.name]["parts"].items():
+        marks = _assess(assignment, notebook).questions[calculation.exercise.name]
+        for part, mark in marks["parts"].items():
             if not mark["score"]:
                 message = f"in a notebook, `{name}` fails `{part}`. {mark['message']}"
                 raise AuthorError(message, defines=name)
+
+
+def _assess(assignment: GeneratedAssignment, notebook: Notebook) -> Assessment:
+    cells = read_cells(dumps(notebook).encode())
+    submission = Submission(student="", notebooks={NOTEBOOK: cells}, variants={NOTEBOOK: Variant()})
+    assessment = assess(assignment, submission)
+    if assessment.reasons:
+        raise GraderError(assessment.reasons[0].text)
+    return assessment
 
 
 def _right_notebooks(

@@ -1,26 +1,23 @@
-"""What crosses between the process that owns the course and the workers that grade."""
+"""What is set: all that grading needs to know of an assignment, with no course and no gradebook."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.authoring.calculation import Calculation
 from grader.authoring.loading import QuestionFile, blaming, load
-from grader.judge.cases import Cases
-from grader.judge.results import Marks, Written
+from grader.grading.variants import Variant, VariantChoice
 from grader.notebooks.cells import Cell
 from grader.notebooks.compose import NotebookForms, compose
 from grader.sandbox.limits import Limits
 from grader.sandbox.wire import decode
-from grader.submissions.placing import Elsewhere
+from grader.submissions.finding import Handout
 from grader.submissions.reading import SubmittedCell
 
-
-@dataclass(frozen=True)
-class Variant:
-    """One version of an assignment: its code, and each question's numbers, encoded."""
-
-    code: str = ""
-    numbers: dict[str, str] = field(default_factory=dict)
+if TYPE_CHECKING:  # it imports the sandbox, which most commands do not need
+    from grader.grading.marker import Marker
 
 
 @dataclass(frozen=True)
@@ -49,52 +46,34 @@ def calculation_of(file: QuestionFile, variant: Variant) -> Calculation:
     return Calculation(load(file), decode(stored) if stored else {})
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """All that a worker needs to know of an assignment. An ordinary one has no `syllabus`."""
+@dataclass(frozen=True, kw_only=True)
+class Assignment(ABC):
+    """A `GeneratedAssignment` or an `OrdinaryAssignment`. No later step asks which."""
 
-    digest: str
-    issued: dict[str, list[Cell]]  # the blank notebooks, by name
+    name: str
+    digest: str  # tells a worker whether what it keeps warm still serves
+    course_folder: Path
+    # By name, the blank notebooks. By path, the instructor's data and modules.
+    issued: Mapping[str, list[Cell]] = field(repr=False)
+    files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    handout: Handout = field(default_factory=Handout, repr=False)
     limits: Limits
-    hidden: tuple[Path, ...]
+    hidden: tuple[Path, ...]  # folders that student code cannot read
     confine: bool
-    syllabus: QuestionList | None = None
-    cases: dict[str, Cases] = field(default_factory=dict)  # by question
-    files: dict[str, bytes] = field(default_factory=dict)  # the instructor's data and modules
-    harmless: str = ""  # a pattern for text on stderr that fails no ordinary test
-    workplace: Path = Path("/")  # where nbgrader would run a notebook
-    variables: frozenset[str] = frozenset()  # the names in the environment that it would have
+    # Where nbgrader would run a notebook, and the names in the environment that it would have.
+    nbgrader_folder: Path = Path("/")
+    nbgrader_variables: frozenset[str] = field(default=frozenset(), repr=False)
 
+    @abstractmethod
+    def choose_variants(
+        self, student: str, notebooks: Mapping[str, list[SubmittedCell]], decided: str | None
+    ) -> VariantChoice:
+        """What to mark `notebooks` against. Staff may have `decided` "own" or "carried"."""
 
-@dataclass(frozen=True)
-class Job:
-    """One submission, to be marked against each of `variants`."""
+    @abstractmethod
+    def personal_variant(self, student: str) -> Variant | None:
+        """The variant that was issued to this student by name, if one was."""
 
-    notebooks: dict[str, list[SubmittedCell]]
-    files: dict[str, bytes]
-    variants: tuple[dict[str, Variant], ...]  # by notebook
-    # By notebook and code, issued files that save drawing a personal variant's pictures again.
-    released: dict[tuple[str, str], bytes] = field(default_factory=dict)
-    elsewhere: dict[str, Elsewhere] = field(default_factory=dict)  # by notebook
-    handed_out: frozenset[str] = frozenset()  # which of `files` came from us
-
-
-@dataclass(frozen=True)
-class Reason:
-    """Why marks cannot be trusted. The summary counts submissions by `cause`, with its remedy."""
-
-    text: str
-    cause: str = ""
-
-
-@dataclass
-class Graded:
-    questions: dict[str, Marks] = field(default_factory=dict)
-    written: list[Written] = field(default_factory=list)
-    notebooks: dict[str, str] = field(default_factory=dict)  # the text of each graded file
-    notices: list[str] = field(default_factory=list)
-    reasons: list[Reason] = field(default_factory=list)
-
-    @property
-    def score(self) -> float:
-        return sum(marks["score"] for marks in self.questions.values())
+    @abstractmethod
+    def new_marker(self) -> "Marker":
+        """What runs and judges this kind of notebook."""

@@ -8,9 +8,9 @@ from grader.notebooks.cells import Notebook
 from grader.submissions.display.notebook import part_of
 
 
-def with_exhibits(answer: Written, graded: Notebook, files: Mapping[str, bytes]) -> Written:
+def with_exhibits(answer: Written, notebook: Notebook, files: Mapping[str, bytes]) -> Written:
     """`files` are the student's. One that the answer names, such as a scan, is part of it."""
-    cells = [cell for cell in graded["cells"] if answer["cell"] in part_of(cell)]
+    cells = [cell for cell in notebook["cells"] if answer["cell"] in part_of(cell)]
     shown = [cell[key] for cell in cells for key in ("attachments", "outputs") if cell.get(key)]
     text = answer["text"] or ""
     named = [x for x in sorted(files) if x.rpartition("/")[2] in text]

@@ -1,9 +1,10 @@
 """The answers in a recovered notebook that a person marks, or has to look for."""
 
 import hashlib
+from collections.abc import Mapping
 
-from grader.grading.assignment import Graded, Reason
-from grader.judge.results import Written
+from grader.grading.records import Reason
+from grader.judge.results import Marks, Written
 from grader.notebooks.cells import OURS, Cell
 from grader.submissions.placing import Elsewhere, unmarked_answers
 from grader.submissions.reading import INLINE
@@ -21,9 +22,9 @@ def misplaced_answers(
     cells: list[RecoveredCell],
     issued: list[Cell],
     elsewhere: Elsewhere,
-    graded: Graded,
+    questions: Mapping[str, Marks],
 ) -> list[Reason]:
-    marks = [x for x in graded.questions.values() if x["notebook"] == notebook]
+    marks = [x for x in questions.values() if x["notebook"] == notebook]
     failed = {x["cell"] for x in marks if x["score"] < x["max_score"]}
     text = "{}.ipynb: work that may answer {} stands where its tests do not see it."
     names = unmarked_answers(cells, issued, elsewhere, failed)
@@ -56,7 +57,10 @@ def _written(notebook: str, cells: list[RecoveredCell], index: int) -> Written:
 
 
 def _text(answer: RecoveredCell, work: list[RecoveredCell]) -> str:
-    """A digest stands for what is left out, so that a change there still changes the answer."""
+    """The answer and the work beside it. If shortened, it ends in a digest of the whole.
+
+    So a change in the part that is left out still changes the text, and reopens staff's mark.
+    """
     pieces = list(dict.fromkeys(x.cited for x in work if x.work))
     beside = [x for x in pieces if x != answer.work]
     if sum(map(len, beside)) <= MAX_BESIDE:

@@ -107,7 +107,7 @@ class Result(TypedDict):
     causes: NotRequired[list[str]]  # of a hold, each with its remedy, alike for all that share it
     questions: dict[str, Marks]
     written: list[Written]
-    variant: str  # the code of the version it was marked against
+    variant: str  # the code of the variant it was marked against
     timestamp: str | None  # when this work was first handed in, ISO 8601 in UTC
     content: str  # digest of the work itself
     fingerprint: str  # digest of everything the marks depend on
@@ -126,8 +126,8 @@ def failed(failure: Failure, points: float) -> Mark:
     return mark
 
 
-def unread(student: str, assignment: str) -> Result:
-    """The result of a submission in which nothing has been read."""
+def empty_result(student: str, assignment: str) -> Result:
+    """A result with no marks. It is that of a refused submission until its status is set."""
     return {
         "format": FORMAT,
         "student": student,

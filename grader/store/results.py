@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from grader.errors import GraderError
-from grader.judge.results import AdjustedResult, Result, unread
+from grader.judge.results import AdjustedResult, Result, empty_result
 from grader.store import solutions
 from grader.store.decisions import Decision, read_decisions, save_decisions
 from grader.store.fingerprint import Fingerprints, of_work
@@ -143,11 +143,11 @@ class ResultStore:
             solutions.set_released(self.tables, self.assignment, True)
 
     def _stale(self, student: str) -> Result:
-        result = unread(student, self.assignment)
+        result = empty_result(student, self.assignment)
         return result | {"status": "needs autograding", "notices": [self.ungraded]}
 
     def _missing(self, student: str) -> Result:
-        return unread(student, self.assignment) | {"status": "missing", "notices": [MISSING]}
+        return empty_result(student, self.assignment) | {"status": "missing", "notices": [MISSING]}
 
     def _folder(self, student: str) -> Path:
         return self.course.path("submitted", self.assignment, student)

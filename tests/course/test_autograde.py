@@ -18,14 +18,14 @@ from tests.term import Term, new_term
 KILLED = """
 import itertools, os, signal, sys, sqlalchemy
 from grader import cli
-from grader.course import autograde
+from grader.course import recording
 
 fatal, steps = int(sys.argv.pop()), itertools.count(1)
 def step(*_):
     if next(steps) == fatal:
         os.killpg(0, signal.SIGKILL)
 
-autograde.BATCH = 2
+recording.BATCH = 2
 sys.addaudithook(lambda event, _: event == "os.rename" and step())
 sqlalchemy.event.listen(sqlalchemy.Engine, "commit", step)
 try:

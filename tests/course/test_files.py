@@ -155,7 +155,7 @@ def test_odd_files_and_folders_cost_only_their_own_submission(course):
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(intake, "find_notebooks"), (autograde, "grade"), (FeedbackPages, "page")]
+    ("module", "step"), [(intake, "find_notebooks"), (autograde, "assess"), (FeedbackPages, "page")]
 )
 def test_an_error_at_any_step_holds_one_submission_until_the_next_run(
     course, monkeypatch, module, step

@@ -17,7 +17,7 @@ CAPPED = """
 import json, resource, sys
 from pathlib import Path
 from grader.grading.generated import run
-from grader.grading import grade
+from grader.grading import assess
 from grader.submissions.finding import find_notebooks
 from grader.submissions.gathering import gather
 from grader.submissions.display.notebook import graded_notebook
@@ -33,7 +33,7 @@ for folder in sorted(Path(sys.argv[2]).iterdir()):
     for name, cells in found.notebooks.items():
         slots, _ = recover(cells, issued[name])
         stubs = [run._stub_pattern(cell["source"]) for cell in issued[name]]
-        [grade._imports(run._to_run(slot, stubs), False) for slot in slots]
+        [assess._imports(run._to_run(slot, stubs), False) for slot in slots]
         graded_notebook(slots)
     print(json.dumps([folder.name, list(found.notebooks), found.notices]), flush=True)
 """

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import pytest
 
-from grader.course.papers import paper_for
-from grader.grading.assignment import Assignment, Job, Variant
-from grader.grading.grade import grade
+from grader.course.assignments import assignment_of
+from grader.grading.assess import assess
+from grader.grading.assignment import Assignment
+from grader.grading.generated.assignment import GeneratedAssignment
+from grader.grading.records import Submission
+from grader.grading.variants import Variant
 from grader.notebooks.cells import grade_id, loads, role_of
 from grader.store.folder import Course
-from grader.store.gradebook.tables import Tables
 from grader.store.issued import IssuedVariants
 from grader.submissions.finding import find_notebooks
 from grader.submissions.gathering import SubmittedFiles
@@ -26,7 +28,7 @@ PROSE = "The reason here must be token_{}."
 
 @dataclass(frozen=True)
 class Setting:
-    paper: Assignment
+    loaded: Assignment
     variants: dict[str, Variant]
     name: str
     blank: dict
@@ -36,9 +38,15 @@ class Setting:
     def graded(self, notebook, files):
         files = {f"{self.name}.ipynb": notebook} | files
         bundle = SubmittedFiles({name: _saved(x) for name, x in files.items()})
-        found = find_notebooks(bundle, self.paper.issued)
-        job = Job(found.notebooks, found.files, (self.variants,), elsewhere=found.elsewhere)
-        (graded,) = grade(self.paper, job)
+        found = find_notebooks(bundle, self.loaded.issued)
+        submission = Submission(
+            student="ada",
+            notebooks=found.notebooks,
+            files=found.files,
+            variants=self.variants,
+            elsewhere=found.elsewhere,
+        )
+        graded = assess(self.loaded, submission)
         return graded, bool(found.reasons or graded.reasons)
 
 
@@ -62,9 +70,9 @@ def assignment(request, tmp_path_factory):
         by_hand |= {"why": PROSE.format("why")}
         tested = {"double": (DOUBLE, "doubles"), "one": ("one = 1", "is_one")}
         tested |= {"two": ("two = 2", "is_two")}
-    paper = paper_for(course, Tables(course.db_url), title, confine=True)
+    loaded = assignment_of(course, title, confine=True)
     blank = loads((course.path("release", title) / f"{name}.ipynb").read_bytes())
-    return Setting(paper, dict.fromkeys(paper.issued, variant), name, blank, by_hand, tested)
+    return Setting(loaded, dict.fromkeys(loaded.issued, variant), name, blank, by_hand, tested)
 
 
 def go_astray(cells, stub, work, files, rng):
@@ -170,7 +178,7 @@ def all_pieces(assignment):
 
 def test_every_piece_of_work_is_marked_or_in_front_of_staff(assignment, seeds):
     lost, holds = {}, 0
-    if assignment.paper.syllabus:  # its notebook takes ten times as long
+    if isinstance(assignment.loaded, GeneratedAssignment):  # its notebook takes ten times as long
         seeds = seeds[::2]
     for seed in seeds:
         rng = random.Random(seed)

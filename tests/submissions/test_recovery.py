@@ -9,11 +9,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from grader import files
-from grader.course.papers import paper_for
-from grader.grading.assignment import Job
-from grader.grading.grade import grade
+from grader.course.assignments import assignment_of
+from grader.grading.assess import assess
+from grader.grading.records import Submission
 from grader.store.folder import Course
-from grader.store.gradebook.tables import Tables
 from grader.store.issued import IssuedVariants
 from grader.submissions.finding import find_notebooks
 from grader.submissions.gathering import gather
@@ -34,7 +33,7 @@ class Desk:
 
     def __init__(self, room):
         course = Course(room.root)
-        self.paper = paper_for(course, Tables(course.db_url), "trees", confine=True)
+        self.assignment = assignment_of(course, "trees", confine=True)
         self.variants = dict.fromkeys(SLIPS, IssuedVariants(course, "trees").own("ada"))
         self.clean = {name: worked(room, name, **SLIPS[name]) for name in SLIPS}
         self.blank = room.notebook("exercises", "release")
@@ -43,9 +42,15 @@ class Desk:
     def result(self, notebook, name="work.ipynb", **options):
         with tempfile.TemporaryDirectory() as folder:
             files.write(Path(folder, name), saved(notebook, name, **options))
-            found = find_notebooks(gather(Path(folder)), self.paper.issued)
-        job = Job(found.notebooks, found.files, (self.variants,), elsewhere=found.elsewhere)
-        (graded,) = grade(self.paper, job)
+            found = find_notebooks(gather(Path(folder)), self.assignment.issued)
+        submission = Submission(
+            student="ada",
+            notebooks=found.notebooks,
+            files=found.files,
+            variants=self.variants,
+            elsewhere=found.elsewhere,
+        )
+        graded = assess(self.assignment, submission)
         assert found.notebooks and found.reasons + graded.reasons == []
         for name in found.notebooks:
             validate(graded.notebooks[name])

@@ -9,10 +9,10 @@ from typing import Any
 from nbgrader.converters import Autograde, BaseConverter, NbGraderException
 from nbgrader.utils import temp_attrs
 
+from grader.course.assignments import can_grade
 from grader.course.buttons.context import course_of
 from grader.course.buttons.process import autograde_in_new_process
 from grader.course.feedback import write_feedback
-from grader.course.papers import can_grade
 from grader.errors import GraderError
 from grader.store.folder import Course
 from grader.store.gradebook.marks import Gradebook

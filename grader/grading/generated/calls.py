@@ -1,4 +1,4 @@
-"""The judge's calls to a student's function, with a note of what they met."""
+"""The judge's calls to a student's function, and what went wrong in them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,37 +8,38 @@ from grader.sandbox.host.session import Session
 from grader.sandbox.outcomes import Incident
 
 
-class NotedCalls:
+class ObservedCalls:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._met: dict[Incident, None] = {}
+        self._incidents: dict[Incident, None] = {}
         self._returned = self._failed = 0
 
     @property
     def mostly_failed(self) -> bool:
-        """A function that cannot work here may still return early, as on an empty list."""
+        """Not "all": a function that cannot work here may still return early on an empty list."""
         return self._failed >= self._returned
 
     @property
     def incidents(self) -> list[Incident]:
-        return list(self._met)
+        return list(self._incidents)
 
     def call_many(self, name: str, calls: Sequence[str]) -> list[Reply]:
-        return self._noted(self._session.call_many(name, calls))
+        return self._observed(self._session.call_many(name, calls))
 
     def call(
         self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = {}
     ) -> Reply:
-        return self._noted([self._session.call(name, args, replacing=replacing)])[0]
+        return self._observed([self._session.call(name, args, replacing=replacing)])[0]
 
-    def _noted(self, replies: list[Reply]) -> list[Reply]:
+    def _observed(self, replies: list[Reply]) -> list[Reply]:
         for lack in self._session.take_lacks():
-            self._met[Incident(None, lack)] = None
+            self._incidents[Incident(None, lack)] = None
         for reply in replies:
             if isinstance(reply, str):
                 self._returned += 1
             else:
                 self._failed += 1
                 # The cases are small, so only a runaway call meets a limit.
-                self._met[Incident(reply, reply.lack if reply.kind == "error" else None)] = None
+                lacked = reply.lack if reply.kind == "error" else None
+                self._incidents[Incident(reply, lacked)] = None
         return replies

@@ -7,11 +7,12 @@ from grader.authoring.calculation import Calculation
 from grader.authoring.checks import parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.task import Task
-from grader.grading.assignment import Graded, Reason
-from grader.grading.generated.calls import NotedCalls
+from grader.grading.generated.calls import ObservedCalls
 from grader.grading.generated.moments import Moments
 from grader.grading.holds.causes import cause_of
 from grader.grading.holds.losses import Holds, Loss
+from grader.grading.marker import Findings, RecoveredNotebook
+from grader.grading.records import Reason
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
 from grader.judge.results import Mark, failed, marked, score_of, score_outputs, summed
@@ -29,18 +30,23 @@ HIDE_VARIABLES = "_hidden = {{x: globals().pop(x) for x in {} if not callable(ev
 RESTORE_VARIABLES = "globals().update(_hidden)"
 
 
-class Sitting:
+class NotebookRun:
+    """One run, from the first cell to the last. Each answer is read when it is complete."""
+
     def __init__(
         self,
-        notebook: str,
-        cells: list[RecoveredCell],
+        notebook: RecoveredNotebook,
         session: Session,
         examiner: Callable[[str, Task], Examiner],
-        graded: Graded,
+        findings: Findings,
         holds: Holds,
     ) -> None:
-        self.notebook, self.cells, self.session = notebook, cells, session
-        self.examiner, self.graded, self.holds = examiner, graded, holds
+        self.notebook = notebook
+        self.cells = cells = notebook.cells
+        self.session = session
+        self.examiner = examiner
+        self.findings = findings
+        self.holds = holds
         stubs = [x.issued["source"] for x in cells if x.issued and x.role == "answer"]
         stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith("def ")]
         code = {n: _to_run(cell, stubs) for n, cell in enumerate(cells)}
@@ -49,12 +55,13 @@ class Sitting:
         self.moments = Moments(cells, self.names)
         self.failures: dict[int, list[Failure]] = {}
         self.functions: dict[Task, tuple[int, dict[str, Mark]]] = {}  # defining cell, and marks
-        self.faulty: dict[str, Callable[..., object]] = {}  # right versions of failed functions
-        self.calls: dict[Task, NotedCalls] = {}  # those of its last examination
+        self.faulty: dict[str, Callable[..., object]] = {}  # the models of failed functions
+        self.calls: dict[Task, ObservedCalls] = {}  # those of its last examination
         self.losses: list[Loss] = []
         self.retries = 0
 
-    def mark(self, calculations: list[Calculation]) -> None:
+    def mark(self) -> None:
+        calculations = self.notebook.issued.calculations
         exercises = [calculation.exercise for calculation in calculations]
         tasks = [
             (exercise, task, self.moments.of_function(exercise.name, task.name))
@@ -74,36 +81,36 @@ class Sitting:
             for exercise, task, moments in tasks:
                 if n in moments:
                     self._try_function(exercise, task, moments[n])
-        # A value counts as it stands at the end. The one that was noted when it was last assigned
-        # stands in if the notebook's time ran out since, or if noting it used up a generator.
+        # A variable's final value counts. The value read after its last assignment is kept instead
+        # if the notebook has run out of time since, or if that reading used up a generator.
         for name, value in self.session.read(list(variables)).items():
             if not isinstance(value, Failure) and value != []:
                 values[name] = value
         for calculation in calculations:
             self._record(calculation, values)
-        self.graded.reasons += self.holds.reasons(self.losses)
+        self.findings.reasons += self.holds.reasons(self.losses)
 
     def _record(self, calculation: Calculation, values: dict[str, object]) -> None:
         exercise = calculation.exercise
         parts = mark_parts(calculation, values)
         redefined = [x for x in parts if not parts[x]["score"] and self.moments.typed(x)[1:]]
-        self._note_losses(exercise, parts)
+        self._add_losses(exercise, parts)
         for task in exercise.tasks:
             cell, checks = self.functions[task]
             parts |= checks
             if task.name in self.faulty and cell in self.moments.typed(task.name)[1:]:
                 redefined.append(task.name)
-        self.graded.notices += [
-            f"{self.notebook}.ipynb: `{name}` is defined in more than one cell. "
+        self.findings.notices += [
+            f"{self.notebook.name}.ipynb: `{name}` is defined in more than one cell. "
             "The last definition was marked."
             for name in redefined
         ]
         check = self.cells[self.moments.checks[exercise.name]]
-        marks = summed(parts, exercise.title, self.notebook, check.name)
-        self.graded.questions[exercise.name] = marks
+        marks = summed(parts, exercise.title, self.notebook.name, check.name)
+        self.findings.questions[exercise.name] = marks
         check.outputs = score_outputs(marks)
 
-    def _note_losses(self, exercise: Exercise, parts: dict[str, Mark]) -> None:
+    def _add_losses(self, exercise: Exercise, parts: dict[str, Mark]) -> None:
         check = self.moments.checks[exercise.name]
         for name, mark in parts.items():
             if mark["score"] < mark["max_score"]:
@@ -112,16 +119,19 @@ class Sitting:
             marks = self.functions[task][1].values()
             if any(mark["score"] < mark["max_score"] for mark in marks):
                 unanswered = all(mark["verdict"] == "unanswered" for mark in marks)
-                calls = self.calls.get(task) or NotedCalls(self.session)
+                calls = self.calls.get(task) or ObservedCalls(self.session)
                 loss = Loss(check, [task.name], unanswered, calls.incidents, calls.mostly_failed)
                 self.losses.append(loss)
 
     def _run(self, n: int) -> None:
-        """Students run cells in any order, so one further down may hold a name that this needs."""
+        """Run a cell. If it needs a name that a later cell defines, run that one and try again.
+
+        Students run cells in any order, so the name may have been there for them.
+        """
         cell = self.cells[n]
         ran = self.session.run(self.code[n], keep_going=True)
         cell.outputs, self.failures[n] = ran.outputs, ran.failures
-        self.holds.note(n, self.code[n], ran)
+        self.holds.observe(n, self.code[n], ran)
         undefined = [x.lack.name for x in ran.failures if x.lack and x.lack.kind == "name"]
         firsts = {self.moments.binders[x][0] for x in undefined if x in self.moments.binders}
         if (ahead := firsts - self.failures.keys()) and self.retries < MAX_RETRIES:
@@ -131,7 +141,7 @@ class Sitting:
         elif cell.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
             cause = cause_of(errors[0].lack) if errors[0].lack else ""
             text = f"Our cell {cell.name} failed: {errors[0].message}"
-            self.graded.reasons.append(Reason(text, cause))
+            self.findings.reasons.append(Reason(text, cause))
 
     def _try_function(self, exercise: Exercise, task: Task, cell: int) -> None:
         """Mark the function that `cell` defined, in place of any that an earlier cell did."""
@@ -144,7 +154,7 @@ class Sitting:
         tries.append(self._examine(exercise, task))
         raised = any(mark["verdict"] == "error" for mark in tries[-1].values())
         if raised and (shadowed := self.moments.shadowed(cell)):
-            # A scratch cell's `max = 3` need never have met the function in the student's session.
+            # The student may have tested the function before a scratch cell set `max = 3`.
             self.session.run(HIDE_VARIABLES.format(shadowed), keep_going=True)
             tries.append(self._examine(exercise, task))
             self.session.run(RESTORE_VARIABLES, keep_going=True)
@@ -167,18 +177,17 @@ class Sitting:
     def _examine(self, exercise: Exercise, task: Task) -> dict[str, Mark]:
         function = self._values([task.name]).get(task.name)
         if function is None or isinstance(function, Failure):
-            marks = {
-                check.name: failed(function, check.points)
-                if function
-                else marked("unanswered", check.points, "Not answered.")
-                for check in task.checks
-            }
+            marks = {}
             for check in task.checks:
-                marks[check.name]["prompt"] = check.text
+                if function:
+                    mark = failed(function, check.points)
+                else:
+                    mark = marked("unanswered", check.points, "Not answered.")
+                marks[check.name] = mark | {"prompt": check.text}
         else:
             used = {x for n in self.moments.binders.get(task.name, ()) for x in self.names[n].used}
             suspects = {x: right for x, right in self.faulty.items() if x in used - {task.name}}
-            self.calls[task] = calls = NotedCalls(self.session)
+            self.calls[task] = calls = ObservedCalls(self.session)
             marks = self.examiner(exercise.name, task).mark(calls, suspects)
             marks = {name: self._explained(mark) for name, mark in marks.items()}
         return marks
@@ -186,10 +195,13 @@ class Sitting:
     def _cause(self, name: str) -> Failure | None:
         """What went wrong in the last cell that should have defined `name`."""
         cells = [x for n, x in self.failures.items() if x and name in self.names[n].bound]
-        return next((x for x in cells[-1] if name in x.traceback), cells[-1][-1]) if cells else None
+        if not cells:
+            return None
+        failures = cells[-1]
+        return next((x for x in failures if name in x.traceback), failures[-1])
 
     def _explained(self, mark: Mark) -> Mark:
-        """A name that is not defined is often the echo of a failure further up."""
+        """If a name is undefined because the cell that defines it failed, add that failure."""
         echo = UNDEFINED.search(mark["message"])
         if not (echo and (cause := self._cause(echo[1]))):
             return mark

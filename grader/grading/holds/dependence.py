@@ -21,15 +21,16 @@ class Event:
 
 
 class Trace:
-    """The names are found only when a question is asked, so note every cell before that."""
+    """Add every cell before the first query, which analyses the cells' names once and for all."""
 
-    def __init__(self, session: Session, *, generated: bool) -> None:
-        """A `generated` notebook goes on after an error, and its checks also see what is below."""
-        self._session, self._generated = session, generated
+    def __init__(self, session: Session, *, keep_going: bool) -> None:
+        """With `keep_going`, a cell goes on after an error, and checks see later cells too."""
+        self._session = session
+        self._keep_going = keep_going
         self.code: dict[int, str] = {}
         self._events: dict[int, list[Event]] = {}
 
-    def note(self, cell: int, code: str, incidents: Collection[Incident]) -> None:
+    def add(self, cell: int, code: str, incidents: Collection[Incident]) -> None:
         failures = {x.statement: x.failure for x in incidents if x.failure}
         self.code[cell] = code
         self._events[cell] = [
@@ -43,7 +44,7 @@ class Trace:
 
     def behind(self, cell: int, names: Collection[str] = ()) -> set[Place]:
         """The statements that bind `names`, or else those of `cell`, and all that they need."""
-        cells = {n: x for n, x in self._statements.items() if n <= cell or self._generated}
+        cells = {n: x for n, x in self._statements.items() if n <= cell or self._keep_going}
         binders: dict[str, list[Place]] = {}
         for n, statements in cells.items():
             for index, statement in enumerate(statements):
@@ -91,7 +92,7 @@ class Trace:
     def _ends_the_cell(self, event: Event) -> bool:
         if not event.failure:
             return False
-        return not self._generated or event.statement is None or event.failure.kind != "error"
+        return not self._keep_going or event.statement is None or event.failure.kind != "error"
 
     def _index(self, event: Event) -> int:
         return min(event.statement or 0, len(self._statements[event.cell]) - 1)

@@ -1,7 +1,8 @@
 """Our machine is not their mistake.
 
 Lost marks hold a submission if code that they depend on met something that this machine lacks,
-refuses, or does otherwise than the student's did. The notebook's record tells which it was.
+refuses, or does otherwise than the student's did. The outputs saved in the notebook show
+whether the same code ran for the student.
 """
 
 import os
@@ -13,18 +14,20 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import grader
-from grader.grading.assignment import Assignment, Reason
+from grader.grading.assignment import Assignment
 from grader.grading.holds.causes import PYTHON, cause_of
 from grader.grading.holds.dependence import Event, Trace
+from grader.grading.marker import RecoveredNotebook
 from grader.grading.ordinary.hidden import is_secret_statement, whole
+from grader.grading.records import Reason
 from grader.sandbox.host.session import CellRun, Session
 from grader.sandbox.outcomes import Failure, Incident, Lack
 from grader.submissions.history import History
-from grader.submissions.recovery import RecoveredCell, same_text
+from grader.submissions.recovery import same_text
 
 PACKAGE = str(Path(grader.__file__).resolve().parent)
 ABSENCES = ("name", "file", "library")  # of something that another statement was to provide
-MAX_ALIKE = 20  # cells whose record is read for one failure
+MAX_ALIKE = 20  # cells whose saved outputs are read for one failure
 
 
 @dataclass(frozen=True)
@@ -43,25 +46,28 @@ class Holds:
 
     def __init__(
         self,
-        notebook: str,
-        cells: Sequence[RecoveredCell],
+        notebook: RecoveredNotebook,
         session: Session,
-        paper: Assignment,
+        assignment: Assignment,
         left_out: Sequence[str],
+        *,
+        keep_going: bool,
     ) -> None:
         """`left_out` says why files that belong beside the notebook are not there."""
-        self._notebook, self._cells, self._paper = notebook, cells, paper
+        self._notebook = notebook.name
+        self._cells = notebook.cells
+        self._assignment = assignment
         self._left_out = list(left_out)
-        self._trace = Trace(session, generated=bool(paper.syllabus))
+        self._trace = Trace(session, keep_going=keep_going)
         self._is_newer_python = cache(session.is_newer_python)
 
-    def note(self, cell: int, code: str, ran: CellRun, *, failing_stderr: str = "") -> None:
-        """Text on stderr fails a test as an error does, and the record shows that too."""
+    def observe(self, cell: int, code: str, ran: CellRun, *, failing_stderr: str = "") -> None:
+        """Take in a cell's run. Text on stderr that fails a test counts as an error."""
         incidents = list(ran.incidents)
         if failing_stderr and not ran.failures and not self._history(cell).stderr:
             failure = Failure("error", f"It wrote to stderr: {failing_stderr}")
             incidents.append(Incident(failure, None, ran.statement))
-        self._trace.note(cell, code, incidents)
+        self._trace.add(cell, code, incidents)
 
     def reasons(self, losses: Sequence[Loss]) -> list[Reason]:
         """One for each cause. Call this after the last cell."""
@@ -72,7 +78,7 @@ class Holds:
         return list(reasons.values())
 
     def _may_be_ours(self, loss: Loss) -> bool:
-        """Spares the usual wrong answer the cost of finding what it depends on."""
+        """A quick test, which spares the usual wrong answer the search for what it depends on."""
         lacks = (x.lack for x in loss.calls)
         return (
             bool(self._left_out or (loss.mostly_failed and loss.calls))
@@ -127,13 +133,13 @@ class Holds:
             case Lack("outside", path):
                 return bool(failure) or self._is_there_for_nbgrader(path)
             case Lack("variable", name):
-                return name in self._paper.variables
+                return name in self._assignment.nbgrader_variables
         return lack.kind != "name"
 
     def _is_new(self, event: Event, loss: Loss) -> bool:
         """Whether a failure, of whatever kind, did not happen in an up-to-date run of theirs.
 
-        A name that no statement gives tells of a deleted cell.
+        An undefined name that no statement binds came from a cell that they deleted: not our fault.
         """
         match event.lack:
             case Lack("syntax"):
@@ -141,7 +147,7 @@ class Holds:
             case Lack("name", name) if not self._trace.binds(name):
                 return False
         if event.cell not in self._trace.code and loss.mostly_failed:
-            # Their self-check made a few calls, so it speaks only against failing most of ours.
+            # Their self-check made few calls. If it passed, only failing most of ours is suspect.
             quiet = not self._history(loss.cell).stderr
             if quiet and self._is_up_to_date(loss.cell, loss.names):
                 return True
@@ -149,7 +155,7 @@ class Holds:
         return any(self._is_up_to_date(x.cell) for x in alike)
 
     def _history(self, cell: int) -> History:
-        """The record of an edited test says nothing of the test that we ran."""
+        """How the cell ran for the student. If they edited a test, we ran another: no history."""
         recovered = self._cells[cell]
         restored = recovered.untouched and not same_text(recovered.history.source, recovered.source)
         return History(python=recovered.history.python) if restored else recovered.history
@@ -186,8 +192,8 @@ class Holds:
         return any(map(imports.search, issued)) and not self._is_named_as_a_file(module)
 
     def _is_there_for_nbgrader(self, path: str) -> bool:
-        """The workplace may not exist yet, so the way up from it is worked out on the text."""
-        start = Path.home() if path.startswith("~/") else self._paper.workplace
+        """nbgrader's folder may not exist yet, so `..` is resolved in the text of the path."""
+        start = Path.home() if path.startswith("~/") else self._assignment.nbgrader_folder
         return os.path.exists(os.path.normpath(start / path.removeprefix("~/")))  # noqa: PTH110
 
     def _reason(self, event: Event) -> Reason:

@@ -59,7 +59,7 @@ class Workers:
         return size
 
     def finished(self) -> Iterator[tuple[int, Any]]:
-        """Wait for news, and yield the results that it brings, if any."""
+        """Wait until a worker finishes an item or dies, and yield any results that this settles."""
         for line in cast(list[Connection], wait(self._processes)):
             try:
                 number, error = line.recv()

@@ -50,7 +50,8 @@ def try_each(
 ) -> Generator[tuple[Tag, Out | Exception], None, None]:
     """Yield `function(shared, item)`, or why it failed, with the item's tag, as they finish.
 
-    `shared` is sent once to each worker, and tags stay here. With 0 jobs, so does the work.
+    `shared` is sent once to each worker, and tags are not sent. With 0 jobs, the calls are made
+    in this process.
     """
     if jobs == 0:
         for tag, item in items:

@@ -1,40 +1,57 @@
-"""Put together all that workers need to know of an assignment."""
+"""From a course's folder to the `Assignment` that its submissions are graded against."""
 
 import json
 import os
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, TypedDict
 
 from traitlets.config.loader import Config
 
-from grader.course.build import enter, refuse_renamed_givens
+from grader.course.build import refuse_renamed_givens
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
+from grader.grading.generated.assignment import GeneratedAssignment
+from grader.grading.ordinary.assignment import OrdinaryAssignment
+from grader.grading.workers.process import in_new_process
 from grader.notebooks.cells import Cell, grade_id
 from grader.sandbox.limits import Limits
 from grader.store.cases import stored_cases
 from grader.store.fingerprint import digest, of_contents, of_question
 from grader.store.folder import Course
-from grader.store.gradebook.cells import Cells, read_cells, refuse_unlisted
+from grader.store.gradebook.cells import Cells, read_cells
 from grader.store.gradebook.tables import Tables
 from grader.store.issued import IssuedVariants
+from grader.submissions.finding import Handout, handout_of
+from grader.submissions.gathering import gather
 
 STEPS = ("source", "release", "solution", "submitted", "autograded", "feedback")
 
 
-def paper_for(course: Course, tables: Tables, assignment: str, *, confine: bool) -> Assignment:
-    refuse_unlisted(course, tables, assignment)
-    hidden = (course.root, *(course.path(step, assignment).parent for step in STEPS))
-    paper = Assignment("", {}, course.settings.limits, hidden, confine)
-    workplace = course.path("autograded", assignment, "student")
-    paper = replace(paper, workplace=workplace, variables=frozenset(os.environ))
-    make = _generated if course.is_generated(assignment) else _ordinary
-    paper = make(course, tables, assignment, paper)
-    # By this a worker knows whether what it keeps warm still serves.
-    questions = [of_question(course, x) for x in paper.syllabus.files] if paper.syllabus else []
-    rest = replace(paper, syllabus=None, files={})
-    return replace(paper, digest=digest(questions, of_contents(paper.files), rest))
+def load_assignment(
+    folder: str | os.PathLike[str], name: str, *, confine: bool = True
+) -> Assignment:
+    """The assignment `name` of the course in `folder`, for `grader.grading.grade`.
+
+    The course's config and questions are code, so they are run in a new process.
+    """
+    path = Path(folder).absolute()
+    if not path.is_dir():
+        raise GraderError(f"{path} is not a folder. Give the course's folder.")
+    return in_new_process(_load, path, name, confine, cwd=path)
+
+
+def assignment_of(course: Course, name: str, *, confine: bool) -> Assignment:
+    """Only an ordinary one is read from the gradebook, where nbgrader keeps its hidden tests."""
+    make = _generated if course.is_generated(name) else _ordinary
+    return make(course, name, confine)
+
+
+def _load(folder: Path, name: str, confine: bool) -> Assignment:
+    course = Course(folder)
+    with course.locked():
+        return assignment_of(course, name, confine=confine)
 
 
 def can_grade(course: Course, tables: Tables, assignment: str) -> bool:
@@ -62,35 +79,79 @@ def _has_other_steps(config: Config) -> bool:
     )
 
 
-def _generated(course: Course, tables: Tables, assignment: str, paper: Assignment) -> Assignment:
-    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
-    refuse_renamed_givens(course, syllabus, register)
-    shared = register.variant(register.shared)
-    issued = {name: syllabus.forms(name, shared).release["cells"] for name in syllabus.notebooks}
-    enter(course, tables, assignment, issued)
-    cases, files = stored_cases(course, syllabus), _supporting(course, assignment)
-    return replace(paper, issued=issued, syllabus=syllabus, cases=cases, files=files)
+def _generated(course: Course, name: str, confine: bool) -> GeneratedAssignment:
+    common = _common_fields(course, name, confine)
+    questions, variants = course.syllabus(name), IssuedVariants(course, name)
+    refuse_renamed_givens(course, questions, variants)
+    shared = variants.variant(variants.shared)
+    issued = {x: questions.forms(x, shared).release["cells"] for x in questions.notebooks}
+    cases = stored_cases(course, questions)
+    code = [of_question(course, file) for file in questions.files]
+    return GeneratedAssignment(
+        **common,
+        digest=_digest(common, issued, code, cases),
+        issued=issued,
+        limits=course.settings.limits,
+        questions=questions,
+        cases=cases,
+        variants=variants.owners(),
+    )
 
 
-def _ordinary(course: Course, tables: Tables, assignment: str, paper: Assignment) -> Assignment:
-    config = course.config
+def _ordinary(course: Course, name: str, confine: bool) -> OrdinaryAssignment:
+    config, tables = course.config, Tables(course.db_url)
     if _has_other_steps(config):
         raise GraderError(
             "nbgrader_config.py changes Autograde's preprocessors, which `grader autograde` cannot "
-            f"run. Grade {assignment} with `nbgrader autograde`."
+            f"run. Grade {name} with `nbgrader autograde`."
         )
     with tables.transaction():
-        known = read_cells(tables, assignment)
+        known = read_cells(tables, name)
         issued = {
-            name: _issued(course, tables, known, name)
-            for name in sorted(known.notebooks, key=lambda name: f"{name}.ipynb")
+            notebook: _issued(course, tables, known, notebook)
+            for notebook in sorted(known.notebooks, key=lambda notebook: f"{notebook}.ipynb")
         }
-    files = _supporting(course, assignment)
+    common = _common_fields(course, name, confine)
     code = [cell for cells in issued.values() for cell in cells if cell["cell_type"] == "code"]
-    limits = _limits(config, paper.limits, len(code))
     ignoring = config.IgnorePattern
     harmless = ignoring.get("pattern", "") if ignoring.get("enabled") else ""
-    return replace(paper, issued=issued, limits=limits, files=files, harmless=harmless)
+    return OrdinaryAssignment(
+        **common,
+        digest=_digest(common, issued, harmless),
+        issued=issued,
+        limits=_limits(config, course.settings.limits, len(code)),
+        harmless_stderr=harmless,
+    )
+
+
+class _CommonFields(TypedDict):
+    """The fields of an `Assignment` that are found in the same way for both kinds."""
+
+    name: str
+    course_folder: Path
+    files: dict[str, bytes]
+    handout: Handout
+    hidden: tuple[Path, ...]
+    confine: bool
+    nbgrader_folder: Path
+    nbgrader_variables: frozenset[str]
+
+
+def _common_fields(course: Course, name: str, confine: bool) -> _CommonFields:
+    return {
+        "name": name,
+        "course_folder": course.root,
+        "files": _supporting(course, name),
+        "handout": handout_of(gather(course.path("release", name).resolve())),
+        "hidden": (course.root, *(course.path(step, name).parent for step in STEPS)),
+        "confine": confine,
+        "nbgrader_folder": course.path("autograded", name, "student"),
+        "nbgrader_variables": frozenset(os.environ),
+    }
+
+
+def _digest(common: _CommonFields, *facts: object) -> str:
+    return digest({**common, "files": of_contents(common["files"])}, *facts)
 
 
 def _limits(config: Config, limits: Limits, cells: int) -> Limits:

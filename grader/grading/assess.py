@@ -1,0 +1,157 @@
+"""Recover, run and judge one submission. Every worker, local or on a cluster, calls `assess`."""
+
+import atexit
+import re
+import threading
+from collections.abc import Mapping
+from functools import lru_cache
+
+from grader.authoring.loading import blaming
+from grader.errors import GraderError
+from grader.grading.assignment import Assignment
+from grader.grading.exhibits import with_exhibits
+from grader.grading.marker import Findings, RecoveredNotebook
+from grader.grading.records import Assessment, Reason, Submission
+from grader.grading.variants import Variant
+from grader.grading.working_folder import WorkingFolder, merged_files
+from grader.grading.written import misplaced_answers, written_answers
+from grader.notebooks.cells import dumps
+from grader.sandbox.host import Sandbox
+from grader.submissions.display.notebook import graded_notebook
+from grader.submissions.loose import with_loose_pictures
+from grader.submissions.placing import place_work
+from grader.submissions.recovery import RecoveredCell, recover
+
+IMPORTED = r"(?:import|from|%(?=matplotlib|pylab)) *(\w+)"
+ENVIRONMENT = {"NBGRADER_EXECUTION": "autograde"}
+
+_local = threading.local()
+
+
+def assess(assignment: Assignment, submission: Submission) -> Assessment:
+    """A fault in a question or in the sandbox is not raised, but becomes a reason to hold.
+
+    This keeps a sandbox running and sets limits on the calling process. `grade` does neither.
+    """
+    findings, reasons = Findings(), list(submission.reasons)
+    if submission.notebooks:
+        worker = _worker_for(assignment)
+        findings = worker.run(submission, submission.variants)
+        if submission.carried:
+            carried = worker.run(submission, submission.carried)
+            comparison = (
+                f"It earns {findings.score:g} automatic points under the student's own version, "
+                f"and {carried.score:g} under the one it carries."
+            )
+            reasons.append(Reason(comparison))
+        if any(marks["score"] < marks["max_score"] for marks in findings.questions.values()):
+            reasons += submission.reasons_if_marks_lost
+    return Assessment(
+        student=submission.student,
+        assignment=assignment.name,
+        variant_codes=submission.variant_codes,
+        content=submission.content,
+        refused=not submission.notebooks,
+        questions=findings.questions,
+        written=findings.written,
+        notebooks=findings.notebooks,
+        notices=[*submission.notices, *findings.notices],
+        reasons=[*reasons, *findings.reasons] if submission.notebooks else [],
+        worth_retrying=bool(findings.reasons),
+    )
+
+
+class Worker:
+    """What one thread keeps warm from one submission to the next."""
+
+    def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
+        self.assignment = assignment
+        self.sandbox = sandbox
+        self.marker = assignment.new_marker()
+
+    def run(self, submission: Submission, variants: Mapping[str, Variant]) -> Findings:
+        findings = Findings()
+        files = merged_files(submission.files, self.assignment.files)
+        folder = WorkingFolder(files | self.marker.extra_files(submission))
+        for name in self.assignment.issued:
+            try:
+                with blaming(*self.marker.question_files(name)):
+                    notebook = self._recover(name, variants[name], submission, findings)
+                    self._mark(notebook, folder, findings)
+                    self._prepare_for_staff(notebook, submission, findings)
+            except GraderError as error:
+                findings.reasons.append(Reason(f"A fault of ours, not the student's: {error}"))
+        return findings
+
+    def _recover(
+        self, name: str, variant: Variant, submission: Submission, findings: Findings
+    ) -> RecoveredNotebook:
+        issued = self.marker.issued(name, variant, submission)
+        cells, notices = recover(submission.notebooks.get(name, []), issued.cells)
+        notices += place_work(cells, submission.elsewhere.get(name, {}))
+        handed_in = name in submission.notebooks
+        if handed_in:
+            findings.notices += [f"{name}.ipynb: {notice}" for notice in notices]
+        return RecoveredNotebook(name, issued, cells, handed_in)
+
+    def _mark(self, notebook: RecoveredNotebook, folder: WorkingFolder, findings: Findings) -> None:
+        with self.sandbox.session(
+            imports=self._imports(notebook.cells, folder.files),
+            files=folder.files,
+            env=ENVIRONMENT,
+            shell=self.marker.allows_shell,
+        ) as session:
+            self.marker.mark(notebook, session, folder, findings)
+
+    def _prepare_for_staff(
+        self, notebook: RecoveredNotebook, submission: Submission, findings: Findings
+    ) -> None:
+        """Add the graded notebook, its written answers, and any work that no test has seen."""
+        name, given = notebook.name, self.assignment.files
+        own = {x: data for x, data in submission.files.items() if x not in submission.handed_out}
+        cells = with_loose_pictures(notebook.cells, submission.notebooks, own, given)
+        elsewhere = submission.elsewhere.get(name, {})
+        findings.reasons += misplaced_answers(
+            name, cells, notebook.issued.cells, elsewhere, findings.questions
+        )
+        shown = graded_notebook(cells, {**given, **submission.files})
+        answers = written_answers(name, cells, handed_in=notebook.handed_in)
+        findings.written += [with_exhibits(answer, shown, own) for answer in answers]
+        findings.notebooks[name] = dumps(shown, indent=None)
+
+    def _imports(self, cells: list[RecoveredCell], files: Mapping[str, bytes]) -> set[str]:
+        """The libraries that the sandbox should have imported before the notebook starts."""
+        imports: set[str] = set()
+        for cell in cells:
+            if cell.kind == "code" and cell.role not in ("tool", "demo"):
+                imports |= _imports(cell.source, cell.role in self.marker.lazy_roles)
+        for path, data in files.items():
+            if path.endswith(".py"):
+                imports |= _imports(data.decode(errors="replace"), top_level_only=False)
+        return imports
+
+
+def _worker_for(assignment: Assignment) -> Worker:
+    """This thread's worker. It outlives its assignment only in its sandbox, if that still suits."""
+    last: Worker | None = getattr(_local, "worker", None)
+    if last and _sandbox_settings(last.assignment) == _sandbox_settings(assignment):
+        if last.assignment.digest == assignment.digest:
+            return last
+        sandbox = last.sandbox
+    else:
+        if last:
+            last.sandbox.close()
+        sandbox = Sandbox(assignment.limits, hidden=assignment.hidden, confine=assignment.confine)
+        atexit.register(sandbox.close)
+    worker = _local.worker = Worker(assignment, sandbox)
+    return worker
+
+
+def _sandbox_settings(assignment: Assignment) -> object:
+    return assignment.limits, assignment.hidden, assignment.confine
+
+
+@lru_cache(maxsize=64)
+def _imports(code: str, top_level_only: bool) -> frozenset[str]:
+    indent = "" if top_level_only else " *"
+    return frozenset(re.findall(f"(?m)^{indent}{IMPORTED}", code))
