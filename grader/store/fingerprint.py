@@ -123,4 +123,6 @@ def _released(course: Course, assignment: str) -> dict[str, bytes]:
 
 
 def _of_files(paths: Iterable[Path]) -> list[tuple[str, str]]:
-    return sorted((x.name, hashlib.sha256(x.read_bytes()).hexdigest()) for x in paths)
+    """Each file's name and content. The order of the paths tells files of one name apart."""
+    hashed = [(x.name, hashlib.sha256(x.read_bytes()).hexdigest()) for x in sorted(paths)]
+    return sorted(hashed, key=lambda file: file[0])

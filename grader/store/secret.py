@@ -33,7 +33,7 @@ class Secret:
 def secret_of(course: Course) -> Secret:
     """The secret to draw from. One is made only if nothing was drawn yet. Hold the lock."""
     path = _path(course)
-    secret = Secret(path.read_bytes().strip()) if path.exists() else None
+    secret = _read(path)
     for register in _drawn(course):
         if not (secret and _drew(secret, register)):
             raise GraderError(
@@ -48,7 +48,7 @@ def adopt_new_secret(course: Course) -> None:
     """Go on with the secret that is here now, or else with a new one."""
     with course.locked():
         path = _path(course)
-        secret = Secret(path.read_bytes().strip()) if path.exists() else _make(path)
+        secret = _read(path) or _make(path)
         for register in _drawn(course):
             register.secret = secret.check
             register.save()
@@ -75,6 +75,11 @@ def _drew(secret: Secret, register: IssuedVariants) -> bool:
         for owner, code in owners[kind].items()
     ]
     return any(matches) or not matches
+
+
+def _read(path: Path) -> Secret | None:
+    key = path.read_bytes().strip() if path.exists() else b""
+    return Secret(key) if key else None
 
 
 def _make(path: Path) -> Secret:

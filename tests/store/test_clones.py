@@ -21,6 +21,12 @@ def test_a_course_that_has_drawn_nothing_needs_no_secret(term):
     assert "Issued 1 new" in term.issue("s1")
 
 
+def test_an_empty_file_is_no_secret(term):
+    (secret := term.root / ".grader/secret").write_text("\n")
+    term.issue("s1")
+    assert len(secret.read_text()) == 64
+
+
 @pytest.mark.parametrize("other", [None, "another course's"])
 @pytest.mark.parametrize("first", [RESIT, ("variants", "trees", "--groups", 1)])
 def test_nothing_is_drawn_without_the_secret_that_drew_the_rest(term, first, other):

@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 
+from grader import files
 from grader.authoring.loading import find
 from grader.store import dependencies, fingerprint
 from grader.store.cases import stored_cases
@@ -104,6 +105,16 @@ def test_a_module_on_a_computed_path_counts_whether_or_not_the_question_has_run(
     assert of_question(term, "scale") == before
     term.change("lib1/factors.py", "1", "2")
     assert of_question(term, "scale") != before
+
+
+def test_swapping_two_data_files_of_one_name_is_a_change(term):
+    term.add_scale()
+    seen = set()
+    for order in (("train", "test"), ("test", "train")):
+        for content, folder in enumerate(order):
+            files.write(term.root / "questions" / folder / "x.csv", str(content))
+        seen.add(of_question(term, "scale"))
+    assert len(seen) == 2
 
 
 def test_cases_are_chosen_again_when_a_reference_module_is_mended(term, tmp_path, monkeypatch):
