@@ -54,7 +54,7 @@ def hand_in_tasks(root: Path, size: int) -> None:
 def hand_in(root: Path, assignment: str, size: int) -> None:
     """Each student fills in their own version. Every third makes mistakes."""
     course = Course(root)
-    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
+    syllabus, register = course.question_list(assignment), IssuedVariants(course, assignment)
     for number in range(size):
         rng, kind = random.Random(number), "partly" if number % 3 == 2 else "right"
         for name in syllabus.notebooks:

@@ -127,7 +127,7 @@ class Term(Classroom):
     def work(self, owner="", *, kind="right", assignment="trees", **answers):
         """By file name, the notebooks of a simulated student who has `owner`'s version."""
         course = Course(self.root)
-        syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
+        syllabus, register = course.question_list(assignment), IssuedVariants(course, assignment)
         code = (register.groups | register.students).get(owner, register.shared)
         notebooks = {
             name: simulate(syllabus, name, register.variant(code), kind, random.Random(0))

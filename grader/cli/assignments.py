@@ -133,7 +133,7 @@ def variants(
     if (seed is None) != (name is None) or not (roster or groups or name):
         raise GraderError("Give --roster FILE, --groups N, or both --seed N and --name NEW.")
     course = here()
-    course.syllabus(assignment)  # refuses a misspelt name before anything is read or written
+    course.question_list(assignment)  # refuses a misspelt name before anything is read or written
     students: dict[str, str] = {}
     if roster:
         listed = read_class_sheet(roster, course.settings.encoding)

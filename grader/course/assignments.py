@@ -81,7 +81,7 @@ def _has_other_steps(config: Config) -> bool:
 
 def _generated(course: Course, name: str, confine: bool) -> GeneratedAssignment:
     common = _common_fields(course, name, confine)
-    questions, variants = course.syllabus(name), IssuedVariants(course, name)
+    questions, variants = course.question_list(name), IssuedVariants(course, name)
     refuse_renamed_givens(course, questions, variants)
     shared = variants.variant(variants.shared)
     issued = {x: questions.forms(x, shared).release["cells"] for x in questions.notebooks}

@@ -23,7 +23,7 @@ STEPS = ("source", "release", "solution")
 
 
 def build(course: Course, assignments: list[str]) -> None:
-    syllabuses = [course.syllabus(name) for name in assignments]
+    syllabuses = [course.question_list(name) for name in assignments]
     with course.locked():
         if syllabuses:
             add_missing_lines(course)

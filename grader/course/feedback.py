@@ -127,7 +127,7 @@ class FeedbackPages:
     @cached_property
     def _questions(self) -> QuestionList | None:
         generated = self.course.is_generated(self.assignment)
-        return self.course.syllabus(self.assignment) if generated else None
+        return self.course.question_list(self.assignment) if generated else None
 
     @cached_property
     def _issued(self) -> IssuedVariants:

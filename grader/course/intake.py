@@ -99,7 +99,7 @@ class Intake:
 
     @cached_property
     def _seals(self) -> Seals:
-        return Seals(self._course, self._course.syllabus(self._assignment.name))
+        return Seals(self._course, self._course.question_list(self._assignment.name))
 
     def _time(
         self, decision: Decision, receipts: Mapping[str, bytes], same_work: Row | None

@@ -38,7 +38,7 @@ CLASS = [
 
 
 def simulate_class(course: Course, assignment: str, size: int) -> None:
-    questions, variants = course.syllabus(assignment), IssuedVariants(course, assignment)
+    questions, variants = course.question_list(assignment), IssuedVariants(course, assignment)
     for n in range(size):
         kind = CLASS[n % len(CLASS)]
         student = f"simulated-{n + 1:02}-{kind}"

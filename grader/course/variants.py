@@ -44,7 +44,7 @@ def issue(
     course: Course, assignment: str, students: Mapping[str, str], groups: int = 0
 ) -> list[str]:
     """Give those who have no version one, and return their names. Nobody else's changes."""
-    syllabus = course.syllabus(assignment)
+    syllabus = course.question_list(assignment)
     with course.locked():
         register = IssuedVariants(course, assignment)
         register.variant(register.shared)  # refuses an assignment that is not built
@@ -155,7 +155,7 @@ def folder_of(course: Course, assignment: str, owner: str) -> Path:
 
 def write_solution(course: Course, assignment: str, owner: str) -> Path:
     """Write the solution notebooks for one student's or group's numbers, and say where."""
-    syllabus, register = course.syllabus(assignment), IssuedVariants(course, assignment)
+    syllabus, register = course.question_list(assignment), IssuedVariants(course, assignment)
     codes = register.groups | register.students
     if owner not in codes:
         raise GraderError(

@@ -41,7 +41,9 @@ def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
         file
         for name in names or [*course.generated, *own]
         for file in (
-            course.syllabus(name).files if course.is_generated(name) else [find(name, course.root)]
+            course.question_list(name).files
+            if course.is_generated(name)
+            else [find(name, course.root)]
         )
     ]
     return list(dict.fromkeys(files))
@@ -80,7 +82,7 @@ def _compose_notebooks_with(course: Course, questions: set[str]) -> None:
     for assignment in course.generated:
         for notebook, listed in course.settings.assignments[assignment].notebooks.items():
             if questions.intersection(listed):
-                course.syllabus(assignment).forms(notebook, Variant())
+                course.question_list(assignment).forms(notebook, Variant())
 
 
 def _verify(settings: GeneratedAssignment, work: tuple[QuestionFile, Selection, int]) -> Review:

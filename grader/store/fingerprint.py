@@ -95,7 +95,7 @@ def digest(*facts: object) -> str:
 
 
 def _generated(course: Course, assignment: str) -> object:
-    syllabus = course.syllabus(assignment)
+    syllabus = course.question_list(assignment)
     cases = [course.cases_path(file.name) for file in syllabus.files]
     # What is handed out beside the notebooks is nobody's work, so it decides what is marked.
     released = _released(course, assignment)

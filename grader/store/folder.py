@@ -145,7 +145,7 @@ class Course:
     def generated(self) -> list[str]:
         return list(filter(self.is_generated, self.settings.assignments))
 
-    def syllabus(self, assignment: str) -> QuestionList:
+    def question_list(self, assignment: str) -> QuestionList:
         if not self.is_generated(assignment):
             raise GraderError(
                 f"course.toml lists no notebooks for an assignment {assignment!r}. "

@@ -57,7 +57,7 @@ def test_solutions_get_full_marks_and_releases_none(rebuilt, assignment):
         rebuilt.root / "release" / assignment, rebuilt.root / "submitted" / "blank" / assignment
     )
     rebuilt.grade(assignment)
-    names = [file.name for file in Course(rebuilt.root).syllabus(assignment).files]
+    names = [file.name for file in Course(rebuilt.root).question_list(assignment).files]
     assert rebuilt.scores("solved", assignment) == {name: question(name).points for name in names}
     assert rebuilt.scores("blank", assignment) == dict.fromkeys(names, 0)
 

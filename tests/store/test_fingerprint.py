@@ -123,11 +123,11 @@ def test_cases_are_chosen_again_when_a_reference_module_is_mended(term, tmp_path
     monkeypatch.setattr(dependencies, "PACKAGE", package)
     term.change("course.toml", '["leaf_value"]', '["gini"]')
     course = Course(term.root)
-    cases = stored_cases(course, course.syllabus("trees"))
+    cases = stored_cases(course, course.question_list("trees"))
     term.change(".grader/cases/gini.json", '"cases": {', '"cases": {"stale": [],')
-    assert stored_cases(course, course.syllabus("trees")) != cases
+    assert stored_cases(course, course.question_list("trees")) != cases
     (package / "reference/audits/folds.py").write_text("MENDED = True")
-    assert stored_cases(course, course.syllabus("trees")) == cases
+    assert stored_cases(course, course.question_list("trees")) == cases
 
 
 def test_our_software_is_every_module_that_marks_and_every_library(tmp_path, monkeypatch):

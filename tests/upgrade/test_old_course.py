@@ -165,7 +165,7 @@ def test_variants_keep_their_codes_and_numbers(old, regraded):
 def test_the_stored_cases_of_the_instructors_task_are_all_still_used(old, regraded):
     before = stored(old, ".grader/cases/clamp.json")["cases"]
     course = Course(regraded.root)
-    used = stored_cases(course, course.syllabus("week1"))["clamp"]
+    used = stored_cases(course, course.question_list("week1"))["clamp"]
     assert before.keys() == {"agrees", "nothing_above"}
     for check, cases in before.items():
         assert set(cases) <= set(used[check])

@@ -114,7 +114,7 @@ class OldResults:
 
     @cached_property
     def _files(self) -> list[QuestionFile]:
-        return self.course.syllabus(self.assignment).files if self.generated else []
+        return self.course.question_list(self.assignment).files if self.generated else []
 
     @cached_property
     def _questions(self) -> str:
