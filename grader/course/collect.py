@@ -48,14 +48,14 @@ class Collect(OverSite, ExchangeCollect):  # type: ignore[misc]
             else:
                 left_out = list(_copy_plain(src, None, plain, "."))
             super().do_copy(plain, dest)
-        for note in left_out:
-            self.log.warning("%s: %s", Path(src).name, note)
+        for reason in left_out:
+            self.log.warning("%s: %s", Path(src).name, reason)
         if left_out:
             Path(dest, LEFT_OUT).write_text("\n".join([*left_out, ""]), errors="replace")
 
 
 def _copy_plain(name: str, parent: int | None, target: Path, shown: str) -> Iterator[str]:
-    """Copy a file or folder, and yield a note on each part that is left out.
+    """Copy a file or folder, and yield a reason for each part that is left out.
 
     All is reached through descriptors, since its owner can swap it for a link at any moment.
     """

@@ -1,4 +1,4 @@
-"""Hand each student their own version of an assignment through nbgrader's exchange.
+"""Hand each student their own variant of an assignment through nbgrader's exchange.
 
 This file stands alone and holds no answers. Put a copy, as personal_exchange.py, where students'
 Python finds it, and add this to their nbgrader_config.py:
@@ -28,10 +28,11 @@ NOTICE = "You are not on the roster - ask your instructor.ipynb"
 
 
 class OverSite:
-    """A course's config overrides the site's, so each plug-in of ours looks for what it displaced.
+    """A base for our exchange plug-ins, which must not undo the one that the site configured.
 
-    It builds on a site's change to nbgrader's folder exchange. To an exchange of another kind,
-    such as ngshare, it gives way.
+    A course's config overrides the site's, so each plug-in looks up the site's class. If that is
+    derived from nbgrader's folder exchange, the two are combined. If it is an exchange of another
+    kind, such as ngshare, it is used in place of ours.
     """
 
     action: ClassVar[str]  # its setting in ExchangeFactory
@@ -59,15 +60,15 @@ class Release(OverSite, ExchangeReleaseAssignment):  # type: ignore[misc]
 
     @classmethod
     def giving_way(cls, site: type) -> type:
-        return type(site.__name__, (_SharedVersionOnly, site), {})
+        return type(site.__name__, (_SharedVariantOnly, site), {})
 
     def copy_files(self) -> None:
-        versions, personal = self._versions(), _personal(self)
-        if versions:  # first, so that nobody can fetch the shared version meanwhile
+        variants, personal = self._variants(), _personal(self)
+        if variants:  # first, so that nobody can fetch the shared variant meanwhile
             for folder in (personal.parent, personal):
                 self.ensure_directory(folder, 0o711 | self._staff)  # nobody can list the class
         super().copy_files()
-        if not versions:
+        if not variants:
             shutil.rmtree(personal, ignore_errors=True)
             return
         for earlier in personal.iterdir():
@@ -75,15 +76,15 @@ class Release(OverSite, ExchangeReleaseAssignment):  # type: ignore[misc]
                 earlier.unlink()
             else:
                 shutil.rmtree(earlier)
-        for folder in versions:
+        for folder in variants:
             self._hand_out(folder, personal / _hidden(folder.name))
 
     @property
     def _staff(self) -> int:
         return 0o2070 if self.coursedir.groupshared else 0
 
-    def _versions(self) -> list[Path]:
-        """Each student's folder. The shared version in its place would get their work held."""
+    def _variants(self) -> list[Path]:
+        """Each student's folder. The shared variant in its place would get their work held."""
         root, name, issued = Path(self.coursedir.root), self.coursedir.assignment_id, _issued(self)
         if issued.get("groups") and not issued.get("students"):
             self.fail(f"No student is in a group. Run `grader variants {name} --roster FILE`.")
@@ -92,27 +93,27 @@ class Release(OverSite, ExchangeReleaseAssignment):  # type: ignore[misc]
             self.fail(f"variants/{name} lacks notebooks. Run `grader build {name}`.")
         return folders
 
-    def _hand_out(self, version: Path, place: Path) -> None:
+    def _hand_out(self, variant: Path, place: Path) -> None:
         # The access list goes on an outer folder. On the one that is fetched, it would be copied
         # on into the submission and shut staff out of that.
         outer = place.with_suffix(".private")
         self.ensure_directory(outer, 0o711 | self._staff)
-        _admit_only(version.name, outer, group=self.coursedir.groupshared)
+        _admit_only(variant.name, outer, group=self.coursedir.groupshared)
         copy = shutil.copytree(self.dest_path, outer / "files")  # for the data files
-        for notebook in version.glob("*.ipynb"):
+        for notebook in variant.glob("*.ipynb"):
             if (copy / notebook.name).exists():
                 shutil.copyfile(notebook, copy / notebook.name)
         self.set_perms(copy, fileperms=0o644 | self._staff & 0o060, dirperms=0o755 | self._staff)
         place.symlink_to(copy.relative_to(place.parent))
 
 
-class _SharedVersionOnly:
+class _SharedVariantOnly:
     def start(self: Any) -> Any:
         issued, name = _issued(self), self.coursedir.assignment_id
         if issued.get("students") or issued.get("groups"):
             self.fail(
                 "This site's exchange gives everybody the same files, but students have their own "
-                f"versions of {name}. Hand out the folders in variants/{name} by other means."
+                f"variants of {name}. Hand out the folders in variants/{name} by other means."
             )
         return super().start()  # type: ignore[misc]
 
@@ -128,9 +129,9 @@ class Fetch(OverSite, ExchangeFetchAssignment):  # type: ignore[misc]
         student = get_username() if student == "*" else student
         self.src_path = str(_personal(self) / _hidden(student))
         if not os.path.lexists(self.src_path):
-            self._tell(f"No version was issued to {student}. Ask your instructor to add you.")
+            self._tell(f"No variant was issued to {student}. Ask your instructor to add you.")
         if not os.access(self.src_path, os.R_OK):
-            self.fail(f"Only the account {student} can fetch the version issued to {student}.")
+            self.fail(f"Only the account {student} can fetch the variant issued to {student}.")
 
     def _tell(self, message: str) -> None:
         """The Assignment List drops the errors of a fetch, but shows the notebooks it brought."""
@@ -146,8 +147,8 @@ class Fetch(OverSite, ExchangeFetchAssignment):  # type: ignore[misc]
 
 
 def _issued(exchange: Any) -> dict[str, Any]:
-    register = Path(exchange.coursedir.root, "issued", f"{exchange.coursedir.assignment_id}.json")
-    issued: dict[str, Any] = json.loads(register.read_bytes()) if register.exists() else {}
+    path = Path(exchange.coursedir.root, "issued", f"{exchange.coursedir.assignment_id}.json")
+    issued: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
     return issued
 
 

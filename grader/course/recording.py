@@ -223,7 +223,9 @@ class Recorder:
                 self._write_pages(results)
 
     def _write_pages(self, results: Sequence[Result]) -> None:
-        for adjusted in self._store.gradebook.apply_penalties(results):
+        gradebook = self._store.gradebook
+        gradebook.update_penalties([result["student"] for result in results])
+        for adjusted in gradebook.adjusted(results):
             self._pages.write(adjusted)
 
     def _penalties(self) -> dict[str, float]:

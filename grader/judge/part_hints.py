@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.authoring.calculation import same
+from grader.judge.results import BARE_MESSAGES
 from grader.student.answers import show
 
 MOST_DIFFERENCES = 3  # a student would not read a longer list
@@ -29,7 +30,7 @@ def hint(answer: Any, accepted: Sequence[Any], tolerance: Fraction) -> str:
     if any(difference.is_rounding for difference in differences[:MOST_DIFFERENCES]):
         bound = f"within {float(tolerance):g}" if tolerance else "exact"
         sentences.append(f"A number must be {bound}: give more decimals, or a fraction.")
-    return " ".join(sentences) or "Not right."
+    return " ".join(sentences) or BARE_MESSAGES["wrong"]
 
 
 def _differences(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iterator[_Difference]:
@@ -59,7 +60,7 @@ def _differences(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iter
         where = f" in {place}" if place else ""
         yield _Difference(f"Too few digits{where}: {float(got):.12g}.", is_rounding=True)
     else:
-        yield _Difference(f"{subject} is not right." if place else "Not right.")
+        yield _Difference(f"{subject} is not right." if place else BARE_MESSAGES["wrong"])
 
 
 def _set_differences(

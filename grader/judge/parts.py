@@ -9,7 +9,7 @@ from grader.authoring.parts import Between, Part, PartlyMet, atoms_in
 from grader.judge.follow_through import NotCarried, StudentAnswers
 from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
-from grader.judge.results import Mark, failed, marked
+from grader.judge.results import BARE_MESSAGES, Mark, failed, marked
 from grader.sandbox.outcomes import Failure
 from grader.student.answers import Unreadable, brief, is_blank, read, show
 
@@ -24,7 +24,7 @@ def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str,
         if isinstance(value, Failure):
             marks[part] = failed(value, part.points)
         elif is_blank(value):
-            marks[part] = marked("unanswered", part.points, "Not answered.")
+            marks[part] = marked("unanswered", part.points, BARE_MESSAGES["unanswered"])
         else:
             try:
                 answers[part] = read(part.shape, value)

@@ -23,6 +23,10 @@ Verdict = Literal[
 ]
 
 
+# What the judge says when it has nothing to add to the verdict.
+BARE_MESSAGES: dict[Verdict, str] = {"unanswered": "Not answered.", "wrong": "Not right."}
+
+
 class Mark(TypedDict):
     """One part's outcome. Only `prompt` is Markdown; the rest is text and may hold a student's."""
 
@@ -41,6 +45,11 @@ def marked(verdict: Verdict, points: float, message: str = "") -> Mark:
     """All of `points` or none, as the verdict says."""
     score = points if verdict in ("correct", "follow_through") else 0.0
     return {"verdict": verdict, "score": score, "max_score": points, "message": message}
+
+
+def explanation_of(mark: Mark) -> str:
+    """The mark's message, unless it only repeats the verdict."""
+    return "" if mark["message"] == BARE_MESSAGES.get(mark["verdict"]) else mark["message"]
 
 
 class Marks(TypedDict):

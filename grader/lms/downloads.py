@@ -20,7 +20,7 @@ from grader.lms.layouts import Download, DownloadedSubmission, ExpectedNames, Pa
 from grader.lms.origins import Origin, load_origins, save_origins
 from grader.lms.roster import unfit
 from grader.lms.times import StatedTimes, match_times, read_times, set_time, time_of
-from grader.store.attempts import TIMESTAMP, UNDATED, Attempts, Outcome
+from grader.store.attempts import TIMESTAMP, UNDATED, Attempts, HandIn
 from grader.store.clock import SECRET, Clock
 from grader.store.folder import Course
 from grader.store.ids import id_set
@@ -255,7 +255,7 @@ class _Import:
             older = bool(time and current) and place.is_earlier(self.draft)
         return older and not place.is_current(self.draft)
 
-    def _record(self, student: str, origin: Origin, change: Outcome, place: Attempts) -> None:
+    def _record(self, student: str, origin: Origin, change: HandIn, place: Attempts) -> None:
         repeated = change in ("updated", "reverted") and place.is_earlier(place.current)
         if change == "unchanged" and (before := self.origins.get(student)):
             repeated = before.repeated or origin.upload > before.upload > 0

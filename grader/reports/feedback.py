@@ -52,7 +52,7 @@ class Section:
 
 
 def feedback_page(
-    standing: AdjustedResult,
+    adjusted: AdjustedResult,
     notebook: str,
     *,
     title: str,
@@ -63,14 +63,14 @@ def feedback_page(
 
     `cells` are the graded notebook's. Without them a written answer is shown as plain text.
     """
-    result = standing.result
-    heading = {"title": title, "notebook": notebook, "name": standing.name or result["student"]}
+    result = adjusted.result
+    heading = {"title": title, "notebook": notebook, "name": adjusted.name or result["student"]}
     if result["status"] == "held":
         return page("held.html", **heading)
     if result["status"] == "refused":
         return page("refused.html", **heading, notices=result["notices"])
-    sections = _sections(standing, notebook, keys or {})
-    penalty = standing.penalties.get(notebook, 0.0)
+    sections = _sections(adjusted, notebook, keys or {})
+    penalty = adjusted.penalties.get(notebook, 0.0)
     return page(
         "feedback.html",
         **heading,
@@ -80,11 +80,11 @@ def feedback_page(
         score=max(0.0, sum(section.score for section in sections) - penalty),
         max_score=sum(section.max_score for section in sections),
         penalty=penalty,
-        other_penalties=sum(standing.penalties.values()) - penalty,
-        alone=all(name == notebook for name, _ in standing.entries),
-        total=total_so_far(standing),
-        max_total=standing.max_score,
-        pending=pending(standing.entries.values()),
+        other_penalties=sum(adjusted.penalties.values()) - penalty,
+        alone=all(name == notebook for name, _ in adjusted.entries),
+        total=total_so_far(adjusted),
+        max_total=adjusted.max_score,
+        pending=pending(adjusted.entries.values()),
     )
 
 
@@ -96,20 +96,20 @@ def _cause(mark: Mark) -> tuple[str, ...]:
 
 
 def _sections(
-    standing: AdjustedResult, notebook: str, keys: "Mapping[str, AnswerKey]"
+    adjusted: AdjustedResult, notebook: str, keys: "Mapping[str, AnswerKey]"
 ) -> list[Section]:
     sections: dict[str, Section] = {}
     owners: dict[str, Section] = {}  # by cell
-    for name, marks in standing.result["questions"].items():
+    for name, marks in adjusted.result["questions"].items():
         if marks["notebook"] == notebook:
             section = Section(marks["title"], marks["cell"], marks["parts"], key=keys.get(name))
             sections[name] = owners[marks["cell"]] = section
-    for answer in standing.result["written"]:
+    for answer in adjusted.result["written"]:
         if answer["notebook"] == notebook:
             name = answer["question"] or answer["cell"]
             section = owners[answer["cell"]] = sections.setdefault(name, Section(name))
             section.written.append(answer)
-    for (book, cell), entry in standing.entries.items():
+    for (book, cell), entry in adjusted.entries.items():
         if book == notebook:
             stem = re.sub(r"_\d+$", "", cell)  # a question's later answer cells are numbered
             owner = owners.get(cell) or sections.get(cell) or sections.get(stem)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
+from grader.judge.results import explanation_of
 from grader.reports.typesetting import typeset
 from grader.submissions.display import formulas
 
@@ -62,6 +63,8 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(typeset=typeset, abridged=abridged, quoting_code=quoting_code)
+    environment.filters.update(
+        explanation_of=explanation_of, typeset=typeset, abridged=abridged, quoting_code=quoting_code
+    )
     environment.globals.update(formula_style=Markup(formulas.STYLE))
     return environment

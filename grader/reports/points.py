@@ -14,5 +14,5 @@ def pending(entries: Iterable[Entry]) -> float:
     return float(sum(entry.max_score for entry in entries if entry.waiting))
 
 
-def total_so_far(standing: AdjustedResult) -> float:
-    return round(max(0.0, earned(standing.entries.values()) - sum(standing.penalties.values())), 6)
+def total_so_far(adjusted: AdjustedResult) -> float:
+    return round(max(0.0, earned(adjusted.entries.values()) - sum(adjusted.penalties.values())), 6)

@@ -11,11 +11,11 @@ from grader.reports.tally import Tally
 from grader.spreadsheet import as_text, csv_text
 
 
-def class_report(standings: Iterable[AdjustedResult], *, title: str) -> dict[str, bytes]:
-    """The report's files, by name. `standings` is read once, and none of them is kept."""
+def class_report(results: Iterable[AdjustedResult], *, title: str) -> dict[str, bytes]:
+    """The report's files, by name. `results` is read once, and none of them is kept."""
     tally = Tally()
-    for standing in standings:
-        tally.add(standing)
+    for adjusted in results:
+        tally.add(adjusted)
     found = {
         "marks": tables.marks(tally),
         "parts": tables.parts(tally),
@@ -23,7 +23,8 @@ def class_report(standings: Iterable[AdjustedResult], *, title: str) -> dict[str
         "shared_answers": tables.shared_answers(tally),
         "waiting": tables.waiting(tally),
     }
-    sheets = {f"{name}.csv": _csv(table) for name, table in found.items()}
+    exported = found | {"shared_answers": found["shared_answers"].drop(columns="explained")}
+    sheets = {f"{name}.csv": _csv(table) for name, table in exported.items()}
     return {"report.html": _html(title, found), **sheets}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import NamedTuple
 
-from grader.judge.results import AdjustedResult, Mark
+from grader.judge.results import AdjustedResult, Mark, explanation_of
 from grader.reports.points import total_so_far
 
 
@@ -36,6 +36,7 @@ class Answer(NamedTuple):
     variant: str
     answer: str
     message: str
+    explained: bool  # the message says more than that it is wrong
 
 
 class Wait(NamedTuple):
@@ -68,21 +69,21 @@ class Tally:
         self.unexplained: defaultdict[Answer, list[str]] = defaultdict(list)
         self.waits: list[Wait] = []
 
-    def add(self, standing: AdjustedResult) -> None:
-        result = standing.result
-        who = result["student"], standing.name
+    def add(self, adjusted: AdjustedResult) -> None:
+        result = adjusted.result
+        who = result["student"], adjusted.name
         if result["status"] != "graded":
             self.waits.append(Wait(*who, result["status"], "\n".join(result["notices"])))
             return
-        for (notebook, cell), entry in standing.entries.items():
+        for (notebook, cell), entry in adjusted.entries.items():
             if entry.waiting:
                 self.waits.append(Wait(*who, "unmarked", f"{cell} in {notebook}.ipynb"))
-        self._add_scores(self._parts(standing) | self._written(standing))
-        total, penalty = total_so_far(standing), sum(standing.penalties.values())
-        self.totals.append(Total(*who, total, standing.max_score, penalty, not standing.waits))
+        self._add_scores(self._parts(adjusted) | self._written(adjusted))
+        total, penalty = total_so_far(adjusted), sum(adjusted.penalties.values())
+        self.totals.append(Total(*who, total, adjusted.max_score, penalty, not adjusted.waits))
 
-    def _parts(self, standing: AdjustedResult) -> dict[Item, float]:
-        result, scores = standing.result, {}
+    def _parts(self, adjusted: AdjustedResult) -> dict[Item, float]:
+        result, scores = adjusted.result, {}
         for question, marks in result["questions"].items():
             for part, mark in marks["parts"].items():
                 item = Item(question, part, mark["max_score"], written=False)
@@ -97,11 +98,11 @@ class Tally:
                     self.unexplained[answer].append(result["student"])
         return scores
 
-    def _written(self, standing: AdjustedResult) -> dict[Item, float]:
+    def _written(self, adjusted: AdjustedResult) -> dict[Item, float]:
         scores = {}
-        for answer in standing.result["written"]:
+        for answer in adjusted.result["written"]:
             item = Item(answer["question"], answer["cell"], answer["max_score"], written=True)
-            entry = standing.entries.get((answer["notebook"], answer["cell"]))
+            entry = adjusted.entries.get((answer["notebook"], answer["cell"]))
             scores[item] = entry.score - entry.extra if entry and not entry.waiting else nan
             self.verdicts[item]["unanswered"] += answer["text"] is None
         return scores
@@ -116,8 +117,9 @@ class Tally:
 
 
 def _unexplained(item: Item, mark: Mark, variant: str) -> Answer | None:
+    said = mark["message"], bool(explanation_of(mark))
     if "call" in mark and mark["verdict"] in ("wrong", "error"):
-        return Answer(item.question, item.part, "", mark["call"], mark["message"])
+        return Answer(item.question, item.part, "", mark["call"], *said)
     if "answer" in mark and mark["verdict"] in ("wrong", "unreadable"):
-        return Answer(item.question, item.part, variant, mark["answer"], mark["message"])
+        return Answer(item.question, item.part, variant, mark["answer"], *said)
     return None

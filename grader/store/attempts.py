@@ -14,7 +14,7 @@ from grader.submissions.walking import UnreadableFile, walk
 TIMESTAMP = "timestamp.txt"
 UNDATED = "undated.txt"  # says why nobody knows yet whether, or by how much, the work is late
 
-Outcome = Literal["new", "updated", "reverted", "unchanged"]
+HandIn = Literal["new", "updated", "reverted", "unchanged"]
 
 
 @dataclass(frozen=True, order=True)
@@ -44,7 +44,7 @@ class Attempts:
         if not self.is_earlier(draft):
             self._keep(draft)
 
-    def hand_in(self, draft: Path) -> Outcome:
+    def hand_in(self, draft: Path) -> HandIn:
         """Make the folder `draft` the current attempt, unless it holds the same work."""
         present = self.current.is_symlink() or self.current.exists()
         kept = self._numbers()

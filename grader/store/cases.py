@@ -15,13 +15,13 @@ from grader.store.fingerprint import of_question
 from grader.store.folder import Course, read_store, write_store
 
 
-def stored_cases(course: Course, *syllabuses: QuestionList) -> dict[str, Cases]:
+def stored_cases(course: Course, *question_lists: QuestionList) -> dict[str, Cases]:
     """Cases by question. Assignments that share a question share its cases."""
-    return {q: x.cases for q, x in stored_selections(course, *syllabuses).items()}
+    return {q: x.cases for q, x in stored_selections(course, *question_lists).items()}
 
 
-def stored_selections(course: Course, *syllabuses: QuestionList) -> dict[str, Selection]:
-    files = {file.name: file for syllabus in syllabuses for file in syllabus.files}
+def stored_selections(course: Course, *question_lists: QuestionList) -> dict[str, Selection]:
+    files = {file.name: file for question_list in question_lists for file in question_list.files}
     paths = {q: course.cases_path(q) for q in files if load(files[q]).tasks}
     stored = {q: read_store(path) for q, path in paths.items()}
 

@@ -30,7 +30,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Decision:
-    """On one set of files, whose digest is `work`. It is false if nothing was decided."""
+    """What staff decided about the files whose digest is `work`. False if they decided nothing."""
 
     work: str = ""
     # What `settle` was told: "variant", "files", "handed_in", and how often to "accept".
@@ -52,11 +52,12 @@ class Decision:
 def read_decisions(tables: Tables, assignment: str) -> dict[str, Decision]:
     """By student."""
     rows = tables.select(DECISIONS, assignment=assignment)
-    stored = {row["student"]: json.loads(row["decision"]) for row in rows}
-    return {
-        student: Decision(**x | {"seen": x["seen"] and Seen(**x["seen"])})
-        for student, x in stored.items()
-    }
+    decisions = {}
+    for row in rows:
+        stored = json.loads(row["decision"])
+        seen = Seen(**stored["seen"]) if stored["seen"] else None
+        decisions[row["student"]] = Decision(**stored | {"seen": seen})
+    return decisions
 
 
 def save_decisions(tables: Tables, assignment: str, decisions: Mapping[str, Decision]) -> None:

@@ -40,7 +40,7 @@ class Fingerprints:
         name = cells.assignment["name"]
         generated = course.is_generated(name)
         self._lateness = lateness
-        self._register = IssuedVariants(course, name) if generated else None
+        self._issued = IssuedVariants(course, name) if generated else None
         self._common = digest(
             _generated(course, name) if generated else _ordinary(course, tables, cells),
             # A cell that was taken out and put back has a new id, and has lost its marks.
@@ -51,10 +51,10 @@ class Fingerprints:
             [course.option(*option) for option in NBGRADER_OPTIONS],
         )
 
-    def of(self, student: str, bundle: SubmittedFiles, decision: Decision) -> str:
-        undated = UNDATED in bundle.files and self._lateness.matters
-        variants = self._register and self._register.open_to(student, any_code=bool(decision))
-        return digest(self._common, bundle.digest, variants, decision.orders, undated)
+    def of(self, student: str, submitted: SubmittedFiles, decision: Decision) -> str:
+        undated = UNDATED in submitted.files and self._lateness.matters
+        variants = self._issued and self._issued.open_to(student, any_code=bool(decision))
+        return digest(self._common, submitted.digest, variants, decision.orders, undated)
 
 
 def of_question(course: Course, file: QuestionFile) -> str:
@@ -63,13 +63,15 @@ def of_question(course: Course, file: QuestionFile) -> str:
         return digest(file.digest, _of_files(files_used_by(file, course.root)))
 
 
-def of_notebooks(course: Course, syllabus: QuestionList) -> str:
+def of_notebooks(course: Course, question_list: QuestionList) -> str:
     """All that a generated assignment's notebooks are made from, but for their numbers."""
     questions = [
         (notebook, [(file.name, of_question(course, file)) for file in files])
-        for notebook, files in syllabus.notebooks.items()
+        for notebook, files in question_list.notebooks.items()
     ]
-    return digest(of_software(), questions, of_contents(course.supporting(syllabus.assignment)))
+    return digest(
+        of_software(), questions, of_contents(course.supporting(question_list.assignment))
+    )
 
 
 @cache
@@ -80,10 +82,10 @@ def of_software() -> str:
     return digest(_of_files(ours), platform.python_version(), sorted(libraries))
 
 
-def of_work(bundle: SubmittedFiles) -> str:
+def of_work(submitted: SubmittedFiles) -> str:
     """The files that a student handed in, whenever that was."""
-    files = {name: data for name, data in bundle.files.items() if name not in RECEIPTS}
-    return SubmittedFiles(files, bundle.left_out).digest
+    files = {name: data for name, data in submitted.files.items() if name not in RECEIPTS}
+    return SubmittedFiles(files, submitted.left_out).digest
 
 
 def of_contents(files: Mapping[str, bytes]) -> str:
@@ -95,13 +97,13 @@ def digest(*facts: object) -> str:
 
 
 def _generated(course: Course, assignment: str) -> object:
-    syllabus = course.question_list(assignment)
-    cases = [course.cases_path(file.name) for file in syllabus.files]
+    question_list = course.question_list(assignment)
+    cases = [course.cases_path(file.name) for file in question_list.files]
     # What is handed out beside the notebooks is nobody's work, so it decides what is marked.
     released = _released(course, assignment)
     beside = {x: released[x] for x in released if "/" in x or not x.endswith(".ipynb")}
     return (
-        of_notebooks(course, syllabus),
+        of_notebooks(course, question_list),
         _of_files(filter(Path.exists, cases)),
         of_contents(beside),
     )

@@ -26,22 +26,22 @@ class FollowedLinks:
         root = course.option("ExchangeCollect", "root", root)
         self.inbound = course.root / root / course.id / "inbound"
 
-    def without(self, student: str, bundle: SubmittedFiles) -> SubmittedFiles:
-        """`bundle`, with the files that came through a link left out."""
+    def without(self, student: str, submitted: SubmittedFiles) -> SubmittedFiles:
+        """`submitted`, with the files that came through a link left out."""
         if not os.access(self.inbound, os.R_OK):
-            return bundle
+            return submitted
         folder = self.course.path("submitted", self.assignment, student)
         origins = [x for x in self._attempts[student] if _stamp(x) == _stamp(folder)]
         followed = {
             name
-            for name in bundle.files
+            for name in submitted.files
             for part in (PurePosixPath(name), *PurePosixPath(name).parents)
             if any(os.path.islink(x / part) for x in origins)  # noqa: PTH114
             or self._is_staffs(folder / part)
         }
-        kept = {name: data for name, data in bundle.files.items() if name not in followed}
-        left_out = bundle.left_out | dict.fromkeys(sorted(followed), REASON)
-        return replace(bundle, files=kept, left_out=left_out)
+        kept = {name: data for name, data in submitted.files.items() if name not in followed}
+        left_out = submitted.left_out | dict.fromkeys(sorted(followed), REASON)
+        return replace(submitted, files=kept, left_out=left_out)
 
     @cached_property
     def _attempts(self) -> dict[str, list[Path]]:

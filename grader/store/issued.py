@@ -1,4 +1,4 @@
-"""The record of every version of an assignment that was issued, and to whom.
+"""The record of every variant of an assignment that was issued, and to whom.
 
 Students are marked against the numbers stored here, whatever a question's file draws today.
 """
@@ -26,7 +26,7 @@ class IssuedVariants(VariantOwners):
             students=ById(stored.get("students", {})),
         )
         self.seeds: dict[str, str] = stored.get("seeds", {})  # course.toml's seed -> code
-        self.secret: str = stored.get("secret", "")  # the check of the one they were drawn from
+        self.secret: str = stored.get("secret", "")  # tells which course secret drew them
 
     def save(self) -> None:
         owners = {"groups": self.groups, "students": dict(self.students)}
@@ -41,9 +41,10 @@ class IssuedVariants(VariantOwners):
         )
 
     def open_to(self, student: str, *, any_code: bool) -> object:
-        """All here that the student's marks can depend on. A classmate's enrolment is not.
+        """The variants that the student's work may be marked against, for the fingerprint.
 
-        Only a decision of staff's lets `any_code` count.
+        It leaves out classmates' variants, so that a late enrolment makes nobody's result stale.
+        With `any_code` it has them all, as staff may decide for the variant that work carries.
         """
         own = self.own(student)
         if student in self.students and not any_code:

@@ -1,4 +1,4 @@
-"""The course secret, from which variants are drawn. A course knows its own from any other."""
+"""The course secret, from which variants are drawn. issued/ records which secret drew them."""
 
 import hashlib
 import hmac
@@ -34,10 +34,10 @@ def secret_of(course: Course) -> Secret:
     """The secret to draw from. One is made only if nothing was drawn yet. Hold the lock."""
     path = _path(course)
     secret = _read(path)
-    for register in _drawn(course):
-        if not (secret and _drew(secret, register)):
+    for issued in _drawn(course):
+        if not (secret and _drew(secret, issued)):
             raise GraderError(
-                f"The variants in {register.path} were drawn from a secret that is not in {path}. "
+                f"The variants in {issued.path} were drawn from a secret that is not in {path}. "
                 "Restore that file from a backup, or from the copy of the course that issued "
                 "them. If it is lost, run `grader build --new-secret`: what was issued stays."
             )
@@ -49,28 +49,29 @@ def adopt_new_secret(course: Course) -> None:
     with course.locked():
         path = _path(course)
         secret = _read(path) or _make(path)
-        for register in _drawn(course):
-            register.secret = secret.check
-            register.save()
+        for issued in _drawn(course):
+            issued.secret = secret.check
+            issued.save()
 
 
 def _drawn(course: Course) -> list[IssuedVariants]:
+    """The records of the assignments for which any numbers were drawn."""
     listed = course.settings.assignments
-    registers = [IssuedVariants(course, name) for name in course.generated]
+    everything = [IssuedVariants(course, name) for name in course.generated]
     return [
         x
-        for x in registers
+        for x in everything
         if x.secret or x.groups or x.students or x.code_of_seed(listed[x.assignment].seed)
     ]
 
 
-def _drew(secret: Secret, register: IssuedVariants) -> bool:
-    if register.secret:
-        return register.secret == secret.check
+def _drew(secret: Secret, issued: IssuedVariants) -> bool:
+    if issued.secret:
+        return issued.secret == secret.check
     # 0.1.0 stored no check, but derived each code from the secret and the owner alone.
-    owners = {"group": register.groups, "student": register.students}
+    owners = {"group": issued.groups, "student": issued.students}
     matches = [
-        code == secret.code(register.assignment, kind, owner)
+        code == secret.code(issued.assignment, kind, owner)
         for kind in owners
         for owner, code in owners[kind].items()
     ]

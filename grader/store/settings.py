@@ -186,7 +186,7 @@ def _assignment(name: str, table: _Table, zone: ZoneInfo) -> AssignmentSettings:
 
 
 def _notebooks(table: _Table) -> dict[str, tuple[str, ...]]:
-    wanted = 'a list of question names, such as ["ex1", "ex2"]'
+    wanted = 'a list of question names, such as ["first", "second"]'
     seen: set[str] = set()
     for notebook in table.file_names():
         if notebook.lower().endswith(".ipynb"):

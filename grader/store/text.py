@@ -15,7 +15,7 @@ GUESSED = ["cp1252", "cp1251"]
 
 
 @dataclass(frozen=True)
-class Text:
+class DecodedText:
     """`assumed` is the code page that was guessed, if the file is not Unicode and none was set."""
 
     content: str
@@ -33,7 +33,7 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def decode(data: bytes, path: Path, code_page: str | None = None) -> Text:
+def decode(data: bytes, path: Path, code_page: str | None = None) -> DecodedText:
     """`code_page` applies only to a file that is not Unicode, so an LMS's own files still read."""
     pages = [code_page] if code_page else GUESSED
     found = chardet.detect(
@@ -49,7 +49,7 @@ def decode(data: bytes, path: Path, code_page: str | None = None) -> Text:
         raise GraderError(
             f"{path} cannot be read as {found or 'text'}. Save it as UTF-8."
         ) from error
-    return Text(content, found if found in GUESSED and not code_page else None)
+    return DecodedText(content, found if found in GUESSED and not code_page else None)
 
 
 def check_code_page(name: str) -> None:

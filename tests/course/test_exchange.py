@@ -112,7 +112,7 @@ def test_nbgrader_exports_the_same_total(round_trip, nbgrader):
 def test_a_late_enrolment_can_fetch_once_issued_and_released(round_trip, nbgrader):
     home = home_of(round_trip, "newcomer")
     log = nbgrader(home, "fetch_assignment", "trees", student=True, fails=True)
-    assert "No version was issued to newcomer" in log
+    assert "No variant was issued to newcomer" in log
     round_trip.issue("newcomer")
     nbgrader(round_trip.root, "release_assignment", "trees", "--force")
     nbgrader(home, "fetch_assignment", "trees", student=True)
@@ -140,7 +140,7 @@ def test_the_assignment_list_tells_a_student_who_is_not_on_the_roster(round_trip
         [shown] = manager.list_assignments("course")["value"]
     [notebook] = shown["notebooks"]
     assert "not on the roster" in notebook["notebook_id"]
-    assert "No version was issued to visitor" in (home / notebook["path"]).read_text()
+    assert "No variant was issued to visitor" in (home / notebook["path"]).read_text()
 
 
 def test_imported_work_keeps_back_nobodys_feedback(term, nbgrader):

@@ -107,8 +107,8 @@ def test_a_file_past_the_limit_is_refused(read, monkeypatch):
 def test_valid_utf8_is_never_misread(name, marked):
     content = f"id,name\n1,{name}"
     data = content.encode("utf-8-sig" if marked else "utf-8")
-    assert text.decode(data, "roster.csv") == text.Text(content, None)
-    assert text.decode(data, "roster.csv", "cp1250") == text.Text(content, None)
+    assert text.decode(data, "roster.csv") == text.DecodedText(content, None)
+    assert text.decode(data, "roster.csv", "cp1250") == text.DecodedText(content, None)
 
 
 @pytest.mark.parametrize(

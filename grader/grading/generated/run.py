@@ -15,7 +15,15 @@ from grader.grading.marker import Findings, RecoveredNotebook
 from grader.grading.records import Reason
 from grader.judge.examiner import Examiner
 from grader.judge.parts import mark_parts
-from grader.judge.results import Mark, failed, marked, score_of, score_outputs, summed
+from grader.judge.results import (
+    BARE_MESSAGES,
+    Mark,
+    failed,
+    marked,
+    score_of,
+    score_outputs,
+    summed,
+)
 from grader.sandbox.host.session import Failure, Session
 from grader.submissions.recovery import RecoveredCell
 
@@ -182,7 +190,7 @@ class NotebookRun:
                 if function:
                     mark = failed(function, check.points)
                 else:
-                    mark = marked("unanswered", check.points, "Not answered.")
+                    mark = marked("unanswered", check.points, BARE_MESSAGES["unanswered"])
                 marks[check.name] = mark | {"prompt": check.text}
         else:
             used = {x for n in self.moments.binders.get(task.name, ()) for x in self.names[n].used}

@@ -64,7 +64,7 @@ def refuse_unlisted(course: Course, tables: Tables, assignment: str) -> None:
         )
 
 
-def register_cells(
+def enter_cells(
     tables: Tables,
     course: str,
     assignment: str,
@@ -80,13 +80,13 @@ def register_cells(
     wanted = {(row["id"], name): {"kernelspec": json.dumps(KERNEL)} for name in released}
     notebooks = tables.merge("notebook", ["assignment_id", "name"], wanted)
     for notebook in tables.select("notebook", assignment_id=row["id"]):
-        _register_notebook(tables, notebook["id"], released.get(notebook["name"], []))
+        _enter_notebook(tables, notebook["id"], released.get(notebook["name"], []))
         if (row["id"], notebook["name"]) not in notebooks:
             tables.delete("submitted_notebook", notebook_id=notebook["id"])
             tables.delete("notebook", id=notebook["id"])
 
 
-def _register_notebook(tables: Tables, notebook: str, cells: list[Cell]) -> None:
+def _enter_notebook(tables: Tables, notebook: str, cells: list[Cell]) -> None:
     marks = {grade_id(cell): cell["metadata"]["nbgrader"] for cell in cells}
     kinds = {"GradeCell": "grade", "SolutionCell": "solution"}
     wanted: dict[tuple[str, ...], Row] = {
@@ -130,8 +130,8 @@ def _remove(tables: Tables, cell: Row) -> None:
     """What staff entered for the cell is put aside, in case its question comes back."""
     notebooks = tables.select("submitted_notebook", notebook_id=cell["notebook_id"])
     submissions = {row["id"]: row["assignment_id"] for row in notebooks}
-    notes = tables.select(LEDGER, id=list(submissions.values()))
-    held = {note["id"] for note in notes if note["status"] != "graded"}
+    ledger = tables.select(LEDGER, id=list(submissions.values()))
+    held = {row["id"] for row in ledger if row["status"] != "graded"}
     grades = tables.select("grade", cell_id=cell["id"])
     reopened = end_hold(tables, (x for x in grades if submissions[x["notebook_id"]] in held))
     for kind, columns in BY_STAFF.items():

@@ -42,9 +42,9 @@ class Gradebook:
         return {students[x["id"]]: x for x in self.tables.select(LEDGER) if x["id"] in students}
 
     def record(
-        self, results: Sequence[Result], notes: Mapping[str, Row], repeated: Set[str]
+        self, results: Sequence[Result], ledger_rows: Mapping[str, Row], repeated: Set[str]
     ) -> dict[str, list[str]]:
-        """Enter the automatic marks, and each student's note for the ledger.
+        """Enter the automatic marks, and each student's row of the ledger.
 
         `repeated` has the students whose work is the same as at their last result.
         Returns, by student, the cells whose marks are reopened because their points changed.
@@ -98,7 +98,7 @@ class Gradebook:
                 }
             answers = earlier | now if graded else now | earlier
             written = json.dumps({**answers, POINTS: old_points | points})
-            ledger[(submission,)] = notes[student] | {"written": written}
+            ledger[(submission,)] = ledger_rows[student] | {"written": written}
         self.tables.merge("grade", ["notebook_id", "cell_id"], grades)
         self.tables.merge("comment", ["notebook_id", "cell_id"], comments)
         self.tables.merge(LEDGER, ["id"], ledger)
@@ -138,10 +138,6 @@ class Gradebook:
             "submitted_notebook", ["assignment_id", "notebook_id"], updates, {"flagged": False}
         )
 
-    def apply_penalties(self, results: Sequence[Result]) -> list[AdjustedResult]:
-        self.update_penalties([result["student"] for result in results])
-        return self.adjusted(results)
-
     def penalties(self) -> dict[str, float]:
         """The points that each student's lateness costs, as last written."""
         students = {row["id"]: row["student_id"] for row in self._everybody()}
@@ -177,8 +173,8 @@ class Gradebook:
     ) -> Set[str]:
         """The ids of the grades that staff marked during a hold which these results end."""
         students = {row["id"]: student for student, row in submissions.items()}
-        notes = self.tables.select(LEDGER, id=list(students))
-        before = {students[note["id"]] for note in notes if note["status"] != "graded"}
+        ledger = self.tables.select(LEDGER, id=list(students))
+        before = {students[row["id"]] for row in ledger if row["status"] != "graded"}
         now = {result["student"] for result in results if result["status"] != "graded"}
         begun, ended = now - before, before - now
         begin_hold(self.tables, (row for key, row in grades.items() if key[0] in begun))

@@ -18,6 +18,12 @@ REMOVED = "exact_grader_removed"  # what staff had entered for questions that we
 BEFORE_HOLD = "exact_grader_before_hold"  # by grade, what staff had entered when a hold began
 DECISIONS = "exact_grader_decisions"  # what staff told `grader settle`
 SOLUTIONS = "exact_grader_solutions"  # by assignment, whether feedback shows the solutions
+# The ledger's columns keep the names that 0.1.0 gave them:
+#   bundle       the submission's fingerprint when it was graded
+#   fingerprint  the same, but blank if the next run is to try again, and prefixed if unconfined
+#   result       the digest of results.json
+#   content      the digest of the work alone, by which the same work keeps its first `timestamp`
+#   written      what each cell held, by which a changed answer reopens staff's mark on it
 OWN_COLUMNS = {
     LEDGER: ("fingerprint", "bundle", "result", "content", "timestamp", "written", "status"),
     REMOVED: ("submission", "kind", "cell", "entered"),

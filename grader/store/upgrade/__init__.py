@@ -37,21 +37,23 @@ class OldResults:
     def decisions(self) -> dict[str, Decision]:
         stored = read_store(self.course.private / "settled" / f"{self.assignment}.json")
         decisions = {}
-        for student, ruling in stored.get("students", {}).items():
-            orders = {key: ruling[key] for key in ruling if key not in ("work", "accept")}
-            seen = self._accepted(student) if "accept" in ruling else None
+        for student, old_orders in stored.get("students", {}).items():
+            orders = {key: old_orders[key] for key in old_orders if key not in ("work", "accept")}
+            seen = self._accepted(student) if "accept" in old_orders else None
             orders |= {"accept": 1} if seen else {}
-            decisions[student] = Decision(ruling["work"], orders, seen, as_in_0_1_0=ruling)
+            decisions[student] = Decision(old_orders["work"], orders, seen, as_in_0_1_0=old_orders)
         return decisions
 
-    def stands(self, student: str, bundle: SubmittedFiles, decision: Decision, note: Row) -> bool:
+    def stands(self, student: str, submitted: SubmittedFiles, decision: Decision, row: Row) -> bool:
         if decision and not decision.as_in_0_1_0:
             return False
-        own = self._register and self._register.own(student)
+        own = self._issued and self._issued.own(student)
         zone = self.course.settings.zone.key + Clock.of(self.course.config).label
-        undated = UNDATED in bundle.files and self.lateness.matters
-        ruling = decision.as_in_0_1_0 or {}
-        if note["bundle"] != digest(self._questions, bundle.digest, own, ruling, zone, undated):
+        undated = UNDATED in submitted.files and self.lateness.matters
+        old_orders = decision.as_in_0_1_0 or {}
+        if row["bundle"] != digest(
+            self._questions, submitted.digest, own, old_orders, zone, undated
+        ):
             return False
         path = self._folder(student) / "results.json"
         return self._last_edit <= path.stat().st_mtime and self._fits(json.loads(path.read_bytes()))
@@ -72,10 +74,10 @@ class OldResults:
         return max([self._last_edit, *edits]) <= graded_at
 
     def is_repeat(
-        self, student: str, found: FoundNotebooks, bundle: SubmittedFiles, note: Row
+        self, student: str, found: FoundNotebooks, submitted: SubmittedFiles, row: Row
     ) -> bool:
         """Whether 0.1.0 graded this work. Its digest left pasted pictures out."""
-        if len(note["content"]) != CONTENT_LENGTH:
+        if len(row["content"]) != CONTENT_LENGTH:
             return False
         cells = found.notebooks
         work = [
@@ -83,10 +85,10 @@ class OldResults:
             for name in cells
         ]
         old = hashlib.sha256(ascii((work, sorted(found.files.items()))).encode()).hexdigest()
-        if old != note["content"]:
+        if old != row["content"]:
             return False
         receipt = self._folder(student) / TIMESTAMP
-        same_time = bundle.files.get(TIMESTAMP) == (
+        same_time = submitted.files.get(TIMESTAMP) == (
             receipt.read_bytes() if receipt.exists() else None
         )
         return same_time or not any(x.attachments for name in cells for x in cells[name])
@@ -109,7 +111,7 @@ class OldResults:
         return self.course.path("autograded", self.assignment, student)
 
     @cached_property
-    def _register(self) -> IssuedVariants | None:
+    def _issued(self) -> IssuedVariants | None:
         return IssuedVariants(self.course, self.assignment) if self.generated else None
 
     @cached_property
