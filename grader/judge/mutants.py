@@ -13,9 +13,11 @@ from grader.authoring.source import source_of
 from grader.authoring.task import Task
 from grader.judge.metering import Metered
 
-MARGIN, DIGITS = 1e-4, 4  # coarser than the margins that right code uses
-SENTINEL = 1e6
-OWN_MARGIN = 1e-6  # a constant below this guards against rounding, so its size is free
+# What mutants add and round to. Both are coarser than the margins that right code uses.
+MARGIN = 1e-4
+DIGITS = 4
+SENTINEL = 1e6  # stands in for infinity
+OWN_MARGIN = 1e-6  # a constant below this only guards against rounding, and is not mutated
 
 COMPARISONS: dict[type, list[type[ast.cmpop]]] = {
     ast.Lt: [ast.LtE, ast.Gt],
@@ -47,7 +49,8 @@ class Mutant:
 
     def __init__(self, name: str, tree: ast.Module, change: str, *, for_floats: bool) -> None:
         self.name, self.tree, self.change = name, tree, change
-        self.applies = not for_floats  # rounding and margins leave whole numbers alone
+        # A mutant that rounds or adds a margin differs only once it has met a float.
+        self.applies = not for_floats
 
     def __call__(self, *args: Any) -> Any:
         with warnings.catch_warnings(action="ignore"):
@@ -87,7 +90,7 @@ def _all_but_last(items: Iterable[Any]) -> Iterator[Any]:
 
 
 def mutants_of(task: Task) -> list[Mutant]:
-    """Those of the solution and of the helpers that it calls, in the order of its code."""
+    """The mutants of the solution and of the helpers that it calls, in the order of its code."""
     tree = ast.parse(source_of(task.model))
     seen = Counter[str]()
     mutants = []
@@ -105,6 +108,7 @@ def mutants_of(task: Task) -> list[Mutant]:
 
 
 def _nodes(parent: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+    """Each node with its parent, apart from code that only guards against bad input."""
     for node in ast.iter_child_nodes(parent):
         strictness = isinstance(node, ast.keyword) and node.arg == "strict"
         if not (strictness or isinstance(node, ast.Assert | ast.Raise)):
@@ -113,6 +117,7 @@ def _nodes(parent: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
 
 
 def _replaced(tree: Any, old: ast.AST, new: ast.AST) -> Any:
+    """A copy of `tree` with `new` for `old`. `deepcopy` takes it from its memo."""
     return copy.deepcopy(tree, {id(old): copy.deepcopy(new)})
 
 

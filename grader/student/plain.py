@@ -44,6 +44,7 @@ def plain(value: object) -> Any:
 
 
 def _reduce(value: Any, depth: int, room: list[int]) -> Any:
+    """`room[0]` is the number of items still allowed, shared by all levels of the value."""
     if type(value) in SCALARS or type(value) is Opaque:
         return value
     if not depth:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from grader.notebooks.cells import FILLED, OURS, Cell, grade_id, role_of
-from grader.notebooks.compose import STAMP_PATTERN
+from grader.notebooks.compose import STAMP, STAMP_PATTERN
 from grader.submissions.copies import earlier_names
 from grader.submissions.gathering import RECEIPTS, SubmittedFiles
 from grader.submissions.loose import is_picture_or_scan
@@ -51,7 +51,7 @@ class FoundNotebooks:
 
 @dataclass(frozen=True)
 class Handout:
-    """Digests of what came with the blank notebooks. Under any name, it is nobody's work."""
+    """Digests of what came with the blank notebooks. Handed back under any name, it is ignored."""
 
     files: frozenset[bytes] = frozenset()
     notebooks: frozenset[bytes] = frozenset()  # of their cells, which saving again leaves alone
@@ -156,7 +156,7 @@ def _unix(data: bytes) -> bytes:
 def stamp_of(cells: list[SubmittedCell]) -> tuple[str, str, str] | None:
     """The assignment, notebook and variant code that a notebook says it was issued as."""
     for cell in cells:
-        start = cell.source.find("exact-grader version: ")
+        start = cell.source.find(f"{STAMP} ")
         if start >= 0 and (match := STAMP_PATTERN.match(cell.source, start, start + 1000)):
             return match[1], match[2], match[3]
     return None
@@ -165,7 +165,9 @@ def stamp_of(cells: list[SubmittedCell]) -> tuple[str, str, str] | None:
 def _read(
     submission: SubmittedFiles, issued: Collection[str] = ()
 ) -> tuple[dict[str, list[SubmittedCell]], dict[str, str]]:
-    readable, unreadable = {}, dict(submission.left_out)
+    """By path, the cells of each notebook, and why each unreadable file could not be read."""
+    readable = {}
+    unreadable = dict(submission.left_out)
     expected = {f"{name}.ipynb" for name in issued}
     cells = text = 0
     for path, data in submission.files.items():
@@ -193,9 +195,9 @@ def _is_notebook(path: str, data: bytes) -> bool:
 def _handed_out(
     submission: SubmittedFiles, readable: Mapping[str, list[SubmittedCell]], handout: Handout
 ) -> set[str]:
-    ours = {
-        path for path, _ in handout.left_out & submission.left_out.items()
-    } - submission.files.keys()
+    """The paths in the submission that only repeat what was handed out."""
+    left_out_alike = handout.left_out & submission.left_out.items()
+    ours = {path for path, _ in left_out_alike if path not in submission.files}
     if handout.notebooks:
         ours |= {x for x, cells in readable.items() if _cells_digest(cells) in handout.notebooks}
     if handout.files:
@@ -367,4 +369,5 @@ def _beside(notebooks: list[str], files: dict[str, bytes]) -> dict[str, bytes]:
 
 
 def _listed(paths: list[str]) -> str:
-    return ", ".join(paths[:MAX_LISTED]) + ", ..." * (len(paths) > MAX_LISTED)
+    listed = ", ".join(paths[:MAX_LISTED])
+    return f"{listed}, ..." if len(paths) > MAX_LISTED else listed

@@ -97,7 +97,8 @@ def entries(folder: Path, above: tuple[str, ...] = ()) -> Iterator[File | Subfol
         for entry in listing:
             if _IGNORED.fullmatch(entry.name):
                 continue
-            path, parts = Path(entry.path), (*above, _composed(escaped(entry.name)))
+            path = Path(entry.path)
+            parts = (*above, _composed(escaped(entry.name)))
             if entry.is_dir(follow_symlinks=False):
                 yield Subfolder(parts, path)
             elif entry.is_file(follow_symlinks=False):
@@ -141,12 +142,15 @@ def members(stream: IO[bytes]) -> Iterator[File]:
 
 
 def escaped(name: str) -> str:
-    """A name from another system's encoding could be neither shown nor stored."""
+    """The name with its bytes that are not UTF-8 escaped, so that it can be shown and stored."""
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
 class _SmallIndex:
-    """`zipfile` reads and parses a zip's whole index at once, before its entries can be counted."""
+    """A stream that refuses one huge read.
+
+    `zipfile` reads and parses a zip's whole index at once, before its entries can be counted.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream

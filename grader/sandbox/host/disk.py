@@ -35,7 +35,8 @@ class DiskUse:
             self._changes.take()
         elif self._may_watch and self._entries_counted >= ENTRIES_BEFORE_WATCHING:
             self._start_watching()
-        self._sizes, self._total = {}, 0
+        self._sizes = {}
+        self._total = 0
         self._count_folder(str(self._folder), None, ())
         self._entries_counted += len(self._sizes)
         return self._total
@@ -52,7 +53,8 @@ class DiskUse:
     def close(self) -> None:
         if self._changes:
             self._changes.close()
-        self._changes, self._may_watch = None, False
+        self._changes = None
+        self._may_watch = False
 
     def _start_watching(self) -> None:
         from grader.sandbox.linux.inotify import Changes

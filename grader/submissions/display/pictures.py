@@ -44,7 +44,8 @@ class Pictures:
         self._by_name: dict[str, list[str]] = {}
         for path in files:
             self._by_name.setdefault(_last_part(path), []).append(path)
-        self._room, self._tries = MAX_SHOWN, MAX_PICTURES
+        self._room = MAX_SHOWN
+        self._tries = MAX_PICTURES
         # Many links may lead to one picture, which is decoded and examined once.
         self._decoded, self._kind = cache(_decoded), cache(_kind)
 
@@ -107,7 +108,10 @@ def attachment_name(link: str, attachments: Attachments) -> str | None:
 
 
 def _last_part(path: str) -> str:
-    """With any kind of space as a plain one: nobody types the one in a macOS screenshot's name."""
+    """The file's own name, in lower case and with plain spaces.
+
+    A macOS screenshot's name has a narrow space, which nobody types.
+    """
     name = path.removeprefix("attachment:").replace("\\", "/").rpartition("/")[2]
     return " ".join(name.casefold().split())
 

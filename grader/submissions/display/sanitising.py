@@ -50,9 +50,9 @@ class Sanitised:
 
 def sanitised(markup: str, find: Callable[[str], Picture]) -> Sanitised:
     """`find` gives the picture behind a link. One that it refuses is named in its place."""
-    reader = _Reader(find)
-    reader.feed(f"{markup}\n")
-    return Sanitised(clean("".join(reader.pieces)).strip(), reader.pictures, reader.live)
+    finder = _PictureFinder(find)
+    finder.feed(f"{markup}\n")
+    return Sanitised(clean("".join(finder.pieces)).strip(), finder.pictures, finder.live)
 
 
 def clean(markup: str) -> str:
@@ -85,8 +85,8 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-class _Reader(HTMLParser):
-    """Look up the pictures. Safety does not rest on this, but on nh3, which reads the result."""
+class _PictureFinder(HTMLParser):
+    """Looks up the pictures. Safety does not rest on this, but on nh3, which reads the result."""
 
     def __init__(self, find: Callable[[str], Picture]) -> None:
         super().__init__()
