@@ -12,7 +12,7 @@ from math import isclose
 from statistics import fmean
 
 from grader.reference.audits import Flaw, Rows
-from grader.reference.audits.search_problem import Fit, Problem
+from grader.reference.audits.search_problem import Problem, SearchFit
 
 MOST_FOLDS = 20  # in a mean that is recognised as a search's best
 SAME = 1e-13  # the relative error that adding in another order can make
@@ -53,36 +53,36 @@ class Search:
         self._first_asked = {fit: place for place, fit in reversed(list(enumerate(calls)))}
         self._last_asked = {fit: place for place, fit in enumerate(calls)}
         self._by_score = {fit.score: fit for fit in self.fits}
-        self._by_rows: dict[Rows, list[Fit]] = defaultdict(list)
+        self._by_rows: dict[Rows, list[SearchFit]] = defaultdict(list)
         for fit in self.fits:
             self._by_rows[fit.rows].append(fit)
         if not self._by_score.keys() >= set(self.reported) and self._reports_mean_of_tests():
             self.reported = [fit.score for fit in self.tests]
 
-    def before(self, final: Fit, fits: Iterable[Fit] | None = None) -> list[Fit]:
+    def before(self, final: SearchFit, fits: Iterable[SearchFit] | None = None) -> list[SearchFit]:
         end = self._last_asked[final]
         return [x for x in (self.fits if fits is None else fits) if self._first_asked[x] < end]
 
-    def blind(self, final: Fit) -> list[Fit]:
+    def blind(self, final: SearchFit) -> list[SearchFit]:
         apart = (fits for rows, fits in self._by_rows.items() if final.valid.isdisjoint(rows))
         return self.before(final, (fit for fits in apart for fit in fits))
 
-    def complete(self, fits: Iterable[Fit]) -> bool:
+    def complete(self, fits: Iterable[SearchFit]) -> bool:
         return {fit.setting for fit in fits} == self.tried
 
-    def rival(self, final: Fit) -> Fit | None:
+    def rival(self, final: SearchFit) -> SearchFit | None:
         """A fit of another setting that was scored on the same rows."""
         others = (fit for fit in self.fits if fit.setting != final.setting)
         return next((fit for fit in others if fit.valid == final.valid), None)
 
-    def rival_in_test(self, final: Fit) -> Fit | None:
+    def rival_in_test(self, final: SearchFit) -> SearchFit | None:
         """In nested cross-validation an outer fold may well be an inner fold of another search."""
         if len({x.valid for x in self.finals}) == 1:
             return self.rival(final)
         others = (fit for fit in self._by_rows[final.rows] if fit.setting != final.setting)
         return next((fit for fit in others if fit.valid == final.valid), None)
 
-    def better_setting(self, final: Fit) -> int | None:
+    def better_setting(self, final: SearchFit) -> int | None:
         """A setting that plainly beat `final`'s in the search, if there is one."""
         blind = self.blind(final)
         earlier = (fit for fit in self.before(final) if fit != final)
@@ -94,7 +94,7 @@ class Search:
         # Settings were dropped on the way, or the fits may be those of several searches.
         return _always_higher(final.setting, search)
 
-    def borrowed(self, final: Fit) -> bool:
+    def borrowed(self, final: SearchFit) -> bool:
         """The setting lost among the fits blind to `final`, and won elsewhere or over them all."""
         if self.better_setting(final) is None:
             return False
@@ -122,7 +122,7 @@ class Search:
         return None
 
     @cached_property
-    def tests(self) -> list[Fit]:
+    def tests(self) -> list[SearchFit]:
         """The fits that look like final tests, whether or not they are reported."""
         met = Counter((fit.train, fit.valid) for fit in self.fits)
         alone = (fit for fit in self.fits if met[fit.train, fit.valid] == 1)
@@ -130,7 +130,7 @@ class Search:
         return [fit for fit in found if len(fit.rows) == self.n] or found
 
     @cached_property
-    def finals(self) -> list[Fit]:
+    def finals(self) -> list[SearchFit]:
         """A wrong report is one flaw: the tests that were made can still be audited."""
         return self.tests if self.misreport else self._quoted
 
@@ -145,7 +145,7 @@ class Search:
         return None if self.n // 10 <= spare <= self.n / 2 else self.misreport
 
     @property
-    def _quoted(self) -> list[Fit]:
+    def _quoted(self) -> list[SearchFit]:
         return [self._by_score[score] for score in dict.fromkeys(self.reported)]
 
     def _reports_mean_of_tests(self) -> bool:
@@ -250,7 +250,7 @@ def _untried(run: Search) -> Flaw | None:
     return None
 
 
-def _searched(run: Search, final: Fit) -> Flaw | None:
+def _searched(run: Search, final: SearchFit) -> Flaw | None:
     """Name a test row that an earlier fit used. Rivals on the same rows are another flaw."""
     for fit in run.before(final):
         if fit.valid != final.valid and (seen := final.valid & fit.rows):
@@ -258,7 +258,7 @@ def _searched(run: Search, final: Fit) -> Flaw | None:
     return None
 
 
-def _share_folds(fits: Iterable[Fit]) -> bool:
+def _share_folds(fits: Iterable[SearchFit]) -> bool:
     """Whether every setting was scored on the same folds."""
     folds = defaultdict(set)
     for fit in fits:
@@ -266,13 +266,13 @@ def _share_folds(fits: Iterable[Fit]) -> bool:
     return len(set(map(frozenset, folds.values()))) == 1
 
 
-def _share_rows(fits: Sequence[Fit]) -> bool:
+def _share_rows(fits: Sequence[SearchFit]) -> bool:
     """Whether every setting was scored on equally many splits of the same rows."""
     counts = Counter(fit.setting for fit in fits)
     return len({fit.rows for fit in fits}) == len(set(counts.values())) == 1
 
 
-def _higher_mean(chosen: int, search: Sequence[Fit]) -> int | None:
+def _higher_mean(chosen: int, search: Sequence[SearchFit]) -> int | None:
     """The winner, unless `chosen` has the highest mean, plain or weighted by the folds' sizes."""
     scores, sizes = _scores_by_setting(search), defaultdict(list)
     for fit in search:
@@ -285,14 +285,14 @@ def _higher_mean(chosen: int, search: Sequence[Fit]) -> int | None:
     return max(plain, key=plain.__getitem__)
 
 
-def _always_higher(chosen: int, search: Sequence[Fit]) -> int | None:
+def _always_higher(chosen: int, search: Sequence[SearchFit]) -> int | None:
     """A setting whose every score is above all those of `chosen`."""
     scores = _scores_by_setting(search)
     better = [setting for setting in scores if min(scores[setting]) > max(scores[chosen])]
     return max(better, key=lambda setting: fmean(scores[setting]), default=None)
 
 
-def _scores_by_setting(fits: Iterable[Fit]) -> dict[int, list[float]]:
+def _scores_by_setting(fits: Iterable[SearchFit]) -> dict[int, list[float]]:
     scores = defaultdict(list)
     for fit in fits:
         scores[fit.setting].append(fit.score)

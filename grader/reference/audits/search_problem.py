@@ -17,7 +17,7 @@ SWING = 100  # in merit. It outweighs all the other folds, even if each has one 
 
 
 @dataclass(frozen=True)
-class Fit:
+class SearchFit:
     setting: int
     train: Rows
     valid: Rows
@@ -47,8 +47,8 @@ class Problem:
     drift: float = 0  # in merit, from one set of rows to the next
     test_spread: float = 0  # in merit, added to and taken from the tests' scores by turns
     erratic: Literal["winner", "rival"] | None = None  # whose mean is decided by one fold
-    calls: list[Fit] = field(default_factory=list)
-    _fits: dict[tuple[int, Rows, Rows], Fit] = field(default_factory=dict)
+    calls: list[SearchFit] = field(default_factory=list)
+    _fits: dict[tuple[int, Rows, Rows], SearchFit] = field(default_factory=dict)
     _turns: dict[Rows, int] = field(default_factory=dict)
     _tests: dict[Rows, int] = field(default_factory=dict)  # in the order of their first use
     _folds_scored: Counter[tuple[int, int]] = field(default_factory=Counter)  # by setting and turn
@@ -79,7 +79,7 @@ class Problem:
         self.calls.append(self._fits[key])
         return self._fits[key].score
 
-    def _fit(self, setting: int, train: Rows, valid: Rows) -> Fit:
+    def _fit(self, setting: int, train: Rows, valid: Rows) -> SearchFit:
         rows = train | valid
         if train.isdisjoint(valid):
             turn = self._turn(rows)
@@ -94,7 +94,7 @@ class Problem:
             favoured = False
             merit = 5 if setting == self._losers[-1] else 2  # that one memorises best
         score = self.level + self.scale * (merit + _luck(setting, train, valid))
-        return Fit(setting, train, valid, rows, score, favoured)
+        return SearchFit(setting, train, valid, rows, score, favoured)
 
     def _turn(self, rows: Rows) -> int:
         """Which search `rows` belong to. Folds that keep growing are those of one search."""
