@@ -54,11 +54,11 @@ def hand_in_tasks(root: Path, size: int) -> None:
 def hand_in(root: Path, assignment: str, size: int) -> None:
     """Each student fills in their own version. Every third makes mistakes."""
     course = Course(root)
-    syllabus, register = course.question_list(assignment), IssuedVariants(course, assignment)
+    question_list, issued = course.question_list(assignment), IssuedVariants(course, assignment)
     for number in range(size):
         rng, kind = random.Random(number), "partly" if number % 3 == 2 else "right"
-        for name in syllabus.notebooks:
-            work = simulate(syllabus, name, register.own(student(number)), kind, rng)
+        for name in question_list.notebooks:
+            work = simulate(question_list, name, issued.own(student(number)), kind, rng)
             work["cells"].append(bare("code", f"draft = {rng.random()}", "draft"))
             files.write(
                 course.path("submitted", assignment, student(number)) / f"{name}.ipynb", dumps(work)

@@ -44,10 +44,10 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None)
         say(f"{reason} The demo runs only its own code, so it goes on without.")
     students = course.submitters(assignment)
     with progress("Grading", len(students)) as advance:
-        outcomes = autograde(course, assignment, students, Options(confine=not reason), advance)
+        lines = autograde(course, assignment, students, Options(confine=not reason), advance)
     for student, (earned, most) in automatic_points(course, assignment).items():
         say(f"{student:<24} {earned:5g} of {most:g} automatic points")
-    summarise(course, assignment, outcomes)
+    summarise(course, assignment, lines)
     say(f"Report:   {short(write_report(course, assignment))}")
 
 

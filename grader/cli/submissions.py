@@ -61,14 +61,11 @@ def autograde_command(
     options = Options(jobs, force, scheduler, sandbox)
     try:
         with progress("Grading", len(students)) as advance:
-            outcomes = autograde(course, assignment, students, options, advance)
+            lines = autograde(course, assignment, students, options, advance)
     except KeyboardInterrupt:
         say("Stopped. The marks so far are kept. Run this again to go on.")
         raise
-    for x in outcomes:
-        if x.penalties:
-            say("Moved: {}: late penalty {:g} -> {:g}".format(x.student, *x.penalties))
-    summarise(course, assignment, outcomes)
+    summarise(course, assignment, lines)
     if not student and (idle := course.unused_extensions(assignment)):
         say(f"No work yet from these ids, which have extensions in course.toml: {', '.join(idle)}.")
 
@@ -89,7 +86,7 @@ def settle(
     """Decide a held submission."""
     from grader.course.settle import settle_submission
 
-    outcome = settle_submission(
+    line = settle_submission(
         here(),
         assignment,
         student,
@@ -100,13 +97,10 @@ def settle(
         on_time=on_time,
         confine=sandbox,
     )
-    student = outcome.student
-    say(
-        f"{student} is {outcome.status}, with {outcome.score:g} automatic points.", *outcome.notices
-    )
-    if outcome.penalties:
-        say(f"The late penalty is now {outcome.penalties[1]:g}.")
-    if outcome.status == "held":
+    say(f"{line.student} is {line.status}, with {line.score:g} automatic points.", *line.notices)
+    if line.penalties:
+        say(f"The late penalty is now {line.penalties[1]:g}.")
+    if line.status == "held":
         say("Decide with --variant own|carried, --file NAME, --handed-in TIME or --accept.")
 
 

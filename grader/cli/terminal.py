@@ -52,31 +52,46 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
         yield lambda: bar.advance(task)
 
 
-def summarise(course: "Course", assignment: str, outcomes: Sequence["SummaryLine"]) -> None:
-    for x in outcomes:
-        if x.before and x.before != (x.status, x.score):
-            before, now = _mark_or_status(*x.before), _mark_or_status(x.status, x.score)
-            say(f"Moved: {x.student}: {before} -> {now}")
-    for cell, count in Counter(cell for x in outcomes for cell in x.reopened).items():
-        say(f"Reopened: {cell} has other points now. Check staff's marks on it ({count}).")
-    for x in outcomes:
-        if x.status != "graded":
-            say(f"{x.status.title()}: {x.student}", *(f"  {notice}" for notice in x.notices))
-    counts = Counter(x.status for x in outcomes)
-    tally = ", ".join(f"{counts[status]} {status}" for status in ("graded", "held", "refused"))
-    scores = [x.score for x in outcomes if x.status == "graded"]
-    unchanged = sum(not x.fresh for x in outcomes)
+def summarise(course: "Course", assignment: str, lines: Sequence["SummaryLine"]) -> None:
+    """What a run of `autograde` did."""
+    _say_changes(lines)
+    for line in lines:
+        if line.status != "graded":
+            say(f"{line.status.title()}: {line.student}")
+            say(*(f"  {notice}" for notice in line.notices))
     say(
-        f"{assignment}: {tally}"
-        + (f"; {unchanged} unchanged since the last run" if unchanged else "")
-        + (f". Mean automatic mark: {sum(scores) / len(scores):.1f}." if scores else "."),
+        f"{assignment}: {_totals(lines)}",
         f"Results:  {short(course.path('autograded', assignment, '<student>'))}/results.json",
         f"Feedback: {short(course.path('feedback', assignment, '<student>'))}/",
     )
-    causes = Counter(cause for x in outcomes if x.status == "held" for cause in x.causes)
-    say(*(f"{count} held: {cause}" for cause, count in causes.most_common()))
-    if counts["held"]:
+    held = [line for line in lines if line.status == "held"]
+    for cause, count in Counter(cause for line in held for cause in line.causes).most_common():
+        say(f"{count} held: {cause}")
+    if held:
         say(f"Decide a held submission with `grader settle {assignment} STUDENT`.")
+
+
+def _say_changes(lines: Sequence["SummaryLine"]) -> None:
+    for line in lines:
+        if line.penalties:
+            old, new = line.penalties
+            say(f"Moved: {line.student}: late penalty {old:g} -> {new:g}")
+    for line in lines:
+        if line.before and line.before != (line.status, line.score):
+            before, now = _mark_or_status(*line.before), _mark_or_status(line.status, line.score)
+            say(f"Moved: {line.student}: {before} -> {now}")
+    for cell, count in Counter(cell for line in lines for cell in line.reopened).items():
+        say(f"Reopened: {cell} has other points now. Check staff's marks on it ({count}).")
+
+
+def _totals(lines: Sequence["SummaryLine"]) -> str:
+    counts = Counter(line.status for line in lines)
+    text = ", ".join(f"{counts[status]} {status}" for status in ("graded", "held", "refused"))
+    if unchanged := sum(not line.fresh for line in lines):
+        text += f"; {unchanged} unchanged since the last run"
+    if scores := [line.score for line in lines if line.status == "graded"]:
+        text += f". Mean automatic mark: {sum(scores) / len(scores):.1f}"
+    return f"{text}."
 
 
 def _mark_or_status(status: str, score: float) -> str:
