@@ -37,15 +37,12 @@ class Review:
 def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
     """The named questions and assignments or, with no names, all that the course has."""
     own = sorted(path.stem for path in course.root.glob("questions/[!_.]*.py"))
-    files = [
-        file
-        for name in names or [*course.generated, *own]
-        for file in (
-            course.question_list(name).files
-            if course.is_generated(name)
-            else [find(name, course.root)]
-        )
-    ]
+    files: list[QuestionFile] = []
+    for name in names or [*course.generated, *own]:
+        if course.is_generated(name):
+            files += course.question_list(name).files
+        else:
+            files.append(find(name, course.root))
     return list(dict.fromkeys(files))
 
 

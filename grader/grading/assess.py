@@ -132,7 +132,7 @@ class Worker:
 
 
 def _worker_for(assignment: Assignment) -> Worker:
-    """This thread's worker. It outlives its assignment only in its sandbox, if that still suits."""
+    """This thread's worker. A new one takes over the last one's sandbox, if the settings match."""
     last: Worker | None = getattr(_local, "worker", None)
     if last and _sandbox_settings(last.assignment) == _sandbox_settings(assignment):
         if last.assignment.digest == assignment.digest:

@@ -17,22 +17,24 @@ BUILTINS = frozenset(dir(builtins))
 
 class Moments:
     def __init__(self, cells: list[RecoveredCell], names: dict[int, GlobalNames]) -> None:
-        """`names` holds those of each cell that runs, in order."""
-        self.cells, self.names, self.sections = cells, names, _sections(cells)
+        """Cells are known by their index. `names` has the globals of each that runs, in order."""
+        self.cells = cells
+        self.names = names
+        self.sections = _sections(cells)
         self.checks = {self.sections[n]: n for n, x in enumerate(cells) if x.role == "check"}
-        self.binders: dict[str, list[int]] = {}
+        self.binders: dict[str, list[int]] = {}  # by name, the cells that give it a value
         for n, cell in names.items():
             for name in cell.bound:
                 self.binders.setdefault(name, []).append(n)
 
     def of_function(self, question: str, name: str) -> dict[int, int]:
-        """For each moment, in order, the cell that last gave `name` a value.
+        """For each cell after which to try `name`, in order, the cell that last gave it a value.
 
         Below the question's own last `def`, only running a cell shows whether it defines the
         function anew or uses the name for something else.
         """
         definition = re.compile(rf"\bdef +{name}\b")
-        cells = self.typed(name)
+        cells = self.bound_by_student(name)
         own = [n for n in cells if self.sections[n] == question]
         defs = [n for n in own if definition.search(self.cells[n].source)]
         moments = {
@@ -44,16 +46,22 @@ class Moments:
         return moments or {self.checks[question]: self.checks[question]}
 
     def _while_bound(self, question: str, name: str, cell: int) -> list[int]:
-        """At the check cell and after the last correction, while `name` is as `cell` left it."""
+        """Two cells after which to try the function that `cell` defines.
+
+        The first is the check cell, or an earlier one if another question reuses a name that the
+        function needs. The second is the last correction. Both come before `name` is bound again.
+        """
         needed = [self.binders[x] for x in self.needs(cell) - {name} if x in self.binders]
         ready = max([cell, *(binders[0] for binders in needed)])
         again = {n for binders in needed for n in binders if n > ready}
         corrections = {n for n in again if self.sections[n] in (None, question)}
-        first = min([max(ready, self.checks[question]), *(n - 1 for n in again - corrections)])
+        reuses = again - corrections
         end = min((n - 1 for n in self.binders[name] if n > cell), default=len(self.cells))
-        return [min(first, end), max([min(first, end), *(n for n in corrections if n <= end)])]
+        first = min([max(ready, self.checks[question]), end, *(n - 1 for n in reuses)])
+        second = max([first, *(n for n in corrections if n <= end)])
+        return [first, second]
 
-    def typed(self, name: str) -> list[int]:
+    def bound_by_student(self, name: str) -> list[int]:
         """The cells in which the student, not we, bound `name`."""
         return [n for n in self.binders.get(name, ()) if self.cells[n].role != "setup"]
 

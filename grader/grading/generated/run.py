@@ -77,7 +77,7 @@ class NotebookRun:
             for task in exercise.tasks
         ]
         variables = {
-            name: max([self.moments.checks[exercise.name], *self.moments.typed(name)])
+            name: max([self.moments.checks[exercise.name], *self.moments.bound_by_student(name)])
             for exercise in exercises
             for name in map(exercise.variable, exercise.parts)
         }
@@ -101,12 +101,13 @@ class NotebookRun:
     def _record(self, calculation: Calculation, values: dict[str, object]) -> None:
         exercise = calculation.exercise
         parts = mark_parts(calculation, values)
-        redefined = [x for x in parts if not parts[x]["score"] and self.moments.typed(x)[1:]]
+        wrong = [name for name, mark in parts.items() if not mark["score"]]
+        redefined = [name for name in wrong if len(self.moments.bound_by_student(name)) > 1]
         self._add_losses(exercise, parts)
         for task in exercise.tasks:
             cell, checks = self.functions[task]
             parts |= checks
-            if task.name in self.faulty and cell in self.moments.typed(task.name)[1:]:
+            if task.name in self.faulty and cell in self.moments.bound_by_student(task.name)[1:]:
                 redefined.append(task.name)
         self.findings.notices += [
             f"{self.notebook.name}.ipynb: `{name}` is defined in more than one cell. "
@@ -173,7 +174,7 @@ class NotebookRun:
             self.faulty[task.name] = task.model
 
     def _takes_the_arguments(self, task: Task) -> bool:
-        """`gini = gini(labels)` or another task's helper `gini(a, b)` only reuses the name."""
+        """Tells a new definition from a reuse of the name, as in `gini = gini(labels)`."""
         arguments = [None] * len(parameters(task.model))
         probe = f"bool(__import__('inspect').signature({task.name}).bind(*{arguments}))"
         return bool(self.session.run(probe, keep_going=True).value)

@@ -37,12 +37,12 @@ def cause_of(lack: Lack | None) -> str:
         case Lack("library", name) if name not in sys.stdlib_module_names:
             return f"`{name}` is not installed. Install it and grade again."
         case Lack("library" | "feature", name):
-            owner = name.partition(".")[0]
-            owner = f"Python {PYTHON}" if owner in sys.stdlib_module_names else f"`{owner}`"
+            package = name.partition(".")[0]
+            owner = f"Python {PYTHON}" if package in sys.stdlib_module_names else f"`{package}`"
             return f"The grader's {owner} has no `{name}`. Grade again with a version that has."
         case Lack("refusal", path) if path.startswith("/"):
             return CAUSES["outside"]
-        case Lack("file", path) if PureWindowsPath(path).anchor:  # which `/content` has too
+        case Lack("file", path) if PureWindowsPath(path).anchor:  # a POSIX root counts too
             return OWN_PATH
         case Lack(kind) if kind in CAUSES:
             return CAUSES[kind]

@@ -10,7 +10,7 @@ from typing import Any
 from grader.sandbox.host.session import CellRun, Failure
 from grader.submissions.recovery import RecoveredCell
 
-SHORTEST, LONGEST = 8, 150  # shorter lines occur by chance; a traceback cuts longer ones
+SHORTEST, LONGEST = 8, 150  # a shorter line may match by chance; tracebacks cut a longer one
 
 
 def whole(cell: RecoveredCell) -> str:

@@ -22,7 +22,9 @@ MAX_BYTES = 128 * MB  # while this much is handed out, no further item is read
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def spread(
@@ -73,7 +75,8 @@ def try_each(
         else local_workers(function, shared, jobs or cores())
     ) as pool:
         for tag, item in items:
-            size = result_or_error(pool.submit, number := next(numbers), item)
+            number = next(numbers)
+            size = result_or_error(pool.submit, number, item)
             del item  # or it would stay in memory while the next is read
             if isinstance(size, Exception):
                 yield tag, size
