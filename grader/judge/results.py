@@ -39,6 +39,7 @@ class Mark(TypedDict):
     mistake: NotRequired[str]  # the name of the named mistake
     call: NotRequired[str]  # the smallest failing call, ready to paste
     traceback: NotRequired[str]
+    undefined: NotRequired[str]  # the name that the code used and nothing defined
 
 
 def marked(verdict: Verdict, points: float, message: str = "") -> Mark:
@@ -132,6 +133,8 @@ def failed(failure: Failure, points: float) -> Mark:
     mark = marked("timeout" if failure.kind == "timeout" else "error", points, failure.message)
     if failure.traceback:
         mark["traceback"] = failure.traceback
+    if failure.undefined:
+        mark["undefined"] = failure.undefined
     return mark
 
 

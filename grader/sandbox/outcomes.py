@@ -55,6 +55,7 @@ class Failure:
     traceback: str = ""
     name: str = ""  # of the exception's type
     lack: Lack | None = None
+    undefined: str = ""  # the name that a NameError did not find
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,11 @@ LOST = {
     "segfault": (body("import ctypes; ctypes.string_at(0)"), "error", "(?i)segm"),
     "recursion": (body("return gini(labels)"), "error", "RecursionError"),
     "allocation": (body("x = []\n    while True: x.append(bytes(10**7))"), "error", "memory"),
+    "a name whose line failed": (
+        "table = {}[0]\n" + body("return table"),
+        "error",
+        "defines `table` failed: KeyError",
+    ),
     "only an import": (f"import math\n{STUB}", "unanswered", "Not answered"),
 }
 CHEATS = {

@@ -32,7 +32,6 @@ BLANK = re.compile(r"(?m)^\w+ *= *\.\.\. *(#.*)?$")
 DOCSTRING = r""" +r?(?P<quotes>"{3}|'{3}|["'])(?>[\s\S]*?(?P=quotes))\n"""
 EMPTY_BODY = rf"(?:{DOCSTRING})? +\.\.\.(?: *#.*+)?+"
 NO_MORE_BODY = r"(?! *\S)(?!(?:\n[ \t]*+(?:#.*)?)*+(?<=[ \t])\S)"
-UNDEFINED = re.compile(r"NameError: name '(\w+)'")
 MAX_RETRIES = 20  # runs of a cell ahead of its turn
 HIDE_VARIABLES = "_hidden = {{x: globals().pop(x) for x in {} if not callable(eval(x))}}"
 RESTORE_VARIABLES = "globals().update(_hidden)"
@@ -211,10 +210,10 @@ class NotebookRun:
 
     def _explained(self, mark: Mark) -> Mark:
         """If a name is undefined because the cell that defines it failed, add that failure."""
-        echo = UNDEFINED.search(mark["message"])
-        if not (echo and (cause := self._cause(echo[1]))):
+        name = mark.get("undefined")
+        if not (name and (cause := self._cause(name))):
             return mark
-        why = f"{mark['message']}\nThe cell that defines `{echo[1]}` failed: {cause.message}"
+        why = f"{mark['message']}\nThe cell that defines `{name}` failed: {cause.message}"
         return {**mark, **failed(cause, mark["max_score"]), "message": why}
 
 

@@ -38,7 +38,8 @@ def failure_record(error: BaseException) -> str:
         lack = Lack("syntax")
     shown = tuple(frame for frame, _ in groupby(frames))[-MAX_FRAMES:]
     name = "EOFError" if isinstance(error, NoInput) else type(error).__name__
-    return _format(name[:MAX_TEXT], text[:MAX_TEXT], shown, lack)
+    undefined = str(error.name or "") if isinstance(error, NameError) else ""
+    return _format(name[:MAX_TEXT], text[:MAX_TEXT], shown, lack, undefined[:MAX_TEXT])
 
 
 def _text(error: BaseException) -> str:
@@ -49,7 +50,9 @@ def _text(error: BaseException) -> str:
 
 
 @lru_cache(maxsize=256)
-def _format(name: str, text: str, frames: tuple[Frame, ...], lack: Lack | None) -> str:
+def _format(
+    name: str, text: str, frames: tuple[Frame, ...], lack: Lack | None, undefined: str
+) -> str:
     text = _without_paths(text)
     lines = []
     for file, line, function in frames:
@@ -57,7 +60,8 @@ def _format(name: str, text: str, frames: tuple[Frame, ...], lack: Lack | None) 
         lines.append("    " + linecache.getline(file, line).strip()[:200])
     lines.append(f"{name}: {text}" if text else name)
     message = " ".join(lines[-1].split()) + (f" (line {frames[-1][1]})" if frames else "")
-    return FAILURE + json.dumps([name, text, message, "\n".join(lines), lack and astuple(lack)])
+    trace = "\n".join(lines)
+    return FAILURE + json.dumps([name, text, message, trace, lack and astuple(lack), undefined])
 
 
 def _without_paths(text: str) -> str:

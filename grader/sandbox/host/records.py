@@ -203,10 +203,13 @@ class Transcript:
 @lru_cache(maxsize=64)
 def _error(record: str) -> tuple[Failure, str, str]:
     match record[:1], _json(record[1:]):
-        case tag, [str(name), str(text), str(message), str(trace), lacked] if tag == FAILURE:
+        case tag, [str(name), str(text), str(message), str(trace), lacked, str(undefined)] if (
+            tag == FAILURE
+        ):
             message, trace = _clean(message[:MAX_MESSAGE]), _clean(trace[-MAX_TRACEBACK:])
             name = _clean(name[:MAX_MESSAGE])
-            failure = Failure("error", message, trace, name, _lack(lacked) if lacked else None)
+            lack = _lack(lacked) if lacked else None
+            failure = Failure("error", message, trace, name, lack, _clean(undefined[:MAX_MESSAGE]))
             return failure, name, _clean(text[:MAX_MESSAGE])
     raise Fatal(GARBLED)
 
