@@ -19,7 +19,7 @@ from grader.grading.assignment import Assignment
 from grader.grading.records import Assessment
 from grader.judge.results import Result, empty_result, scores_of
 from grader.store.decisions import Seen, save_decisions
-from grader.store.fingerprint import of_software
+from grader.store.fingerprint import of_package
 from grader.store.gradebook.tables import Row
 from grader.store.results import BATCH, ResultStore, batches
 from grader.submissions.gathering import RECEIPTS
@@ -131,7 +131,7 @@ class Recorder:
             "content": provenance.content,
             "causes": [],
         }
-        final = FinalResult(result, _having_seen(provenance, Seen({}, [], of_software())))
+        final = FinalResult(result, _having_seen(provenance, Seen({}, [], of_package())))
         try:
             self._write(final, {})
         except OSError as again:  # the summary still gives the cause
@@ -245,7 +245,7 @@ def _after_accepting(
     if "accept" not in provenance.decision.orders:
         return provenance, assessment
     causes = [reason.cause for reason in assessment.reasons if reason.lifted_by_accept]
-    now = Seen(scores_of(assessment.result), causes, of_software())
+    now = Seen(scores_of(assessment.result), causes, of_package())
     stands = (provenance.decision.seen or now).covers(now)
     return _having_seen(provenance, now), assessment.accepted() if stands else assessment
 

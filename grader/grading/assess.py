@@ -40,7 +40,7 @@ def assess(assignment: Assignment, submission: Submission) -> Assessment:
         if submission.carried:
             carried = worker.run(submission, submission.carried)
             comparison = (
-                f"It earns {findings.score:g} automatic points under the student's own version, "
+                f"It earns {findings.score:g} automatic points under the student's own variant, "
                 f"and {carried.score:g} under the one it carries."
             )
             reasons.append(Reason(comparison))

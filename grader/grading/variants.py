@@ -49,7 +49,7 @@ class VariantOwners:
             raise GraderError(f"{name} is not built yet. Run `grader build {name}`.")
         if code not in self.numbers:
             raise GraderError(
-                f"{self.path} lacks the numbers of the version {code}. Restore it from version "
+                f"{self.path} lacks the numbers of the variant {code}. Restore it from version "
                 "control or a backup."
             )
         return Variant(code, self.numbers[code])
@@ -67,12 +67,12 @@ class VariantOwners:
     def whose(self, code: str) -> str:
         if code not in self.numbers:
             return (
-                f"the version {code}, which was never issued for {self.assignment}. If it was, "
+                f"the variant {code}, which was never issued for {self.assignment}. If it was, "
                 f"restore the issued/{self.path.name} that lists it"
             )
         owners = [name for name, other in self.groups.items() if other == code]
         owners = owners or [name for name, other in self.students.items() if other == code]
-        return f"the version issued to {', '.join(owners)}" if owners else "the shared version"
+        return f"the variant issued to {', '.join(owners)}" if owners else "the shared variant"
 
     def choose(
         self,
@@ -95,7 +95,7 @@ class VariantOwners:
             if code in self.numbers:
                 carried[name] = self.variant(code)
         if not codes and self.groups and student not in self.students:
-            problems.append("No notebook says which group's version it is.")
+            problems.append("No notebook says which group's variant it is.")
 
         if decided == "own":
             return VariantChoice(own)

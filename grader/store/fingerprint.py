@@ -77,9 +77,15 @@ def of_notebooks(course: Course, question_list: QuestionList) -> str:
 @cache
 def of_software() -> str:
     """Our own code, Python and every installed library, as a student may import any of them."""
-    ours = [x for x in files_in(PACKAGE) if not x.is_relative_to(PACKAGE / "reports")]
     libraries = (x.name for folder in library_folders() for x in folder.glob("*.dist-info"))
-    return digest(_of_files(ours), platform.python_version(), sorted(libraries))
+    return digest(of_package(PACKAGE), platform.python_version(), sorted(libraries))
+
+
+@cache
+def of_package(package: Path = PACKAGE) -> str:
+    """Our own code, but for the pages, which move no mark."""
+    ours = [x for x in files_in(package) if not x.is_relative_to(package / "reports")]
+    return digest(_of_files(ours))
 
 
 def of_work(submitted: SubmittedFiles) -> str:

@@ -103,7 +103,7 @@ def test_a_ruling_on_a_version_lasts_until_other_work_comes_in(term, ruling, lea
     term.issue("s1")
     term.submit("s1", term.work())
     said = term.grader("settle", "trees", "s1")
-    assert "s1 is held" in said and "carries the shared version" in said
+    assert "s1 is held" in said and "carries the shared variant" in said
     assert "s1 is graded" in term.grader("settle", "trees", "s1", *ruling)
     term.hand_in("s1", "2027-03-01 12:00", "timestamp.txt")
     assert term.grade()["s1"].status == "graded"

@@ -84,7 +84,7 @@ def test_own_work_is_graded_and_a_classmates_is_held(round_trip):
     assert round_trip.scores("s1") == round_trip.scores("s2") == FULL
     held = round_trip.result("copier")
     assert held["status"] == "held"
-    assert "exercises.ipynb carries the version issued to s1." in held["notices"]
+    assert "exercises.ipynb carries the variant issued to s1." in held["notices"]
     assert any("and 5 under the one it carries" in notice for notice in held["notices"])
 
 

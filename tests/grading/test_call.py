@@ -115,7 +115,7 @@ def test_threads_get_a_hold_and_a_refusal_with_their_reasons(term):
     with ThreadPoolExecutor() as threads:
         held, refused = threads.map(lambda x: grade(assignment, x, student="bob"), [adas, {}])
     assert held.result["status"] == "held"
-    assert "carries the version issued to ada" in held.reasons[0].text
+    assert "carries the variant issued to ada" in held.reasons[0].text
     assert refused.result["status"] == "refused"
     assert refused.result["notices"] == ["The submission holds no notebook."]
 

@@ -137,6 +137,7 @@ def test_our_software_is_every_module_that_marks_and_every_library(tmp_path, mon
     for name in ("grader/reference/audits/folds.py", "numpy-9.0.dist-info/METADATA"):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).touch()
+        fingerprint.of_package.cache_clear()
         seen.add(fingerprint.of_software.__wrapped__())
     assert len(seen) == 3
 
