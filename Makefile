@@ -10,7 +10,7 @@ test: .venv/test
 	$(BIN)/pytest -n auto --dist loadfile
 
 thorough: .venv/test
-	$(BIN)/pytest -n auto --dist loadfile --thorough
+	$(BIN)/pytest -n auto --dist loadfile --thorough --skip-quick
 
 lint: .venv/test
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="20 course secrets and 200 seeds")
+    parser.addoption("--skip-quick", action="store_true", help="only what --thorough changes")
 
 
 def pytest_runtest_setup(item):
@@ -23,11 +24,21 @@ def pytest_runtest_setup(item):
         pytest.skip("slow: `make thorough` runs it")
 
 
-@pytest.fixture(scope="session")
-def secrets(request):
-    return [f"secret {n}" for n in range(20 if request.config.getoption("thorough") else 2)]
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("skip_quick"):
+        items[:] = [x for x in items if "thorough" in (*x.keywords, *x.fixturenames)]
 
 
 @pytest.fixture(scope="session")
-def seeds(request):
-    return range(200 if request.config.getoption("thorough") else 20)
+def thorough(request):
+    return request.config.getoption("thorough")
+
+
+@pytest.fixture(scope="session")
+def secrets(thorough):
+    return [f"secret {n}" for n in range(20 if thorough else 2)]
+
+
+@pytest.fixture(scope="session")
+def seeds(thorough):
+    return range(200 if thorough else 20)

@@ -50,6 +50,8 @@ def assignment_of(course: Course, name: str, *, confine: bool) -> Assignment:
 
 def _load(folder: Path, name: str, confine: bool) -> Assignment:
     course = Course(folder)
+    if not (course.is_generated(name) or course.path("release", name).is_dir()):
+        raise GraderError(f"{folder} has no assignment {name!r} in course.toml or in release/.")
     with course.locked():
         return assignment_of(course, name, confine=confine)
 

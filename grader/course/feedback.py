@@ -1,6 +1,8 @@
 """`grader feedback`: write students' feedback pages from their stored results."""
 
+import sys
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
@@ -87,8 +89,17 @@ class FeedbackPages:
 
         Call it before grading, while the store's ledger still matches the results.
         """
-        for student in self.rewrite(self.withheld):
-            self.withdraw(student)
+        for student in sorted(self.withheld):
+            try:
+                self._take_back_from(student)
+            except OSError as error:  # one student's folder must not stop the class
+                print(f"{student!r} may still have a page with solutions: {error}", file=sys.stderr)
+
+    def _take_back_from(self, student: str) -> None:
+        with suppress(OSError):
+            if not self.rewrite([student]):
+                return
+        self.withdraw(student)
 
     def write(self, adjusted: AdjustedResult) -> None:
         """Write a student's pages, beside the receipts by which nbgrader delivers them."""

@@ -16,7 +16,7 @@ from grader.course.feedback import FeedbackPages
 from grader.course.intake import Provenance
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
-from grader.grading.records import Assessment
+from grader.grading.records import Assessment, failure_reason
 from grader.judge.results import Result, empty_result, scores_of
 from grader.store.decisions import Seen, save_decisions
 from grader.store.fingerprint import of_package
@@ -125,7 +125,7 @@ class Recorder:
         _raise_if_full(error, folder)
         result = empty_result(provenance.student, self._assignment.name) | {
             "status": "held",
-            "notices": [f"This submission could not be {step}: {_described(error)}"],
+            "notices": [failure_reason(step, error).text],
             "variant": provenance.variant_codes,
             "timestamp": provenance.time.timestamp,
             "content": provenance.content,
@@ -270,11 +270,3 @@ def _raise_if_full(error: Exception, folder: Path) -> None:
     """A failed write does not say to which file, so `folder` is named instead."""
     if isinstance(error, OSError) and error.errno in DISK_FULL:
         raise OSError(error.errno, error.strerror, error.filename or str(folder)) from error
-
-
-def _described(error: Exception) -> str:
-    if isinstance(error, GraderError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The grader ran out of memory. Give it more, and grade again."
-    return f"{type(error).__name__}: {str(error)[:500]}. Put that right, and grade again."

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
-from grader.grading.records import Assessment
+from grader.grading.records import Assessment, failure_reason
 from grader.grading.workers.process import in_new_process
 
 
@@ -22,6 +22,8 @@ def grade(
     `student` decides which variant is their own. The work is done in a new process, which has
     ended when this returns, so the caller's process stays as it was.
     """
+    if not isinstance(student, str):
+        raise GraderError(f"A student's id is text, as in submitted/, and not {student!r}.")
     if isinstance(submission, Mapping):
         with TemporaryDirectory(prefix="grader-") as temporary:
             return grade(assignment, _saved(submission, Path(temporary)), student=student)
@@ -41,7 +43,7 @@ def _saved(files: Mapping[str, bytes], parent: Path) -> Path:
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
-        except (OSError, ValueError) as error:
+        except (OSError, TypeError, ValueError) as error:
             raise GraderError(f"The file {name!r} cannot be saved for grading: {error}") from error
     return folder
 
@@ -58,5 +60,14 @@ def _grade(assignment: Assignment, folder: Path, student: str) -> Assessment:
         raise GraderError(problem)
     if assignment.confine and (problem := why_unconfined()):
         raise GraderError(f"Student code cannot be confined here. {problem}")
-    found = find_notebooks(gather(folder), assignment.issued, (), assignment.handout)
-    return assess(assignment, read_submission(assignment, student, found))
+    try:
+        found = find_notebooks(gather(folder), assignment.issued, (), assignment.handout)
+        return assess(assignment, read_submission(assignment, student, found))
+    except Exception as error:
+        return Assessment(
+            student=student,
+            assignment=assignment.name,
+            variant_codes="",
+            content="",
+            reasons=[failure_reason("graded", error)],
+        )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from grader.errors import GraderError
 from grader.grading.variants import Variant, codes_of
 from grader.judge.results import Marks, Result, Written, empty_result
 from grader.submissions.placing import Elsewhere
@@ -17,6 +18,17 @@ class Reason:
     text: str
     cause: str = ""
     lifted_by_accept: bool = True  # whether `grader settle --accept` ends this hold
+
+
+def failure_reason(step: str, error: Exception) -> Reason:
+    """For a submission that could not be "read", "graded" or "stored"."""
+    if isinstance(error, GraderError):
+        why = str(error)
+    elif isinstance(error, MemoryError):
+        why = "The grader ran out of memory. Give it more, and grade again."
+    else:
+        why = f"{type(error).__name__}: {str(error)[:500]}. Put that right, and grade again."
+    return Reason(f"This submission could not be {step}: {why}", lifted_by_accept=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Reading dates and times without guessing, and what lateness costs."""
+"""Reading dates and times without guessing, and course.toml's late policy."""
 
 import math
 import re
@@ -34,9 +34,6 @@ class Deadline:
     percent_per_day: float = 0
     grace_minutes: float = 0
     extensions: Mapping[str, datetime] = field(default_factory=dict)
-
-    def due_for(self, student: str) -> datetime | None:
-        return self.extensions.get(student, self.due)
 
     def share_lost(self, seconds_late: float) -> float:
         """The share of the marks that this much lateness costs, from 0 to 1."""

@@ -1,4 +1,7 @@
-"""course.toml: the time zone, the limits, and each assignment's notebooks and deadline."""
+"""course.toml: the time zone, the limits, and each assignment's notebooks and deadline.
+
+With messages as plain as these, pydantic's models are longer, and add 0.1 s to every command.
+"""
 
 import json
 import math

@@ -77,8 +77,8 @@ def unbroken(before, tmp_path_factory):
     return term
 
 
-def test_a_killed_run_resumes_to_the_same_gradebook_and_files(before, unbroken, tmp_path, request):
-    kills = 20 if request.config.getoption("thorough") else 3
+def test_a_killed_run_resumes_to_the_same_gradebook_and_files(before, unbroken, tmp_path, thorough):
+    kills = 20 if thorough else 3
     for step in random.Random(0).sample(range(1, unbroken.steps + 1), kills):
         term = copy(before, tmp_path / str(step))
         assert run_until(term, step).returncode == -signal.SIGKILL

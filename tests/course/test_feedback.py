@@ -33,6 +33,16 @@ def test_autograde_keeps_solutions_from_students_who_were_given_more_time(term):
     assert with_solutions(term) == ["s2"]
 
 
+def test_a_page_that_cannot_be_taken_back_does_not_stop_the_class(term, capsys):
+    term.grader("feedback", "trees", "--solutions")
+    term.change("course.toml", PAST, f'{PAST}\nextensions = {{ s1 = "2999-01-01" }}')
+    (term.root / "feedback/s1/trees/stuck.html/inside").mkdir(parents=True)
+    term.submit("new")
+    term.grader("autograde", "trees", "--student", "new")
+    assert term.result("new")["status"] == "graded"
+    assert "'s1' may still have a page with solutions" in capsys.readouterr().err
+
+
 def test_nobody_gets_solutions_until_the_grace_period_has_ended(term):
     due = f'due = "{datetime.now(UTC) - timedelta(minutes=10):%Y-%m-%d %H:%M} UTC"'
     late = "late = { percent_per_day = 10, grace_minutes = 60 }"

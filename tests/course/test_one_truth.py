@@ -227,8 +227,7 @@ class Life(RuleBasedStateMachine):
                 original.rename(self.root)
 
 
-def test_one_truth_after_any_history(tmp_path_factory, request):
-    thorough = request.config.getoption("thorough")
+def test_one_truth_after_any_history(tmp_path_factory, thorough):
     histories, steps = (12, 20) if thorough else (1, 4)
     limits = settings(max_examples=histories, stateful_step_count=steps, phases=[Phase.generate])
     life = seed(0)(lambda: Life(new_term(tmp_path_factory), thorough))

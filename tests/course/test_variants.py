@@ -110,8 +110,8 @@ def test_the_same_secret_gives_identical_notebooks_in_a_new_process(term, tmp_pa
     assert other.files(*folders) == term.files(*folders)
 
 
-def test_no_two_in_a_class_get_the_same_exercises(classroom, request):
-    size = 500 if request.config.getoption("thorough") else 4
+def test_no_two_in_a_class_get_the_same_exercises(classroom, thorough):
+    size = 500 if thorough else 4
     term = Term(classroom.root)
     term.issue(*(f"s{n}" for n in range(size)))
     seen = set()

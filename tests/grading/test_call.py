@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,25 @@ def test_bad_input_is_an_error_that_names_it(term, tmp_path):
     for name in ("../tasks.ipynb", str(tmp_path / "tasks.ipynb"), "", "a\0"):
         with pytest.raises(GraderError, match=re.escape(repr(name))):
             grade(assignment, {name: b"{}"})
+    with pytest.raises(GraderError, match=r"'tasks\.ipynb' cannot be saved"):
+        grade(assignment, {"tasks.ipynb": "text"})
+    with pytest.raises(GraderError, match="id is text"):
+        grade(assignment, {}, student=7)
+
+
+@pytest.mark.thorough
+def test_a_misspelt_assignment_makes_no_gradebook(example):
+    with pytest.raises(GraderError, match="no assignment 'tres'"):
+        load_assignment(example / "course", "tres")
+    assert not (example / "course/gradebook.db").exists()
+
+
+@pytest.mark.thorough
+def test_a_fault_of_ours_holds_the_submission(term):
+    broken = replace(load_assignment(term.root, "trees"), handout=None)
+    result = grade(broken, term.root / "submitted/ada/trees", student="ada").result
+    assert result["status"] == "held"
+    assert "could not be graded: AttributeError" in result["notices"][0]
 
 
 @pytest.mark.thorough

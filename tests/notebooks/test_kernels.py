@@ -27,8 +27,7 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="module")
-def course(request, built_course, tmp_path_factory):
-    thorough = request.config.getoption("thorough")
+def course(thorough, built_course, tmp_path_factory):
     return init(tmp_path_factory.mktemp("bundled")).root if thorough else built_course
 
 
@@ -63,9 +62,9 @@ def test_a_solution_runs_without_complaint_and_its_demonstrations_show(path, cou
 
 
 @pytest.fixture(scope="module")
-def validated(request, built_course):
+def validated(thorough, built_course):
     """What `nbgrader validate` says of the solutions, and of the blank notebooks."""
-    names = "*" if request.config.getoption("thorough") else "tasks"
+    names = "*" if thorough else "tasks"
     paths = [
         [*built_course.glob(f"{step}/trees/{names}.ipynb")] for step in ("solutions", "release")
     ]

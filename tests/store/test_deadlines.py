@@ -82,12 +82,6 @@ def test_lateness_is_free_without_a_policy():
     assert Deadline().share_lost(9 * DAY) == 0
 
 
-def test_an_extension_is_for_that_exact_id():
-    due, own = datetime(2027, 3, 1, tzinfo=UTC), datetime(2027, 3, 4, tzinfo=UTC)
-    deadline = Deadline(due, extensions={"007": own})
-    assert (deadline.due_for("007"), deadline.due_for("7")) == (own, due)
-
-
 @pytest.mark.parametrize("microsecond", [0, 250])
 def test_what_zip_collect_writes_is_utc(microsecond):
     moment = datetime(2027, 3, 1, 22, 30, 0, microsecond)

@@ -1,4 +1,4 @@
-"""What lateness costs: course.toml's policy, or else the course's nbgrader plug-in."""
+"""How late a submission is, and whose policy applies: course.toml's, or an nbgrader plug-in's."""
 
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
