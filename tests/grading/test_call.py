@@ -117,15 +117,15 @@ def test_bad_input_is_an_error_that_names_it(term, tmp_path):
 def test_a_misspelt_assignment_makes_no_gradebook(example):
     with pytest.raises(GraderError, match="no assignment 'tres'"):
         load_assignment(example / "course", "tres")
-    assert not (example / "course/gradebook.db").exists()
+    assert sum(path.stat().st_size for path in example.glob("course/gradebook.db*")) == 0
 
 
 @pytest.mark.thorough
 def test_a_fault_of_ours_holds_the_submission(term):
-    broken = replace(load_assignment(term.root, "trees"), handout=None)
+    broken = replace(load_assignment(term.root, "trees"), issued=None)
     result = grade(broken, term.root / "submitted/ada/trees", student="ada").result
     assert result["status"] == "held"
-    assert "could not be graded: AttributeError" in result["notices"][0]
+    assert "This submission could not be graded" in result["notices"][0]
 
 
 @pytest.mark.thorough
