@@ -17,7 +17,10 @@ PANELS = {
     for path in sorted(Path(__file__).with_name("panels").glob("*.py"))
 }
 
-pytestmark = pytest.mark.filterwarnings("ignore")  # wrong code divides by zero
+pytestmark = [
+    pytest.mark.thorough,
+    pytest.mark.filterwarnings("ignore"),  # wrong code divides by zero
+]
 
 
 def each(kind):

@@ -1,5 +1,6 @@
 """We write to a gradebook only if its schema is the one that we know."""
 
+import os
 import sqlite3
 from contextlib import closing
 
@@ -9,7 +10,7 @@ from nbgrader.dbutil import ALEMBIC_DIR
 
 from grader.errors import GraderError
 from grader.store.gradebook.tables import LEDGER, OWN_COLUMNS, REVISION, Tables
-from tests.classroom import Classroom
+from tests.classroom import BIN, Classroom
 
 OLDER = "DROP TABLE assignment; CREATE TABLE assignment (id TEXT, name TEXT, duedate DATETIME)"
 
@@ -61,7 +62,8 @@ def test_a_gradebook_in_which_nbgrader_failed_to_note_the_revision_is_used(path,
 @pytest.mark.thorough
 def test_an_older_gradebook_is_used_after_the_upgrade_that_we_advise(path):
     run(path, f"{OLDER}; UPDATE alembic_version SET version_num = '282d30a0218e'")
-    Classroom(path.parent).run("nbgrader", "db", "upgrade")
+    activated = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}  # it runs alembic
+    Classroom(path.parent).run("nbgrader", "db", "upgrade", env=activated)
     tables = Tables(f"sqlite:///{path}")
     with tables.transaction():
         assert tables.select("alembic_version") == [{"version_num": REVISION}]
