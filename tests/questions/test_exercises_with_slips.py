@@ -175,8 +175,9 @@ def test_a_slip_followed_by_right_work_loses_only_its_own_part(name, variants):
 def test_two_slips_lose_at_most_their_two_parts(name, variants):
     for seed in variants:
         worked, rng = variant(name, seed), Random(f"{name} {seed}")
-        parts = rng.sample(computed_parts(worked), 2)
-        own = {part.name: rng.choice(slips_in(worked, part, rng)) for part in parts}
+        possible = {part.name: slips_in(worked, part, rng) for part in computed_parts(worked)}
+        names = rng.sample([name for name in possible if possible[name]], 2)
+        own = {name: rng.choice(possible[name]) for name in names}
         if not any(exemption(f"{name}_{part}", slip) for part, slip in own.items()):
             answers = going_on(worked, own, rounded)
             assert lost(marks_of(worked, answers)) <= own.keys(), (seed, own)
