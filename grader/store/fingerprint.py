@@ -78,13 +78,13 @@ def of_notebooks(course: Course, question_list: QuestionList) -> str:
 def of_software() -> str:
     """Our own code, Python and every installed library, as a student may import any of them."""
     libraries = (x.name for folder in library_folders() for x in folder.glob("*.dist-info"))
-    return digest(of_package(PACKAGE), platform.python_version(), sorted(libraries))
+    return digest(of_package(), platform.python_version(), sorted(libraries))
 
 
 @cache
-def of_package(package: Path = PACKAGE) -> str:
+def of_package() -> str:
     """Our own code, but for the pages, which move no mark."""
-    ours = [x for x in files_in(package) if not x.is_relative_to(package / "reports")]
+    ours = [x for x in files_in(PACKAGE) if not x.is_relative_to(PACKAGE / "reports")]
     return digest(_of_files(ours))
 
 

@@ -133,11 +133,11 @@ def test_cases_are_chosen_again_when_a_reference_module_is_mended(term, tmp_path
 def test_our_software_is_every_module_that_marks_and_every_library(tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path / "grader")
     monkeypatch.setattr(fingerprint, "library_folders", lambda: [tmp_path])
+    monkeypatch.setattr(fingerprint, "of_package", fingerprint.of_package.__wrapped__)
     seen = {fingerprint.of_software.__wrapped__()}
     for name in ("grader/reference/audits/folds.py", "numpy-9.0.dist-info/METADATA"):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).touch()
-        fingerprint.of_package.cache_clear()
         seen.add(fingerprint.of_software.__wrapped__())
     assert len(seen) == 3
 
