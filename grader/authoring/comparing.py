@@ -5,8 +5,8 @@ from math import copysign
 from typing import Any
 
 from grader.authoring.checks import Unmet
-from grader.student.answers import brief
 from grader.student.nearness import TOLERANCE, is_finite, near
+from grader.student.quoting import brief
 
 SHORT = 160  # characters in a result that a message gives whole
 GUARDS = range(5, 13)  # the decimal places of the small numbers that cautious code adds

@@ -64,6 +64,7 @@ class Task:
     `cases` is a function of a `Draw`, or a Hypothesis strategy. It gives the solution's arguments
     as a tuple, or a dict of plain data from which each check takes its parameters by name. `count`
     is how many to store. `examples` are public argument tuples, shown with their results.
+    `forbid` names the libraries that the student's code for this task may not use.
     """
 
     def __init__(
@@ -74,11 +75,13 @@ class Task:
         cases: Source,
         count: int = 300,
         examples: Sequence[tuple[Any, ...]] = (),
+        forbid: Sequence[str] = (),
     ) -> None:
         if not all(isinstance(example, tuple | list) for example in examples):
             raise AuthorError("each example is a tuple of arguments, as in `examples=[(x,)]`")
         self.title, self.statement, self.examples = title, statement, examples
         self.cases, self.count = cases, count
+        self.forbid = tuple(forbid)
         self.checks: list[Check] = []
         self.experiments: dict[str, Formula] = {}
         self.requirements: list[Formula] = []

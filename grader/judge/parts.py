@@ -11,7 +11,8 @@ from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
 from grader.judge.results import BARE_MESSAGES, Mark, failed, marked
 from grader.sandbox.outcomes import Failure
-from grader.student.answers import Unreadable, brief, is_blank, read, show
+from grader.student.answers import Unreadable, is_blank, read, show
+from grader.student.quoting import brief
 
 
 def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str, Mark]:

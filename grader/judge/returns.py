@@ -9,9 +9,10 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
 from grader.authoring.parts import shape_of
-from grader.student.answers import ROW, ROWS, Shape, brief, describe
+from grader.student.answers import ROW, ROWS, Shape, describe
 from grader.student.nearness import is_finite
 from grader.student.plain import Frame, Opaque
+from grader.student.quoting import brief
 
 KINDS: dict[Any, str] = {
     float: "number",

@@ -14,7 +14,7 @@ from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
 from grader.sandbox.outcomes import GARBLED, Failure
 from grader.sandbox.wire import WireError, decode, encode
-from grader.student.answers import brief
+from grader.student.quoting import brief
 
 PASTEABLE = 30_000  # characters in a call that is given ready to paste
 QUOTABLE = 400  # and in one that a message repeats

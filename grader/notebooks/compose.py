@@ -17,7 +17,7 @@ from grader.notebooks.layout import examples_of, question_cells
 
 STAMP = "exact-grader version:"
 STAMP_PATTERN = re.compile(rf"{STAMP} ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
-STUDENT_MODULES = ("plain", "answers", "nearness", "selfcheck")
+STUDENT_MODULES = ("plain", "quoting", "answers", "nearness", "selfcheck")
 
 INTRODUCTION = """\
 Start with **Run All**, and again whenever you reopen the notebook. Then replace each `...` with

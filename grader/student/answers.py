@@ -13,6 +13,8 @@ import re
 from fractions import Fraction
 from typing import Any
 
+from grader.student.quoting import brief
+
 Shape = tuple[Any, ...]
 
 ROW = ("list", ("number",))
@@ -176,13 +178,3 @@ def show(value: Any) -> str:
 
 def _ordered(items: Any) -> list[Any]:
     return sorted(items, key=lambda x: (0, x) if isinstance(x, int | Fraction) else (1, show(x)))
-
-
-def brief(value: Any, limit: int = 200) -> str:
-    """`repr(value)`, cut to `limit` characters."""
-    try:
-        text = repr(value)
-    except ValueError:  # an integer with thousands of digits
-        return "a huge number"
-    start = re.sub(r"frozenset\((\{[^{}]*\})\)", r"\1", text[:limit])
-    return f"{start}…" if len(text) > limit else start

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
-from grader.student.answers import Shape, Unreadable, brief, is_blank, read, show
+from grader.student.answers import Shape, Unreadable, is_blank, read, show
 from grader.student.nearness import near
 from grader.student.plain import plain
+from grader.student.quoting import brief
 
 LAW_RUNS = 30
 PASTEABLE = 1500  # characters in an argument that is shown whole
