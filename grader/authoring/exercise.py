@@ -39,7 +39,15 @@ class Essay:
     model: str
 
 
-Block = TextBlock | Setup | Demo | Part | Task | Essay
+@dataclass(frozen=True)
+class CodeAnswer:
+    prompt: str
+    points: float
+    rubric: str
+    model: str | Function
+
+
+Block = TextBlock | Setup | Demo | Part | Task | Essay | CodeAnswer
 
 
 class Exercise:
@@ -123,9 +131,18 @@ class Exercise:
 
     def written(self, prompt: str, *, points: float, rubric: str, model: str) -> None:
         """Ask for prose, which staff mark in Formgrader. Only they see `rubric` and `model`."""
-        if self.essay:
-            raise AuthorError("a question has at most one written answer")
         self.blocks.append(Essay(prompt, positive(points), rubric, model))
+
+    def code(self, prompt: str, *, points: float, rubric: str, model: str | Function) -> None:
+        """Ask for a code cell, such as a plot, which staff mark with its output before them.
+
+        `model` is code, or a function whose parameters name givens or variables of the notebook.
+        """
+        if not (isinstance(model, str) or inspect.isfunction(model)):
+            raise AuthorError("`model` is code in a string, or a function that is not yet called")
+        if not isinstance(model, str) and not model.__name__.isidentifier():
+            raise AuthorError("`model` cannot be a lambda. Write it with `def`, or as a string")
+        self.blocks.append(CodeAnswer(prompt, positive(points), rubric, model))
 
     def text(self, text: str) -> None:
         """Add Markdown between other blocks."""
@@ -178,6 +195,11 @@ class Exercise:
     @property
     def essay(self) -> Essay | None:
         return next((block for block in self.blocks if isinstance(block, Essay)), None)
+
+    @property
+    def by_hand(self) -> list[Essay | CodeAnswer]:
+        """The answers that staff mark."""
+        return [block for block in self.blocks if isinstance(block, Essay | CodeAnswer)]
 
     @property
     def mistakes(self) -> list[Mistake]:

@@ -7,7 +7,8 @@ from typing import Any, Literal
 Cell = dict[str, Any]
 Notebook = dict[str, Any]
 
-# text, setup: as issued. tool, demo: for the student only. answer, written: the student's to fill.
+# text, setup: as issued. tool, demo: for the student only. answer: the student's to fill.
+# written: the student's prose or code, which a person marks.
 # check: where a question is read. test: an ordinary assignment's graded cell.
 Role = Literal["text", "setup", "tool", "demo", "answer", "written", "check", "test"]
 FILLED = ("answer", "written")  # the roles of the cells that a student fills in
@@ -16,9 +17,17 @@ OURS = "exact_grader"  # our key in a cell's metadata
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def cell(role: Role, name: str, source: str, *, points: float | None = None, **ours: Any) -> Cell:
+def cell(
+    role: Role,
+    name: str,
+    source: str,
+    *,
+    kind: str | None = None,
+    points: float | None = None,
+    **ours: Any,
+) -> Cell:
     """An issued cell whose id and `grade_id` are `name`. `ours` goes into our own metadata."""
-    kind = "markdown" if role in ("text", "written") else "code"
+    kind = kind or ("markdown" if role in ("text", "written") else "code")
     solution = role in FILLED
     grade = points is not None
     marks: dict[str, Any] = {"grade": grade, "solution": solution, "locked": not solution}

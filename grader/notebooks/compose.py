@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -13,6 +14,7 @@ from grader.authoring.source import source_of
 from grader.authoring.template import render
 from grader.errors import GraderError
 from grader.notebooks.cells import OURS, Cell, Notebook, cell, folded, notebook, released
+from grader.notebooks.due import due_line
 from grader.notebooks.layout import examples_of, question_cells
 
 STAMP = "exact-grader version:"
@@ -95,12 +97,20 @@ class NotebookForms:
 
 
 def compose(
-    assignment: str, title: str, name: str, calculations: Sequence[Calculation], code: str
+    assignment: str,
+    title: str,
+    name: str,
+    calculations: Sequence[Calculation],
+    code: str,
+    due: datetime | None = None,
 ) -> NotebookForms:
-    """The notebook `name` with one variant's numbers. `code` says which variant."""
+    """The notebook `name` with one variant's numbers. `code` says which variant.
+
+    `due` is in the course's time zone.
+    """
     exercises = tuple(calculation.exercise for calculation in calculations)
     stamp = f"{STAMP} {assignment}/{name}/{code}"
-    about = [f"# {title}: {name}", INTRODUCTION]
+    about = [f"# {title}: {name}", *([due_line(due)] if due else []), INTRODUCTION]
     if any(exercise.parts for exercise in exercises):
         about.append(NUMBERS)
     if any(exercise.tasks for exercise in exercises):
@@ -176,4 +186,4 @@ def _public(exercise: Exercise) -> dict[str, Any]:
         for task in exercise.tasks
     }
     parts = {exercise.variable(part): part.shape for part in exercise.parts}
-    return {"parts": parts, "functions": functions, "written": exercise.essay is not None}
+    return {"parts": parts, "functions": functions, "written": len(exercise.by_hand)}

@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.authoring.calculation import Calculation
 from grader.authoring.checks import docstring, parameters
-from grader.authoring.exercise import Block, Demo, Essay, Exercise, Setup, TextBlock
+from grader.authoring.exercise import Block, CodeAnswer, Demo, Essay, Exercise, Setup, TextBlock
 from grader.authoring.parts import Part
 from grader.authoring.source import enclosed, source_of, stub_of
 from grader.authoring.task import Check, Function, Task
@@ -23,6 +23,7 @@ from grader.sandbox.wire import decode, encode
 from grader.student.answers import describe, show
 
 WRITTEN_STUB = "YOUR ANSWER HERE"
+CODE_STUB = "# YOUR CODE HERE"
 DEMO_TITLE = "Run this cell to see the result. Open it if you want to read the code."
 WIDTH = 88  # columns of code that fit a notebook on a small laptop
 LONG_FLOAT = re.compile(r"\d+\.\d{11,}(?:e[+-]\d+)?")
@@ -34,19 +35,22 @@ def question_cells(calculation: Calculation, number: int) -> list[Cell]:
     """The source cells: they hold the solutions, and each one's stub in its metadata."""
     question = calculation.exercise.name
     cells: list[Cell] = []
-    counts = Counter[Role]()
+    counts = Counter[str]()
     for role, source, extra in _with_texts_joined(_pieces(calculation, number)):
-        counts[role] += 1
-        name = _cell_name(question, role, counts[role])
+        stem = question + _suffix(role, extra.get("kind"))
+        counts[stem] += 1
+        name = stem if counts[stem] == 1 else f"{stem}_{counts[stem]}"
+        if role == "written":
+            extra |= {"title": calculation.exercise.title, "number": number}
         made = cell(role, name, source, question=question, **extra)
         cells.append(folded(DEMO_TITLE, made) if role == "demo" else made)
     return cells
 
 
 def _pieces(calculation: Calculation, number: int) -> list[Piece]:
-    """The heading and every block, with the self-check after the last answer."""
+    """The heading and every block, with the self-check after the last answer that it reads."""
     exercise = calculation.exercise
-    total = exercise.points + (exercise.essay.points if exercise.essay else 0)
+    total = exercise.points + sum(answer.points for answer in exercise.by_hand)
     heading = f"## {number}. {exercise.title} ({_points(total)})"
     statement = render(exercise.statement, calculation)
     pieces: list[Piece] = [("text", f"{heading}\n\n{statement}".strip(), {})]
@@ -55,9 +59,9 @@ def _pieces(calculation: Calculation, number: int) -> list[Piece]:
             pieces += _parts([block for block in blocks if isinstance(block, Part)], calculation)
         else:
             pieces += [piece for block in blocks for piece in _block(block, calculation)]
-    last = max(n for n, (role, _, _) in enumerate(pieces) if role == "answer")
-    check: Piece = ("check", f'self_check("{exercise.name}")', {"points": exercise.points})
-    pieces.insert(last + 1, check)
+    if answers := [n for n, (role, _, _) in enumerate(pieces) if role == "answer"]:
+        check: Piece = ("check", f'self_check("{exercise.name}")', {"points": exercise.points})
+        pieces.insert(answers[-1] + 1, check)
     return pieces
 
 
@@ -69,10 +73,10 @@ def _with_texts_joined(pieces: list[Piece]) -> Iterator[Piece]:
             yield from run
 
 
-def _cell_name(question: str, role: Role, count: int) -> str:
-    """The name of a question's `count`-th cell with this role. Gradebooks store these names."""
-    suffix = {"answer": "", "written": "_text", "text": "_about"}.get(role, f"_{role}")
-    return f"{question}{suffix}" if count == 1 else f"{question}{suffix}_{count}"
+def _suffix(role: Role, kind: str | None) -> str:
+    """What follows the question's name in a cell's. Gradebooks store these names."""
+    written = "_code" if kind == "code" else "_text"
+    return {"answer": "", "written": written, "text": "_about"}.get(role, f"_{role}")
 
 
 def _parts(parts: list[Part], calculation: Calculation) -> list[Piece]:
@@ -119,6 +123,22 @@ def _block(block: Block, calculation: Calculation) -> Iterator[Piece]:
             yield "text", f"**Written answer** ({_points(points)}, marked by staff). {ask}", {}
             yield "text", "*Double-click the next cell, and replace its text with your answer.*", {}
             yield "written", staff, {"points": points, "stub": WRITTEN_STUB, "prompt": ask}
+        case CodeAnswer(prompt, points):
+            ask = render(prompt, calculation)
+            yield "text", f"**Code** ({_points(points)}, marked by staff). {ask}", {}
+            extra = {"kind": "code", "points": points, "stub": CODE_STUB, "prompt": ask}
+            yield "written", _model_code(block, calculation), extra
+
+
+def _model_code(answer: CodeAnswer, calculation: Calculation) -> str:
+    """The rubric as a comment, over the model solution."""
+    rubric = render(answer.rubric, calculation)
+    comment = "\n".join(f"# {line}".rstrip() for line in f"Rubric: {rubric}".splitlines())
+    if isinstance(answer.model, str):
+        return f"{comment}\n\n{render(answer.model, calculation)}"
+    code = source_of(answer.model, without=provided_names(calculation.exercise))
+    call = f"{answer.model.__name__}({_arguments(answer.model, calculation)})"
+    return f"{comment}\n\n{code}\n\n\n{call}"
 
 
 def _demo(function: Function, calculation: Calculation) -> str:
@@ -127,11 +147,14 @@ def _demo(function: Function, calculation: Calculation) -> str:
     Grading skips the cell, so no answer may come to rely on a name from it. The call comes last,
     so that the notebook shows what it returns.
     """
-    name = function.__name__
-    givens = calculation.exercise.givens
-    args = [repr(calculation[x]) if x in givens else x for x in parameters(function)]
     code = enclosed(function, without=provided_names(calculation.exercise))
-    return f'{code}\n\n\nglobals().pop("{name}")({", ".join(args)})'
+    return f'{code}\n\n\nglobals().pop("{function.__name__}")({_arguments(function, calculation)})'
+
+
+def _arguments(function: Function, calculation: Calculation) -> str:
+    """A parameter takes the given of its name, or else the notebook's variable."""
+    givens = calculation.exercise.givens
+    return ", ".join(repr(calculation[x]) if x in givens else x for x in parameters(function))
 
 
 def provided_names(exercise: Exercise) -> frozenset[str]:

@@ -13,6 +13,7 @@ from itertools import groupby
 from typing import Any
 
 from grader.notebooks.cells import FILLED, OURS, Cell, Role, grade_id, role_of
+from grader.notebooks.due import DUE_LINE
 from grader.submissions.history import History
 from grader.submissions.reading import SubmittedCell
 
@@ -109,12 +110,15 @@ def same_text(one: str, other: str) -> bool:
 
 
 def essence(text: str) -> str:
-    """The text without blank lines and trailing spaces, which editors change on saving."""
+    """The text without blank lines and trailing spaces, which editors change on saving.
+
+    Nor does it hold the due date, which staff may change once the notebook is handed out.
+    """
     return "\n".join(_lines(text))
 
 
 def _lines(text: str) -> list[str]:
-    return [line.rstrip() for line in text.split("\n") if line.strip()]
+    return [line.rstrip() for line in DUE_LINE.sub("", text).split("\n") if line.strip()]
 
 
 def defines(code: str, issued: Cell) -> bool:
@@ -243,7 +247,7 @@ def _claim_by_content(
     for place in loose:
         by_text[essence(submitted[place].source)].append(place)
     for n in sorted(unclaimed, key=lambda n: (role_of(issued[n]) in FILLED, n not in unique)):
-        if n in unique or not _is_ordinary_stub(issued[n]):
+        if n in unique or not _is_nameless_stub(issued[n]):
             claim(n, by_text[texts[n]], anywhere=n in unique)
 
     # By the names that the code defines, the lowest cell first.
@@ -253,9 +257,9 @@ def _claim_by_content(
             defining = [p for p in reversed(code) if defines(submitted[p].source, issued[n])]
             claim(n, defining, anywhere=n in unique)
 
-    # By place alone. An ordinary stub may name nothing, and putting it back would undo the answer.
+    # By place alone. Putting back a stub that names nothing could undo the answer.
     for n in unclaimed:
-        if n not in claims and _is_ordinary_stub(issued[n]):
+        if n not in claims and _is_nameless_stub(issued[n]):
             claim(n, code)
     markdown = [p for p in loose if submitted[p].kind != "code"]
     prose = [p for p in markdown if essence(submitted[p].source) not in counts]
@@ -264,10 +268,10 @@ def _claim_by_content(
             claim(n, prose)
 
 
-def _is_ordinary_stub(issued: Cell) -> bool:
-    """Whether it is a code cell to fill in, in a notebook that we did not generate."""
+def _is_nameless_stub(issued: Cell) -> bool:
+    """Whether it is a code cell to fill in, and we do not know the names that it is to define."""
     is_code = issued["cell_type"] == "code"
-    return is_code and role_of(issued) in FILLED and OURS not in issued["metadata"]
+    return is_code and role_of(issued) in FILLED and "names" not in issued["metadata"].get(OURS, {})
 
 
 def _pick(submitted: list[SubmittedCell], places: list[int], issued: Cell) -> int:
