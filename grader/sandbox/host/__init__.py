@@ -7,12 +7,12 @@ from typing import Self
 
 from grader.sandbox.host.child import Child, ChildSetup
 from grader.sandbox.host.launch import ForkServer
-from grader.sandbox.host.probe import why_no_code_runs, why_unconfined
+from grader.sandbox.host.probe import refuse_unfit_machine, why_no_code_runs, why_unconfined
 from grader.sandbox.host.session import Session
 from grader.sandbox.limits import Limits
 from grader.sandbox.outcomes import SandboxError
 
-__all__ = ["Sandbox", "SandboxError", "why_no_code_runs", "why_unconfined"]
+__all__ = ["Sandbox", "SandboxError", "refuse_unfit_machine", "why_no_code_runs", "why_unconfined"]
 
 # A fork costs in proportion to the server's memory, so each notebook gets the smallest that serves.
 LIGHT = """

@@ -7,10 +7,23 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from grader.errors import GraderError
 from grader.sandbox.host.launch import PATIENCE, environment, python_command
 from grader.sandbox.unconfinable import Unconfinable
 
 TRIAL = "from grader.sandbox.guest.trial import main; main()"
+
+
+def refuse_unfit_machine(*, confine: bool) -> None:
+    """Raise unless student code can run here and, if that is asked for, be confined."""
+    if problem := why_no_code_runs():
+        raise GraderError(problem)
+    if confine and (problem := why_unconfined()):
+        raise GraderError(
+            f"Student code cannot be confined here. {problem} Grade on such a machine, in a Linux "
+            "virtual machine or WSL 2, or on a cluster with --scheduler. Or, if you trust every "
+            "submission with all your files, pass --no-sandbox."
+        )
 
 
 def why_no_code_runs() -> str | None:
