@@ -4,15 +4,15 @@ Steps are counted and not timed, so that load changes nothing. Only the work ins
 cannot be counted, and there generous limits on CPU time and memory stand in.
 """
 
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
+
+from grader.authoring import time_limits
 
 T = TypeVar("T")
 
@@ -55,6 +55,8 @@ class Budget:
                 self.spend(1)
             elif event == "return":
                 self.weigh(value)
+            elif frame.f_globals is vars(time_limits):
+                return None  # how often it looks in depends on the load
             return trace
 
         before = sys.gettrace()
@@ -67,26 +69,14 @@ class Budget:
 
     @contextmanager
     def limits(self) -> Iterator[None]:
-        """Limit CPU time and memory, for the work inside C calls."""
+        """Limit time and memory, for sleeps and the work inside C calls."""
         with ExitStack() as undo:
             _limit_memory(undo)
-            _limit_time(undo, 1 + self.left / STEPS_A_SECOND)
             try:
-                yield
-            except MemoryError:
+                with time_limits.limited(1 + self.left / STEPS_A_SECOND):
+                    yield
+            except (MemoryError, time_limits.OutOfTime):
                 raise RanOut from None
-
-
-def _limit_time(undo: ExitStack, seconds: float) -> None:
-    def stop(*_: object) -> None:
-        raise RanOut
-
-    # Windows has no such timer, and only the main thread gets signals.
-    if hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread():
-        handler = signal.signal(signal.SIGVTALRM, stop)
-        undo.callback(signal.signal, signal.SIGVTALRM, handler)
-        before = signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)
-        undo.callback(signal.setitimer, signal.ITIMER_VIRTUAL, *before)
 
 
 def _limit_memory(undo: ExitStack) -> None:
