@@ -20,7 +20,7 @@ from grader.judge.examiner import Examiner
 from grader.judge.part_proofs import prove_parts
 from grader.judge.task_proofs import prove_task, review_left_out, review_mutants
 from grader.notebooks.cells import Notebook, dumps
-from grader.sandbox.host import why_no_code_runs, why_unconfined
+from grader.sandbox.host import refuse_unfit_machine, why_unconfined
 from grader.store.cases import stored_selections
 from grader.store.folder import Course
 from grader.submissions.reading import read_cells
@@ -39,7 +39,7 @@ def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
     own = sorted(path.stem for path in course.root.glob("questions/[!_.]*.py"))
     files: list[QuestionFile] = []
     for name in names or [*course.generated, *own]:
-        if course.is_generated(name):
+        if name in course.generated:
             files += course.question_list(name).files
         else:
             files.append(find(name, course.root))
@@ -48,8 +48,7 @@ def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
 
 def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tuple[str, Review]]:
     """Yield each question's name with what was found."""
-    if reason := why_no_code_runs():
-        raise GraderError(reason)
+    refuse_unfit_machine(confine=False)
     with course.locked():
         selections = stored_selections(course, QuestionList("", "", {"all": tuple(files)}))
     settings = GeneratedAssignment(
