@@ -40,20 +40,24 @@ def _written(notebook: str, cells: list[RecoveredCell], index: int) -> Written:
     cell = cells[index]
     assert cell.issued
     metadata = cell.issued["metadata"]
-    prompt = metadata.get(OURS, {}).get("prompt", "")
+    ours = metadata.get(OURS, {})
+    prompt = ours.get("prompt", "")
     order = {id(x): n for n, x in enumerate(cells)}
     work = sorted((cell, *cell.beside), key=lambda x: order.get(id(x), len(cells)))
     text = _text(cell, work) or None
     if cell.role != "written":  # nbgrader's task cell may ask for work that is in no file
         prompt, text = cell.source, text or ""
-    return {
+    answer: Written = {
         "notebook": notebook,
         "cell": cell.name,
-        "question": metadata.get(OURS, {}).get("question", cell.name),
+        "question": ours.get("question", cell.name),
         "prompt": prompt,
         "max_score": float(metadata["nbgrader"]["points"]),
         "text": text,
     }
+    if "title" in ours:
+        answer |= {"title": ours["title"], "number": ours["number"]}
+    return answer
 
 
 def _text(answer: RecoveredCell, work: list[RecoveredCell]) -> str:

@@ -4,22 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
-from importlib.resources import files
-from typing import Any
 
 from grader.authoring.calculation import Calculation
-from grader.authoring.exercise import Exercise
-from grader.authoring.source import source_of
+from grader.authoring.exercise import CodeAnswer
 from grader.authoring.template import render
 from grader.errors import GraderError
 from grader.notebooks.cells import OURS, Cell, Notebook, cell, folded, notebook, released
 from grader.notebooks.due import due_line
-from grader.notebooks.layout import examples_of, question_cells
+from grader.notebooks.layout import question_cells
+from grader.notebooks.self_check import self_check_code
 
 STAMP = "exact-grader version:"
 STAMP_PATTERN = re.compile(rf"{STAMP} ([^/\n]+)/([^/\n]+)/(\w[\w-]*)")
-STUDENT_MODULES = ("plain", "quoting", "answers", "nearness", "selfcheck")
 
 INTRODUCTION = """\
 Start with **Run All**, and again whenever you reopen the notebook. Then replace each `...` with
@@ -43,6 +39,10 @@ such as `1e-9` or `np.isclose` is safe. So is rounding such a score to nine plac
 and a cut-off such as `1e-12` for a computed zero. No case turns on the limits of floats: on
 overflow, or on the digits that a textbook formula loses."""
 
+BY_HAND = """\
+Staff read the answers that say "marked by staff". We run your code again for them, and they see
+what it prints and draws then, not the outputs that you saved."""
+
 CLOSING = """\
 ## Before you hand in
 
@@ -50,25 +50,6 @@ Restart the kernel and run all cells, so that nothing depends on a cell you have
 If you give an answer twice, the lower one is marked.
 The last cell shows what will be marked, and what is still to do. Then save the notebook, and hand
 in this `.ipynb` file."""
-
-# The code is one string on one line, because VS Code shows a folded cell in full. It is not
-# compressed: students can read it, and the bytes do not depend on a machine's zlib.
-# It runs with globals of its own, and takes its built-ins by import, since a student's `len = 0`
-# or `from re import *` replaces them in the notebook's.
-SELF_CHECK = """\
-# The long line is the Python code of self_check, with the public examples. It holds no answers.
-def self_check():
-    import linecache
-    from builtins import compile, exec, globals
-
-    code = {code!r}
-    file, names = "<self_check>", {{"__name__": "self_check"}}
-    linecache.cache[file] = (0, None, code.splitlines(True), file)  # for tracebacks
-    exec(compile(code, file, "exec"), names)
-    return names["make_self_check"](names["QUESTIONS"], globals())
-
-
-self_check = self_check()"""
 
 
 @dataclass(frozen=True)
@@ -115,7 +96,9 @@ def compose(
         about.append(NUMBERS)
     if any(exercise.tasks for exercise in exercises):
         about.append(FUNCTIONS)
-    tool = cell("tool", "self_check", _self_check(exercises))
+    if any(isinstance(x, CodeAnswer) for exercise in exercises for x in exercise.by_hand):
+        about.append(BY_HAND)
+    tool = cell("tool", "self_check", self_check_code(exercises))
     cells = [
         cell("text", "introduction", "\n\n".join([*about, f"<small>{stamp}</small>"])),
         folded("Run this cell to set up self_check. You need not read it.", tool),
@@ -156,34 +139,3 @@ def _worked(calculation: Calculation) -> list[Cell]:
 def _answered(solved: Cell) -> Cell:
     """A solution cell with the released one's checksum, by which nbgrader sees it as answered."""
     return released(solved) | {"source": solved["source"]}
-
-
-@cache
-def _self_check(exercises: tuple[Exercise, ...]) -> str:
-    """The cell that defines `self_check`, and no other name, with nothing of ours installed."""
-    public = "".join(f"    {ex.name!r}: {_public(ex)!r},\n" for ex in exercises)
-    pieces = [
-        *map(_student_code, STUDENT_MODULES),
-        "from math import inf, nan\n",  # as `repr` writes them in an example
-        f"QUESTIONS = {{\n{public}}}\n",
-    ]
-    return SELF_CHECK.format(code="\n".join(pieces))
-
-
-def _student_code(module: str) -> str:
-    """A module of `grader.student`, without its docstring and its imports of the others."""
-    code = (files("grader.student") / f"{module}.py").read_text(encoding="utf-8")
-    code = re.sub(r'(?s)\A""".*?"""\s*', "", code)
-    return re.sub(r"(?m)^from grader\..*\n", "", code)
-
-
-def _public(exercise: Exercise) -> dict[str, Any]:
-    functions = {
-        task.name: {
-            "examples": examples_of(task),
-            "laws": [(law.__name__, source_of(law)) for law in task.public_laws],
-        }
-        for task in exercise.tasks
-    }
-    parts = {exercise.variable(part): part.shape for part in exercise.parts}
-    return {"parts": parts, "functions": functions, "written": len(exercise.by_hand)}

@@ -39,7 +39,7 @@ def question_cells(calculation: Calculation, number: int) -> list[Cell]:
     for role, source, extra in _with_texts_joined(_pieces(calculation, number)):
         stem = question + _suffix(role, extra.get("kind"))
         counts[stem] += 1
-        name = stem if counts[stem] == 1 else f"{stem}_{counts[stem]}"
+        name = _numbered(stem, counts[stem])
         if role == "written":
             extra |= {"title": calculation.exercise.title, "number": number}
         made = cell(role, name, source, question=question, **extra)
@@ -77,6 +77,19 @@ def _suffix(role: Role, kind: str | None) -> str:
     """What follows the question's name in a cell's. Gradebooks store these names."""
     written = "_code" if kind == "code" else "_text"
     return {"answer": "", "written": written, "text": "_about"}.get(role, f"_{role}")
+
+
+def _numbered(stem: str, count: int) -> str:
+    return stem if count == 1 else f"{stem}_{count}"
+
+
+def names_by_hand(exercise: Exercise) -> dict[str, Essay | CodeAnswer]:
+    """The answers that staff mark, by the names of their cells."""
+    return {
+        _numbered(exercise.name + _suffix("written", kind), count): answer
+        for kind, block in (("markdown", Essay), ("code", CodeAnswer))
+        for count, answer in enumerate((x for x in exercise.by_hand if isinstance(x, block)), 1)
+    }
 
 
 def _parts(parts: list[Part], calculation: Calculation) -> list[Piece]:

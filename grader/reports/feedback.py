@@ -104,11 +104,17 @@ def _sections(
         if marks["notebook"] == notebook:
             section = Section(marks["title"], marks["cell"], marks["parts"], key=keys.get(name))
             sections[name] = owners[marks["cell"]] = section
-    for answer in adjusted.result["written"]:
-        if answer["notebook"] == notebook:
-            name = answer["question"] or answer["cell"]
-            section = owners[answer["cell"]] = sections.setdefault(name, Section(name))
-            section.written.append(answer)
+    order = list(sections)
+    written = [x for x in adjusted.result["written"] if x["notebook"] == notebook]
+    # A student may have moved cells, and a question that only staff mark has no place yet.
+    for answer in sorted(written, key=lambda answer: answer.get("number", 0)):
+        name = answer["question"] or answer["cell"]
+        if name not in sections:
+            sections[name] = Section(answer.get("title", name), key=keys.get(name))
+            order.insert(answer.get("number", len(sections)) - 1, name)
+        owners[answer["cell"]] = sections[name]
+        sections[name].written.append(answer)
+    sections = {name: sections[name] for name in order}
     for (book, cell), entry in adjusted.entries.items():
         if book == notebook:
             stem = re.sub(r"_\d+$", "", cell)  # a question's later answer cells are numbered

@@ -66,6 +66,7 @@ def uncapped(x: float) -> float:
 
 
 ex.written("Explain.", points=1, rubric="Look for HIDDEN.", model="It is HIDDEN.")
+ex.code("Draw it.", points=1, rubric="Look for HIDDEN.", model="print(HIDDEN)")
 ex.worked("It is <<total>>, by HIDDEN.")
 '''
 
@@ -98,7 +99,14 @@ def test_released_cells_carry_only_known_metadata_and_their_own_checksum(whole_b
     for cell in notebook.cells:
         known = {"nbgrader", "id", "deletable", "editable", "jupyter", "cellView", OURS}
         assert cell.metadata.keys() <= known
-        assert cell.metadata[OURS].keys() <= {"role", "question", "names", "prompt"}
+        assert cell.metadata[OURS].keys() <= {
+            "role",
+            "question",
+            "names",
+            "prompt",
+            "title",
+            "number",
+        }
         assert cell.metadata.nbgrader.checksum == compute_checksum(cell)
         assert not cell.get("outputs")
 
@@ -112,9 +120,10 @@ def test_a_release_names_no_check_or_other_solution_and_holds_no_rubric(whole_ba
             public = provided_names(exercise) | {law.__name__ for law in task.public_laws}
             assert not (hidden - public) & defined
             assert not [x.name for x in task.wrongs if x.name not in public and x.message in text]
-        if essay := exercise.essay:
-            assert essay.rubric.strip()[:40] not in text
-            assert essay.model.strip()[:40] not in text
+        for answer in exercise.by_hand:
+            model = answer.model if isinstance(answer.model, str) else answer.model.__name__
+            assert answer.rubric.strip()[:40] not in text
+            assert model.strip()[-40:] not in text
 
 
 def test_released_answer_cells_hold_nothing_but_stubs(whole_bank):
