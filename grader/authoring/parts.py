@@ -2,12 +2,14 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, TypeVar, get_args, get_origin, overload
 
 from grader.authoring.checks import AuthorError, Unmet, docstring, parameters
+from grader.authoring.equivalence import Variable
+from grader.authoring.expressions import Expression
 from grader.student.answers import Shape
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -141,6 +143,45 @@ def atoms_in(answer: Any) -> list[Any]:
         entries = answer.values() if isinstance(answer, dict) else answer
         return [atom for entry in entries for atom in atoms_in(entry)]
     return [answer]
+
+
+@dataclass(eq=False)
+class VariableStep(Step):
+    """A variable of the exercise's formulas. Its value is the formula that is just its name."""
+
+    variable: Variable
+
+
+def variable_step(name: str, values: Between | range) -> VariableStep:
+    if isinstance(values, range) and len(values) > 1:
+        low, high = sorted((values[0], values[-1]))
+        variable = Variable(name, low, high, abs(values.step))
+    elif isinstance(values, Between) and values.low < values.high:
+        variable = Variable(name, values.low, values.high)
+    else:
+        raise AuthorError(
+            f"say which values `{name}` takes: `between(0, 1)`, `between(0)` or, for whole "
+            "numbers, `range(1, 100)`"
+        )
+    return VariableStep(name, Formula(lambda: Expression.of(variable), ()), variable)
+
+
+def has_variables(steps: Iterable[Step]) -> bool:
+    return any(isinstance(step, VariableStep) for step in steps)
+
+
+def answer_shape(annotation: Any, above: Iterable[Step], *, any_order: bool) -> Shape:
+    """The shape of a part's answer. A formula may use the variables that are declared `above`."""
+    names = [step.name for step in above if isinstance(step, VariableStep)]
+
+    def single(inner: Any) -> Shape:
+        if inner is not Expression:
+            return _single_answer(inner)
+        if not names:
+            raise AuthorError("declare the formula's variables first: `ex.variables(x=between(0))`")
+        return ("formula", *names)
+
+    return shape_of(annotation, single)
 
 
 def shape_of(annotation: Any, single: Callable[[Any], Shape] | None = None) -> Shape:
