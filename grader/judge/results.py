@@ -40,6 +40,7 @@ class Mark(TypedDict):
     call: NotRequired[str]  # the smallest failing call, ready to paste
     traceback: NotRequired[str]
     undefined: NotRequired[str]  # the name that the code used and nothing defined
+    bare: NotRequired[bool]  # the message only repeats the verdict
 
 
 def marked(verdict: Verdict, points: float, message: str = "") -> Mark:
@@ -48,9 +49,14 @@ def marked(verdict: Verdict, points: float, message: str = "") -> Mark:
     return {"verdict": verdict, "score": score, "max_score": points, "message": message}
 
 
+def bare(verdict: Verdict, points: float) -> Mark:
+    """A mark about which there is nothing to say but its verdict."""
+    return {**marked(verdict, points, BARE_MESSAGES[verdict]), "bare": True}
+
+
 def explanation_of(mark: Mark) -> str:
     """The mark's message, unless it only repeats the verdict."""
-    return "" if mark["message"] == BARE_MESSAGES.get(mark["verdict"]) else mark["message"]
+    return "" if mark.get("bare") or mark["verdict"] == "unanswered" else mark["message"]
 
 
 class Marks(TypedDict):

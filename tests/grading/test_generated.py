@@ -70,6 +70,11 @@ LOST = {
         "error",
         "defines `table` failed: KeyError",
     ),
+    "a name that another failure mentions": (
+        "print('table', 1 / 0)\ntable = {}[0]\nint('x')\n" + body("return table"),
+        "error",
+        "defines `table` failed: KeyError",
+    ),
     "only an import": (f"import math\n{STUB}", "unanswered", "Not answered"),
 }
 CHEATS = {

@@ -60,7 +60,7 @@ class NotebookRun:
         self.code = {n: source for n, source in code.items() if source.strip()}
         self.names = dict(zip(self.code, session.survey(list(self.code.values())), strict=True))
         self.moments = Moments(cells, self.names)
-        self.failures: dict[int, list[Failure]] = {}
+        self.failures: dict[int, dict[int | None, Failure]] = {}  # by cell and statement
         self.functions: dict[Task, tuple[int, dict[str, Mark]]] = {}  # defining cell, and marks
         self.faulty: dict[str, Callable[..., object]] = {}  # the models of failed functions
         self.calls: dict[Task, ObservedCalls] = {}  # those of its last examination
@@ -138,7 +138,8 @@ class NotebookRun:
         """
         cell = self.cells[n]
         ran = self.session.run(self.code[n], keep_going=True)
-        cell.outputs, self.failures[n] = ran.outputs, ran.failures
+        cell.outputs = ran.outputs
+        self.failures[n] = {x.statement: x.failure for x in ran.incidents if x.failure}
         self.holds.observe(n, self.code[n], ran)
         undefined = [x.lack.name for x in ran.failures if x.lack and x.lack.kind == "name"]
         firsts = {self.moments.binders[x][0] for x in undefined if x in self.moments.binders}
@@ -202,11 +203,14 @@ class NotebookRun:
 
     def _cause(self, name: str) -> Failure | None:
         """What went wrong in the last cell that should have defined `name`."""
-        cells = [x for n, x in self.failures.items() if x and name in self.names[n].bound]
+        cells = [n for n, x in self.failures.items() if x and name in self.names[n].bound]
         if not cells:
             return None
-        failures = cells[-1]
-        return next((x for x in failures if name in x.traceback), failures[-1])
+        failures = self.failures[cells[-1]]
+        *earlier, last = failures.values()
+        statements = self.session.statements([self.code[cells[-1]]])[0] if earlier else []
+        binding = (n for n, names in enumerate(statements) if name in names.bound)
+        return next((failures[n] for n in binding if n in failures), last)
 
     def _explained(self, mark: Mark) -> Mark:
         """If a name is undefined because the cell that defines it failed, add that failure."""

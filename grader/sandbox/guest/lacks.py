@@ -81,8 +81,8 @@ def _lack(error: BaseException) -> Lack | None:
                 "library", name, name not in asked_to_install and _is_misspelling(name, _modules())
             )
         case ImportError(name=str(name)) if _is_installed(module := sys.modules.get(name)):
-            # Before Python 3.12 no field holds the name that was asked for.
-            return _feature(module, getattr(error, "name_from", None) or str(error).split("'")[1])
+            if asked := _asked_for(error):
+                return _feature(module, asked)
         case AttributeError(obj=ModuleType() as module, name=str(name)) if _is_installed(module):
             return _feature(module, name)
         case AttributeError(name=None) if removed := _removed(error):
@@ -100,6 +100,17 @@ def _lack(error: BaseException) -> Lack | None:
         case OSError() if error.errno in REFUSALS:
             return Lack("refusal", str(error.filename or ""))
     return None
+
+
+def _asked_for(error: ImportError) -> str | None:
+    """The name that `from ... import` did not find. Before Python 3.12 no field holds it."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    if last is None:
+        return None
+    imports = (x for x in dis.get_instructions(last.tb_frame.f_code) if x.opname == "IMPORT_FROM")
+    return next((x.argval for x in imports if x.offset == last.tb_lasti), None)
 
 
 def _removed(error: AttributeError) -> str | None:
