@@ -6,8 +6,10 @@ from typing import Any
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise
-from grader.authoring.parts import Formula, Mistake, Part, atoms_in
+from grader.authoring.expressions import Expression
+from grader.authoring.parts import Formula, Mistake, Part, atoms_in, variables_in, with_atoms
 from grader.student.answers import Unreadable, read
+from grader.student.formulas import Term
 from grader.student.plain import plain
 
 Numbers = Mapping[str, Any]
@@ -20,6 +22,7 @@ class Calculation(Mapping[str, Any]):
         self.exercise = exercise
         defaults = {name: given.default for name, given in exercise.givens.items()}
         self._known = {**defaults, **numbers}
+        self._in_floats: set[str] = set()
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._known:
@@ -67,19 +70,55 @@ class Calculation(Mapping[str, Any]):
     def answers(self) -> dict[Part, Any]:
         return {part: self[part.name] for part in self.exercise.parts}
 
+    def read(self, part: Part, value: Any) -> Any:
+        """Plain `value` as an answer to `part`. Raises `Unreadable`."""
+        answer = read(part.shape, value)
+        if variables := variables_in(self.exercise.steps.values()):
+            return with_atoms(
+                answer, lambda x: Expression(x, variables) if isinstance(x, Term) else x
+            )
+        return answer
+
+    def is_in_floats(self, part: Part) -> bool:
+        """Whether the author's code gives floats for `part`, so that no fraction is expected."""
+        self[part.name]
+        return part.name in self._in_floats
+
     def _tidy(self, name: str, value: Any, near: str) -> Any:
         step = self.exercise.steps[name]
+        if not isinstance(step, Part):
+            return value
+        value = plain(as_typed(value))
+        if _has_float(value):
+            self._in_floats.add(name)
         try:
-            return read(step.shape, plain(value)) if isinstance(step, Part) else value
+            return self.read(step, value)
         except Unreadable as error:
             message = f"`{name}` does not fit its return annotation. {error}"
             raise AuthorError(message, near=near) from None
+
+
+def as_typed(answer: Any) -> Any:
+    """The answer as a student could give it, with each formula as its text."""
+    if isinstance(answer, Expression):
+        return str(answer)
+    if type(answer) is dict:
+        return {key: as_typed(entry) for key, entry in answer.items()}
+    return type(answer)(map(as_typed, answer)) if type(answer) in (list, tuple) else answer
+
+
+def _has_float(value: Any) -> bool:
+    if isinstance(value, list | tuple | frozenset | dict):
+        return any(map(_has_float, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, float)
 
 
 def same(got: Any, wanted: Any, tolerance: Fraction) -> bool:
     """Whether two answers of one shape agree. Counts and labels must be equal."""
     if isinstance(wanted, Fraction):
         return bool(abs(got - wanted) <= tolerance)
+    if isinstance(wanted, Expression):
+        return bool(got.equals(wanted))
     if isinstance(wanted, dict):
         return got.keys() == wanted.keys() and all(same(got[k], wanted[k], tolerance) for k in got)
     if isinstance(wanted, frozenset):
@@ -92,13 +131,20 @@ def same(got: Any, wanted: Any, tolerance: Fraction) -> bool:
 
 def with_numbers(answer: Any, change: Callable[[Fraction], Any]) -> Any:
     """The answer with `change` applied to each number that is not whole."""
-    if isinstance(answer, dict):
-        return {key: with_numbers(entry, change) for key, entry in answer.items()}
-    if isinstance(answer, tuple | frozenset):
-        return type(answer)(with_numbers(entry, change) for entry in answer)
-    return change(answer) if isinstance(answer, Fraction) and answer.denominator > 1 else answer
+    return with_atoms(
+        answer, lambda x: change(x) if isinstance(x, Fraction) and x.denominator > 1 else x
+    )
 
 
 def numbers_in(answer: Any) -> list[Fraction]:
     """Every fraction inside an answer."""
     return [atom for atom in atoms_in(answer) if isinstance(atom, Fraction)]
+
+
+def formulas_in(answer: Any) -> list[Expression]:
+    return [atom for atom in atoms_in(answer) if isinstance(atom, Expression)]
+
+
+def is_worked_out(answer: Any) -> bool:
+    """Whether it holds a number or a formula. Unlike a choice, nobody hits those by luck."""
+    return any(isinstance(atom, Fraction | Expression) for atom in atoms_in(answer))

@@ -27,6 +27,7 @@ GRID = 10**9 + 7  # a prime, so that no point is a number that somebody would wr
 EDGE = Fraction(1, 10**5)  # as a share of the range
 FARTHEST = 4  # a range with no end is tried from 10**-4 to 10**4 past its other end, or past 0
 LEAST_DECIDED = Fraction(1, 4)  # of the points, the share at which rounding must leave no doubt
+NO_ACCIDENT = Fraction(2, 5)  # a third of the points are corners, where many formulas meet
 DOUBT = Decimal("1e-8")  # an error that is a larger share of the value leaves doubt
 STEP_FROM_POLE = Fraction(1, 10**15)
 LIMIT_ERROR = Decimal("1e-6")  # of a limit that is taken that far from its pole
@@ -71,6 +72,24 @@ def values_of(term: Term, variables: tuple[Variable, ...]) -> list[tuple[Point, 
         with suppress(Pole, NotReal, Imprecise):
             values.append((point, evaluate(term, point)))
     return values
+
+
+def is_comparable(term: Term, variables: tuple[Variable, ...]) -> bool:
+    """Whether `term` has a precise value at enough points for others to be judged by it."""
+    found = [_compared(value, value) for _, value in values_of(term, variables)]
+    return found.count(_AtPoint.EQUAL) >= LEAST_DECIDED * len(points_of(variables))
+
+
+def is_constant(term: Term, variables: tuple[Variable, ...]) -> bool:
+    values = [value for _, value in values_of(term, variables)]
+    return all(_compared(value, values[0]) is not _AtPoint.UNEQUAL for value in values)
+
+
+def partly_equal(got: Term, wanted: Term, variables: tuple[Variable, ...]) -> bool:
+    """Whether the two agree at so many points that it is no accident."""
+    values = values_of(wanted, variables)
+    found = [_at_point(got, value, point, variables) for point, value in values]
+    return found.count(_AtPoint.EQUAL) > NO_ACCIDENT * len(values)
 
 
 def _at_point(term: Term, wanted: Value, point: Point, variables: tuple[Variable, ...]) -> _AtPoint:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.authoring.checks import AuthorError
-from grader.authoring.equivalence import Variable, equivalent
+from grader.authoring.equivalence import Variable, equivalent, is_comparable, is_constant
 from grader.authoring.evaluating import Estimate, Imprecise, evaluate
 from grader.student.formulas import Term, number_term
 
@@ -74,6 +74,16 @@ class Expression:
     def names(self) -> frozenset[str]:
         """The variables that it is written in."""
         return frozenset(x.operands[0] for x in self.term.terms() if x.kind == "variable")
+
+    @property
+    def is_comparable(self) -> bool:
+        return is_comparable(self.term, self.variables)
+
+    @property
+    def is_trivial(self) -> bool:
+        """Whether it comes to a constant or a lone variable, however it is written."""
+        lone = (self.equals(Expression.of(variable)) for variable in self.variables)
+        return is_constant(self.term, self.variables) or any(lone)
 
     def __float__(self) -> float:
         if self.names:

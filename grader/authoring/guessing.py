@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.authoring.calculation import Calculation
+from grader.authoring.expressions import Expression
 from grader.authoring.parts import Part, atoms_in
 
 GUESSWORK = Fraction(1, 4)  # the share of the points that one constant in every blank may earn
@@ -44,7 +45,11 @@ def _constant(part: Part, answer: Any) -> Constant:
 
 
 def _as_typed(atom: Any) -> Any:
-    """A 1 is read as a number or as a label, and a letter in either case."""
+    """A 1 is read as a number, a label or a formula, and a letter in either case."""
+    if isinstance(atom, Expression):
+        if not atom.names:
+            return atom.at()
+        return str(atom).casefold() if atom.is_trivial else atom
     if not isinstance(atom, str):
         return atom
     return int(atom) if atom.isdecimal() else atom.casefold()
@@ -52,15 +57,24 @@ def _as_typed(atom: Any) -> Any:
 
 def _alike(one: Constant, other: Constant, tolerance: Fraction) -> bool:
     return len(one) == len(other) and all(
-        a == b if isinstance(a, str) or isinstance(b, str) else abs(a - b) <= tolerance
-        for a, b in zip(one, other, strict=True)
+        _atoms_alike(a, b, tolerance) for a, b in zip(one, other, strict=True)
     )
+
+
+def _atoms_alike(a: Any, b: Any, tolerance: Fraction) -> bool:
+    if isinstance(a, Expression) and isinstance(b, Expression):
+        return a.equals(b)
+    if isinstance(a, Fraction | int) and isinstance(b, Fraction | int):
+        return abs(a - b) <= tolerance
+    return bool(a == b)
 
 
 def _is_guessable(constant: Constant, tolerance: Fraction) -> bool:
     """Whether it is empty, one word, or a small number of whole quarters."""
-    return len(constant) <= 1 and all(
-        isinstance(x, str)
-        or (abs(x - Fraction(round(4 * x), 4)) <= tolerance and abs(round(x)) <= LARGEST_GUESS)
-        for x in constant
-    )
+    match constant:
+        case () | (str(),):
+            return True
+        case (Fraction() | int() as x,):
+            quarters = Fraction(round(4 * x), 4)
+            return abs(x - quarters) <= tolerance and abs(round(x)) <= LARGEST_GUESS
+    return False

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,6 +12,7 @@ from grader.authoring.checks import AuthorError, Unmet, docstring, parameters
 from grader.authoring.equivalence import Variable
 from grader.authoring.expressions import Expression
 from grader.student.answers import Shape
+from grader.student.formulas import spelling
 
 F = TypeVar("F", bound=Callable[..., Any])
 TOLERANCE = Fraction(1, 2000)
@@ -129,20 +131,34 @@ class Between:
     high: Fraction | float
 
     def __call__(self, answer: Any) -> bool:
-        return all(self.low <= x <= self.high for x in atoms_in(answer) if not isinstance(x, str))
+        return all(self.low <= x <= self.high for x in quantities_in(answer))
 
 
 def between(low: Fraction | float, high: Fraction | float = math.inf) -> Between:
-    """For `possible=`: every number in the answer is from `low` to `high`, ends included."""
+    """From `low` to `high`: a variable's range or, for `possible=`, that of an answer's numbers."""
     return Between(*(x if math.isinf(x) else Fraction(str(x)) for x in (low, high)))
 
 
 def atoms_in(answer: Any) -> list[Any]:
-    """Every number, count and word inside an answer, a dict's keys aside."""
+    """Every number, count, word and formula inside an answer, a dict's keys aside."""
     if isinstance(answer, tuple | frozenset | dict):
         entries = answer.values() if isinstance(answer, dict) else answer
         return [atom for entry in entries for atom in atoms_in(entry)]
     return [answer]
+
+
+def quantities_in(answer: Any) -> list[Fraction | int]:
+    """Every number and count inside an answer."""
+    return [atom for atom in atoms_in(answer) if isinstance(atom, Fraction | int)]
+
+
+def with_atoms(answer: Any, change: Callable[[Any], Any]) -> Any:
+    """The answer with `change` applied to each of its atoms."""
+    if isinstance(answer, dict):
+        return {key: with_atoms(entry, change) for key, entry in answer.items()}
+    if isinstance(answer, tuple | frozenset):
+        return type(answer)(with_atoms(entry, change) for entry in answer)
+    return change(answer)
 
 
 @dataclass(eq=False)
@@ -166,13 +182,19 @@ def variable_step(name: str, values: Between | range) -> VariableStep:
     return VariableStep(name, Formula(lambda: Expression.of(variable), ()), variable)
 
 
+def variables_in(steps: Iterable[Step]) -> tuple[Variable, ...]:
+    return tuple(step.variable for step in steps if isinstance(step, VariableStep))
+
+
 def has_variables(steps: Iterable[Step]) -> bool:
-    return any(isinstance(step, VariableStep) for step in steps)
+    return bool(variables_in(steps))
 
 
 def answer_shape(annotation: Any, above: Iterable[Step], *, any_order: bool) -> Shape:
     """The shape of a part's answer. A formula may use the variables that are declared `above`."""
-    names = [step.name for step in above if isinstance(step, VariableStep)]
+    names = [variable.name for variable in variables_in(above)]
+    if len(set(map(spelling, names))) < len(names):
+        raise AuthorError(f"students could not tell the variables {', '.join(names)} apart")
 
     def single(inner: Any) -> Shape:
         if inner is not Expression:
@@ -196,20 +218,26 @@ def shape_of(annotation: Any, single: Callable[[Any], Shape] | None = None) -> S
     if origin is list or ... in args:
         return ("list", inner[0])
     if origin in (set, frozenset):
+        if "formula" in _kinds_in(inner[0]):
+            raise AuthorError("formulas have no order to compare sets by. Ask for a tuple of them")
         return ("set", inner[0])
     return (origin.__name__, *inner)
 
 
+def _kinds_in(shape: Shape) -> set[str]:
+    return {shape[0]}.union(*(_kinds_in(inner) for inner in shape if isinstance(inner, tuple)))
+
+
 def _single_answer(annotation: Any) -> Shape:
-    simple = {Fraction: "number", float: "number", int: "count", str: "word"}
-    if annotation in simple:
-        return (simple[annotation],)
-    if annotation is bool:
+    if getattr(annotation, "__name__", None) in ("bool", "bool_"):  # Python's or NumPy's
         return ("choice", "True", "False")
+    for base, kind in ((numbers.Integral, "count"), (numbers.Real, "number"), (str, "word")):
+        if isinstance(annotation, type) and issubclass(annotation, base):
+            return (kind,)
     options = get_args(annotation)
     if get_origin(annotation) is Literal and all(isinstance(option, str) for option in options):
         return ("choice", *options)
     raise AuthorError(
-        f"a part cannot return {annotation}. Annotate it with Fraction, float, int, bool, str or "
-        'Literal["a", "b"], or with a tuple, list, set or dict of those'
+        f"a part cannot return {annotation}. Annotate it with Fraction, float, int, bool, str, "
+        'Expression or Literal["a", "b"], or with a tuple, list, set or dict of those'
     )

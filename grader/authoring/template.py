@@ -10,6 +10,8 @@ import jinja2
 import jinja2.meta
 
 from grader.authoring.checks import AuthorError
+from grader.authoring.expressions import Expression
+from grader.authoring.typesetting import formula_tex
 from grader.student.answers import show
 
 
@@ -22,7 +24,9 @@ def decimal(value: Any, places: int = 4) -> Any:
 
 
 def tex(value: Any) -> Any:
-    """Typeset a fraction, inside lists too."""
+    """Typeset a fraction or a formula, inside lists too."""
+    if isinstance(value, Expression):
+        return formula_tex(value.term)
     if isinstance(value, list | tuple):
         return [tex(item) for item in value]
     if not isinstance(value, Fraction) or value.denominator == 1:

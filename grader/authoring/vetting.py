@@ -10,7 +10,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from grader.authoring.calculation import Calculation, numbers_in, same
+from grader.authoring.calculation import Calculation, formulas_in, numbers_in, same
 from grader.authoring.checks import AuthorError, parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.guessing import rewards_a_constant
@@ -18,7 +18,9 @@ from grader.authoring.guessing import rewards_a_constant
 MAX_DRAWS = 3000
 PROBES = 100  # if this many fair draws all reward a constant, drawing more will not help
 PRECISION = 2**50  # a few operations on floats are right to one part in this many
-IRRATIONAL = 10**9  # a denominator this large came from a float, and is answered in decimals
+IRRATIONAL = (
+    10**9
+)  # a denominator this large came from a root or a logarithm, and is answered in decimals
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ def objection(calculation: Calculation) -> Objection | None:
         return Objection("an answer's denominator is far larger than with the default numbers")
     seen = {"the right method": calculation.answers()}
     for part, answer in seen["the right method"].items():
+        for formula in formulas_in(answer):
+            if not formula.is_comparable:
+                reason = f"{formula} has no value on most of its variables' ranges: narrow them"
+                return Objection(reason, f"def {part.name}(")
         if isinstance(answer, Fraction) and answer and part.tolerance:
             if abs(answer) <= part.tolerance:
                 reason = f"0 would pass for {float(answer):g}: lower the tolerance of `{part.name}`"
@@ -106,7 +112,8 @@ def _needs(vary: Any) -> tuple[str, ...]:
 
 
 def _largest_denominator(calculation: Calculation) -> int:
-    denominators = (x.denominator for x in numbers_in(tuple(calculation.answers().values())))
+    parts = (part for part in calculation.exercise.parts if not calculation.is_in_floats(part))
+    denominators = (x.denominator for part in parts for x in numbers_in(calculation[part.name]))
     return max((d for d in denominators if d < IRRATIONAL), default=1)
 
 

@@ -13,9 +13,10 @@ from fractions import Fraction
 from itertools import chain, combinations, islice
 from typing import Any
 
-from grader.authoring.calculation import Calculation, numbers_in, same
+from grader.authoring.calculation import Calculation, formulas_in, is_worked_out, same
 from grader.authoring.checks import AuthorError, Unmet
-from grader.authoring.parts import Mistake, Part, atoms_in
+from grader.authoring.expressions import Expression
+from grader.authoring.parts import Mistake, Part, atoms_in, quantities_in
 from grader.judge.budget import Budget, RanOut
 
 Premises = frozenset[Part]
@@ -229,7 +230,9 @@ class StudentAnswers:
         # A whole number may be a class or a row, which is work to choose even if it is 0 or 1.
         counts = [x for x in idle if isinstance(x, int)]
         return all(
-            _is_among(x, at_hand if isinstance(x, Fraction) else counts, part.tolerance)
+            x.is_trivial
+            if isinstance(x, Expression)
+            else _is_among(x, at_hand if isinstance(x, Fraction) else counts, part.tolerance)
             for x in atoms_in(self.answers[part])
         )
 
@@ -266,9 +269,11 @@ class StudentAnswers:
         """Each subset of `earlier` that the student may have used, working out the rest afresh."""
         whole = frozenset(earlier)
         optional = self._used(part, earlier)
-        if not numbers_in(self.answers[part]):
+        if not is_worked_out(self.answers[part]):
             # A choice must follow from what was written, or several tries would hit it by luck.
-            optional = [x for x in optional if x not in self.slips and numbers_in(self.answers[x])]
+            optional = [
+                x for x in optional if x not in self.slips and is_worked_out(self.answers[x])
+            ]
         sizes = range(len(optional) + 1)
         subsets = chain.from_iterable(combinations(optional, size) for size in sizes)
         unrounded = [x for x in optional if x not in self.slips]
@@ -310,11 +315,17 @@ def _is_among(answer: Any, numbers: Collection[Fraction | int], tolerance: Fract
 
 
 def _largest(answer: Any) -> Fraction | int:
-    return max([1, *(abs(x) for x in atoms_in(answer) if not isinstance(x, str))])
+    return max([1, *map(abs, quantities_in(answer))])
+
+
+def _are_trivial(formulas: list[Expression]) -> bool:
+    return bool(formulas) and all(formula.is_trivial for formula in formulas)
 
 
 def _wipes_out_the_work(answer: Any, right: Any) -> bool:
-    """Whether a list is nothing but zeros, or lacks at least half of its entries."""
+    """Whether formulas are trivial, or a list is all zeros or lacks half of its entries."""
+    if _are_trivial(formulas_in(answer)) and not _are_trivial(formulas_in(right)):
+        return True
     if not isinstance(answer, tuple) or len(right) < 2:
         return False
     return set(atoms_in(answer)) == {0} or 2 * len(answer) <= len(right)

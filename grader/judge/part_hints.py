@@ -6,6 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from grader.authoring.calculation import same
+from grader.authoring.expressions import Expression
+from grader.judge.formula_hints import formula_hint
 from grader.judge.results import BARE_MESSAGES
 from grader.student.answers import show
 
@@ -56,6 +58,8 @@ def _differences(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iter
                 yield from _differences(got[key], wanted[key], tolerance, entry)
     elif isinstance(wanted, frozenset):
         yield from _set_differences(got, wanted, tolerance, subject)
+    elif isinstance(wanted, Expression) and (cause := formula_hint(got, wanted)):
+        yield _Difference(f"{subject} {cause}")
     elif _is_rounded(got, wanted):
         where = f" in {place}" if place else ""
         yield _Difference(f"Too few digits{where}: {float(got):.12g}.", is_rounding=True)

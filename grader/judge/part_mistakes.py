@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grader.authoring.calculation import numbers_in, same
+from grader.authoring.calculation import is_worked_out, same
 from grader.authoring.parts import Mistake, Part
 from grader.judge.follow_through import StudentAnswers
 
@@ -14,7 +14,7 @@ def likeliest_mistake(student: StudentAnswers, part: Part) -> Mistake | None:
         for mistake in student.mistakes_reaching(part)
         if student.fits(part, mistake)
         # A number can show that it was worked out afresh. A choice fits some mistake by luck.
-        and (numbers_in(student.answers[part]) or student.fits_as_written(part, mistake))
+        and (is_worked_out(student.answers[part]) or student.fits_as_written(part, mistake))
         and not any(_rules_out(student, other, mistake) for other in student.answers)
     ]
 

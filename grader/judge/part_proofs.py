@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grader.authoring.calculation import Calculation
+from grader.authoring.calculation import Calculation, as_typed
 from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise, TextBlock
 from grader.authoring.guessing import FEWEST_PARTS, GUESSWORK
@@ -31,7 +31,8 @@ def typed(calculation: Calculation) -> dict[str, Any]:
     """The calculation's answers, as they would come out of a notebook."""
     variable = calculation.exercise.variable
     return {
-        variable(part): decode(encode(answer)) for part, answer in calculation.answers().items()
+        variable(part): decode(encode(as_typed(answer)))
+        for part, answer in calculation.answers().items()
     }
 
 

@@ -11,7 +11,7 @@ from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
 from grader.judge.results import BARE_MESSAGES, Mark, failed, marked
 from grader.sandbox.outcomes import Failure
-from grader.student.answers import Unreadable, is_blank, read, show
+from grader.student.answers import Unreadable, is_blank, show
 from grader.student.quoting import brief
 
 
@@ -28,7 +28,7 @@ def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str,
             marks[part] = marked("unanswered", part.points, BARE_MESSAGES["unanswered"])
         else:
             try:
-                answers[part] = read(part.shape, value)
+                answers[part] = calculation.read(part, value)
             except Unreadable as error:
                 marks[part] = marked("unreadable", part.points, str(error))
                 marks[part]["answer"] = brief(value)

@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.authoring.calculation import Calculation, numbers_in, with_numbers
 from grader.authoring.checks import docstring
-from grader.authoring.exercise import Block, Demo, Essay, Setup, TextBlock
+from grader.authoring.exercise import Block, CodeAnswer, Demo, Essay, Setup, TextBlock
 from grader.authoring.parts import Part
 from grader.authoring.source import source_of, stub_of
 from grader.authoring.task import Task
@@ -83,6 +83,8 @@ def _asked(block: Block, calculation: Calculation) -> str:
             return f"**`{calculation.exercise.variable(block)}`**. {block.prompt(calculation)}"
         case Task():
             return f"{render(block.statement, calculation)}\n\n{_as_code(stub_of(block.model))}"
+        case CodeAnswer():
+            return f"**Code**. {render(block.prompt, calculation)}"
         case Essay():
             return f"**Written answer**. {render(block.prompt, calculation)}"
 

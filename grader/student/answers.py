@@ -2,7 +2,7 @@
 
 A shape is plain data, so that it can stand in a notebook:
 `("number",)`, `("count",)`, `("word",)`, `("choice", *options)`, `("list", item)`,
-`("tuple", *items)`, `("set", item)` or `("dict", key, value)`.
+`("tuple", *items)`, `("set", item)`, `("dict", key, value)` or `("formula", *variables)`.
 
 `describe` also names what a function must return. For that it takes `("either", *shapes)`,
 `("None",)`, and any noun, as in `("string",)`.
@@ -39,7 +39,7 @@ def is_blank(value: Any) -> bool:
 
 
 def read(shape: Shape, value: Any) -> Any:
-    """Return plain `value` as a Fraction, int, str, or a tuple, frozenset or dict of those."""
+    """Return plain `value` as a Fraction, int, str or Term, or a collection of those."""
     kind, *inner = shape
     if value is ...:
         raise Unreadable("Part of it is still `...`.")
@@ -57,6 +57,8 @@ def read(shape: Shape, value: Any) -> Any:
         return _mapping(shape, value)
     if isinstance(value, list | tuple | frozenset) and len(value) == 1:
         return read(shape, *value)
+    if kind == "formula":
+        return _formula(shape, value)
     return _number(shape, value) if kind in ("number", "count") else _word(shape, value)
 
 
@@ -114,6 +116,19 @@ def _number(shape: Shape, value: Any) -> Fraction | int:
     return int(number)
 
 
+def _formula(shape: Shape, value: Any) -> Any:
+    from grader.student.formulas import NotAFormula, number_term, parse_formula
+
+    if type(value) in (int, float, Fraction):
+        return number_term(Fraction(_number(("number",), value)))
+    if not isinstance(value, str):
+        raise _not(shape, value)
+    try:
+        return parse_formula(value, shape[1:])
+    except NotAFormula as error:
+        raise Unreadable(str(error)) from None
+
+
 def _refuse_unclear_comma(text: str, advice: str) -> None:
     """Some write a thousand as 1,000, and others write one that way."""
     if match := GROUPED.search(text):
@@ -142,6 +157,8 @@ def describe(shape: Shape, *, many: bool = False) -> str:
     kind, *inner = shape
     if kind == "choice":
         return ("choices from " if many else "one of ") + ", ".join(f'"{x}"' for x in inner)
+    if kind == "formula":
+        return f"{'formulas' if many else 'a formula'} in quotes, using {', '.join(inner)}"
     if kind == "either":
         return " or ".join(describe(option, many=many) for option in inner)
     if kind == "None":
