@@ -8,7 +8,18 @@ from typing import TypeVar, get_type_hints
 
 from grader.authoring import choices
 from grader.authoring.checks import AuthorError, docstring, positive
-from grader.authoring.parts import TOLERANCE, F, Formula, Given, Mistake, Part, Step, shape_of
+from grader.authoring.parts import (
+    TOLERANCE,
+    Between,
+    F,
+    Formula,
+    Given,
+    Mistake,
+    Part,
+    Step,
+    answer_shape,
+    variable_step,
+)
 from grader.authoring.task import Function, Task
 from grader.authoring.template import render
 
@@ -68,27 +79,35 @@ class Exercise:
         """A value that is computed but not asked for: a fitted tree, a rule, a picture."""
         return self._add(Step(function.__name__, Formula.of(function)))
 
+    def variables(self, **ranges: Between | range) -> None:
+        """Declare what formulas are written in: `rho=between(0, 1), n=range(1, 100)`."""
+        for name, values in ranges.items():
+            self._add(variable_step(name, values))
+
     def part(
         self,
         *,
         points: float,
         tolerance: Fraction | float = TOLERANCE,
         possible: Callable[..., bool] | None = None,
+        any_order: bool = False,
     ) -> Callable[[Function], Part]:
         """Ask for a function's result. The docstring asks, the return annotation shapes.
 
         Later parts follow through from a wrong answer unless `possible` is false of it. Its first
-        parameter is the answer; any others name givens.
+        parameter is the answer; any others name givens. With `any_order`, the rows of an array,
+        Series or DataFrame may come in any order.
         """
         condition = None if possible is None else self._condition(possible)
 
         def add(function: Function) -> Part:
             text = docstring(function)
+            annotation = get_type_hints(function).get("return")
             part = Part(
                 function.__name__,
                 Formula.of(function),
                 lambda values: render(text, values),
-                shape_of(get_type_hints(function).get("return")),
+                answer_shape(annotation, self.steps.values(), any_order=any_order),
                 positive(points),
                 Fraction(str(tolerance)),
                 possible=condition,

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from grader.authoring.calculation import Calculation
 from grader.authoring.exercise import CodeAnswer
+from grader.authoring.parts import has_variables
 from grader.authoring.template import render
 from grader.errors import GraderError
 from grader.notebooks.cells import OURS, Cell, Notebook, cell, folded, notebook, released
@@ -27,6 +28,11 @@ Give a number as `Fraction(2, 7)`, `2/7` or `0.2857`. A decimal counts if it is 
 the exact value, unless the question says otherwise. Put words and letters in quotes: `"b"`.
 A part that you work out rightly from your own slip in an earlier part still earns its marks,
 unless the slip is impossible, absurdly large or leaves no work to do."""
+
+FORMULAS = """\
+Give a formula in quotes, such as `"a*x^2 + sqrt(1 - x)/3"`, or as a SymPy expression. Any form that
+equals the right one counts. Decimals in it are exact, so write `1/3` and not `0.333`. You may use
+`sqrt`, `exp`, `log` (natural), `log2`, `log10`, `abs`, `min`, `max`, `e` and `pi`."""
 
 FUNCTIONS = """\
 The self-check tries a function on a few public cases; it is marked on many hidden ones. Keep its
@@ -94,6 +100,8 @@ def compose(
     about = [f"# {title}: {name}", *([due_line(due)] if due else []), INTRODUCTION]
     if any(exercise.parts for exercise in exercises):
         about.append(NUMBERS)
+    if any(has_variables(exercise.steps.values()) for exercise in exercises):
+        about.append(FORMULAS)
     if any(exercise.tasks for exercise in exercises):
         about.append(FUNCTIONS)
     if any(isinstance(x, CodeAnswer) for exercise in exercises for x in exercise.by_hand):
