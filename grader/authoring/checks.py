@@ -1,15 +1,22 @@
 """What a check is written with."""
 
+import ast
 import inspect
+import linecache
+import textwrap
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 from grader.sandbox.outcomes import Refusal
 
 Submitted = Callable[..., Any]
 """The student's function. It takes plain data and callables, by position."""
+
+TEXT = "__source__"  # the global that holds a question's code, as its file may have changed since
+MAX_ASSERTION = 600  # characters
 
 
 class AuthorError(Exception):
@@ -21,7 +28,17 @@ class AuthorError(Exception):
 
     def __init__(self, message: str, *, near: str = "", defines: str = "") -> None:
         super().__init__(message)
-        self.clues = [f"def {defines}(", f'"{defines}"', f"'{defines}'"] if defines else [near]
+        self.clues = (
+            [
+                f"def {defines}(",
+                f"class {defines}:",
+                f"class {defines}(",
+                f'"{defines}"',
+                f"'{defines}'",
+            ]
+            if defines
+            else [near]
+        )
 
 
 class Unmet(Refusal):
@@ -39,6 +56,25 @@ def expect(condition: object, message: str, *, mistake: str | None = None) -> No
     """
     if not condition:
         raise Unmet(message, mistake)
+
+
+def unmet_assertion(error: AssertionError) -> Unmet:
+    """A failed `assert`, or a call of `np.testing` or `pd.testing`, in words for a student."""
+    said = " ".join(str(error).split()) or _asserted(error)
+    return Unmet(textwrap.shorten(said, MAX_ASSERTION, placeholder="…"))
+
+
+def _asserted(error: AssertionError) -> str:
+    """What an `assert` with no message demands."""
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    text = frame.f_globals.get(TEXT) or "".join(linecache.getlines(frame.f_code.co_filename))
+    demands = [x.test for x in _asserts(text) if x.lineno <= line <= (x.end_lineno or 0)]
+    return f"`{ast.unparse(demands[0])}` should hold." if demands else "that is not right."
+
+
+@cache
+def _asserts(text: str) -> list[ast.Assert]:
+    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Assert)]
 
 
 def audited(audit: Callable[..., tuple[str | None, str] | None]) -> Callable[..., None]:
@@ -78,7 +114,10 @@ class Logged:
         except TypeError as error:
             raise Unmet(f"{self!r}({', '.join(self.signature.parameters)}): {error}") from None
         bound.apply_defaults()
-        result = self.function(*args, **kwargs)
+        try:
+            result = self.function(*args, **kwargs)
+        except AssertionError as error:
+            raise unmet_assertion(error) from None
         self.calls.append(Call(bound.arguments, result))
         return result
 

@@ -1,19 +1,24 @@
 """Lift functions out of a question file, as code that stands on its own in a notebook."""
 
 import ast
+import inspect
 import linecache
 import re
 import symtable
+import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib.util import decode_source
 from typing import Any
 
+from grader.authoring.checks import TEXT as TEXT
 from grader.authoring.checks import AuthorError
+from grader.sandbox.objects import own_classes
 
 Function = Callable[..., Any]
-TEXT = "__source__"  # the global that holds a question's code, as its file may have changed since
+MARKS = re.compile(r"\w+\.(solution|right|reference|wrong\(.*\))")  # a task's decorators
+EMPTY_BODY = "...  # your code here"
 LOST_BACKSLASH = re.compile(r"(?<!\\)\\[abfrtv][a-z]+")
 
 
@@ -48,8 +53,65 @@ def enclosed(function: Function, *, without: frozenset[str]) -> str:
 
 
 def stub_of(function: Function) -> str:
-    """The function's signature and docstring, over an empty body."""
-    return "\n".join([*_split(function)[0], "    ...  # your code here"])
+    """The function's signature and docstring, over an empty body. A class's, for each method."""
+    if inspect.isclass(function):
+        return _class_stub(function)
+    return "\n".join([*_split(function)[0], f"    {EMPTY_BODY}"])
+
+
+@cache
+def methods_of(cls: type) -> dict[str, ast.FunctionDef]:
+    """The public methods and properties that the question's file gives `cls`."""
+    statements = _statements(_text(cls))
+    methods = {}
+    for base in reversed(own_classes(cls)):
+        if base.__name__ not in statements:
+            raise AuthorError("a class must stand at the file's top level", defines=base.__name__)
+        for node in _class_node(statements[base.__name__]).body:
+            if isinstance(node, ast.FunctionDef) and _is_public(node):
+                methods[node.name] = node
+    return methods
+
+
+def returns_self(cls: type, method: str) -> bool:
+    """Whether the method's last statement is `return self`."""
+    node = methods_of(cls).get(method)
+    return node is not None and ast.unparse(node.body[-1]) == "return self"
+
+
+def _is_public(method: ast.FunctionDef) -> bool:
+    is_setter = any(ast.unparse(x).endswith(".setter") for x in method.decorator_list)
+    is_special = method.name.endswith("__") and method.name != "__post_init__"
+    return not is_setter and (is_special or not method.name.startswith("_"))
+
+
+def _class_stub(cls: type) -> str:
+    """It has no bases and needs no import, whatever the model has."""
+    stubs = [_quoted(inspect.cleandoc(cls.__doc__ or ""))]
+    if "__init__" not in methods_of(cls) and (fields := inspect.signature(cls).parameters):
+        bare = [x.replace(annotation=x.empty) for x in fields.values()]
+        listed = str(inspect.Signature(bare)).replace("=<factory>", "=None")
+        stubs.append(f"def __init__(self, {listed[1:]}:\n    {EMPTY_BODY}")
+    for method in methods_of(cls).values():
+        kinds = [ast.unparse(x).rpartition(".")[2] for x in method.decorator_list]
+        kinds = [kind.removeprefix("cached_") for kind in kinds]
+        lines = [f"@{x}" for x in kinds if x in ("property", "classmethod", "staticmethod")]
+        lines.append(_header(method))
+        if text := ast.get_docstring(method):
+            lines.append(textwrap.indent(_quoted(text), "    "))
+        stubs.append("\n".join([*lines, f"    {EMPTY_BODY}"]))
+    return f"class {cls.__name__}:\n" + textwrap.indent("\n\n".join(stubs), "    ")
+
+
+def _quoted(docstring: str) -> str:
+    text = docstring.replace("\\", "\\\\").replace('"""', r"\"\"\"")
+    return f'"""{text}\n"""' if "\n" in text or text.endswith('"') else f'"""{text}"""'
+
+
+def _class_node(code: str) -> ast.ClassDef:
+    node = ast.parse(code).body[0]
+    assert isinstance(node, ast.ClassDef)
+    return node
 
 
 def edited(function: Function, edits: Mapping[str, str], name: str) -> Function:
@@ -61,7 +123,7 @@ def edited(function: Function, edits: Mapping[str, str], name: str) -> Function:
             raise AuthorError(message, defines=name)
         code = code.replace(old, new)
     try:
-        return _defined(code, function.__name__, f"{function.__code__.co_filename}/{name}", {})
+        return _defined(code, function.__name__, f"{_home(function)[0]}/{name}", {})
     except SyntaxError as error:
         raise AuthorError(f"the edits of `{name}` give no Python: {error}", defines=name) from None
 
@@ -117,8 +179,21 @@ def _split(function: Function) -> tuple[list[str], list[str]]:
 
 
 def _text(function: Function) -> str:
-    loaded: str | None = function.__globals__.get(TEXT)
-    return loaded or "".join(linecache.getlines(function.__code__.co_filename))
+    path, scope = _home(function)
+    loaded: str | None = scope.get(TEXT)
+    return loaded or "".join(linecache.getlines(path))
+
+
+def _home(function: Function) -> tuple[str, dict[str, Any]]:
+    """The file and the globals in which a function or a class was defined."""
+    if not inspect.isclass(function):
+        return function.__code__.co_filename, function.__globals__
+    for base in own_classes(function):
+        for member in vars(base).values():
+            if inspect.isfunction(member) and TEXT in member.__globals__:
+                return member.__globals__.get("__file__", "solution"), member.__globals__
+    scope = vars(sys.modules[function.__module__])
+    return scope["__file__"], scope
 
 
 @cache
@@ -129,15 +204,9 @@ def _statements(text: str) -> dict[str, str]:
     for node in ast.parse(text).body:
         code = "\n".join(lines[node.lineno - 1 : node.end_lineno])
         if isinstance(node, ast.FunctionDef):
-            for argument in ast.walk(node.args):
-                if isinstance(argument, ast.arg):
-                    argument.annotation = None
-            body = lines[node.body[0].lineno - 1 : node.end_lineno]
-            if body[0].encode()[: node.body[0].col_offset].strip():  # it shares the `def`'s line
-                body = [f"    {ast.unparse(statement)}" for statement in node.body]
-            found[node.name] = "\n".join([f"def {node.name}({ast.unparse(node.args)}):", *body])
+            found[node.name] = "\n".join(_unannotated(node, lines))
         elif isinstance(node, ast.ClassDef):
-            found[node.name] = "".join(f"@{ast.unparse(x)}\n" for x in node.decorator_list) + code
+            found[node.name] = _class_code(node, lines)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             for alias in list(node.names):
                 node.names = [alias]
@@ -146,6 +215,33 @@ def _statements(text: str) -> dict[str, str]:
             table = symtable.symtable(code, "question", "exec")
             found |= {x.get_name(): code for x in table.get_symbols() if x.is_assigned()}
     return found
+
+
+def _class_code(node: ast.ClassDef, lines: list[str]) -> str:
+    """A task's solution loses that decorator, and its methods lose their annotations."""
+    decorators = [ast.unparse(x) for x in node.decorator_list]
+    kept = [f"@{x}" for x in decorators if not MARKS.fullmatch(x)]
+    own = lines[: node.end_lineno]
+    if len(kept) < len(decorators):
+        for method in reversed(node.body):
+            if isinstance(method, ast.FunctionDef):
+                own[method.lineno - 1 : method.end_lineno] = _unannotated(method, lines)
+    return "\n".join([*kept, *own[node.lineno - 1 :]])
+
+
+def _unannotated(node: ast.FunctionDef, lines: list[str]) -> list[str]:
+    indent = lines[node.lineno - 1][: node.col_offset]
+    body = lines[node.body[0].lineno - 1 : node.end_lineno]
+    if body[0].encode()[: node.body[0].col_offset].strip():  # it shares the `def`'s line
+        body = [f"{indent}    {ast.unparse(statement)}" for statement in node.body]
+    return [indent + _header(node), *body]
+
+
+def _header(node: ast.FunctionDef) -> str:
+    for argument in ast.walk(node.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    return f"def {node.name}({ast.unparse(node.args)}):"
 
 
 def _globals(table: symtable.SymbolTable) -> Iterator[str]:

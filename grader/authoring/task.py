@@ -1,9 +1,10 @@
-"""A coding task: a function to write, and the checks that score it."""
+"""A coding task: a function or a class to write, and the checks that score it."""
 
+import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from grader.authoring.checks import AuthorError, Submitted, docstring, parameters, positive
@@ -20,6 +21,10 @@ Function = Callable[..., Any]
 Case = Mapping[str, Any] | tuple[Any, ...]  # values by name, or the solution's arguments
 Source: TypeAlias = "Callable[[Draw], Case] | SearchStrategy[Case]"
 Edits = Mapping[str, str]  # pieces of the solution's code, and what stands in their place
+
+MODEL = (
+    "the solution"  # what a formula needs in order to use a class's model as it does a student's
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,8 @@ class Check:
 
         `how` is a lambda in the solution's place, or edits to the solution's code.
         """
+        if self.task.is_class and not (isinstance(how, Mapping) or inspect.isclass(how)):
+            raise AuthorError("a wrong class is given as edits, or as a class", defines=name)
         self.task.wrongs.append(Wrong(name, inspect.cleandoc(message), how, [self, *also]))
 
 
@@ -59,11 +66,12 @@ class Wrong:
 
 
 class Task:
-    """A function for students to write.
+    """A function or a class for students to write.
 
     `cases` is a function of a `Draw`, or a Hypothesis strategy. It gives the solution's arguments
     as a tuple, or a dict of plain data from which each check takes its parameters by name. `count`
     is how many to store. `examples` are public argument tuples, shown with their results.
+    Those of a class are pieces of code that end in an expression.
     `forbid` names the libraries that the student's code for this task may not use.
     """
 
@@ -74,14 +82,16 @@ class Task:
         *,
         cases: Source,
         count: int = 300,
-        examples: Sequence[tuple[Any, ...]] = (),
+        examples: Sequence[tuple[Any, ...] | str] = (),
         forbid: Sequence[str] = (),
     ) -> None:
-        if not all(isinstance(example, tuple | list) for example in examples):
+        if not all(isinstance(example, tuple | list | str) for example in examples):
             raise AuthorError("each example is a tuple of arguments, as in `examples=[(x,)]`")
-        self.title, self.statement, self.examples = title, statement, examples
+        self.title, self.statement = title, statement
+        self.examples = [x for x in examples if not isinstance(x, str)]
+        self.scripts = [inspect.cleandoc(x) for x in examples if isinstance(x, str)]
         self.cases, self.count = cases, count
-        self.forbid = tuple(forbid)
+        self.forbid = library_names(forbid)
         self.checks: list[Check] = []
         self.experiments: dict[str, Formula] = {}
         self.requirements: list[Formula] = []
@@ -104,6 +114,10 @@ class Task:
     def name(self) -> str:
         return self.model.__name__
 
+    @property
+    def is_class(self) -> bool:
+        return inspect.isclass(self.model)
+
     @cached_property
     def arguments(self) -> tuple[str, ...]:
         return parameters(self.model)
@@ -115,7 +129,17 @@ class Task:
         """
         docstring(function)
         self._model = function
+        self._vet_examples()
         return function
+
+    def _vet_examples(self) -> None:
+        if self.scripts and not self.is_class:
+            message = "each example is a tuple of arguments, as in `examples=[(x,)]`"
+            raise AuthorError(message, near="examples=")
+        if self.is_class and (self.examples or not all(map(_gives_a_value, self.scripts))):
+            form = f'`examples=["{self.name}(...).method(...)"]`'
+            message = f"each example of a class is code that ends in an expression, as in {form}"
+            raise AuthorError(message, near="examples=")
 
     def reference(self, function: F) -> F:
         """What `compare` expects for the solution's arguments: the exact result, or `AnyOf`."""
@@ -132,6 +156,7 @@ class Task:
         name: str,
         text: str,
         *,
+        calls: Function | None = None,
         against: Function | None = None,
         part: int | None = None,
         called: str = "the result",
@@ -141,26 +166,45 @@ class Task:
         """A check that the result, or its item `part`, is right. `options` are those of `check`.
 
         What is right comes from `against`, the `reference` or the solution, whichever is first
-        there. `tolerance` may be a function of the solution's arguments.
+        there. `tolerance` may be a function of the solution's arguments. For `calls`, see `holds`.
         """
 
-        def agrees(result: Any, *args: Any) -> None:
-            wanted = (against or self._reference or self.model)(*args)
+        def agrees(result: Any, model: Function, *args: Any) -> None:
+            wanted = (against or self._reference or model)(*args)
             if part is not None:
                 result, wanted = result[part], item_of(wanted, part)
             allowed = tolerance(*args) if callable(tolerance) else tolerance
             expect_result(result, wanted, called=called, tolerance=allowed)
 
-        return self.holds(name, text, agrees, **options)
+        return self._add(name, inspect.cleandoc(text), self._using(name, calls, agrees), **options)
 
-    def holds(self, name: str, text: str, rule: Function, **options: Any) -> Check:
-        """A check that calls the function once, and then `rule(result, *arguments)`."""
+    def holds(
+        self, name: str, text: str, rule: Function, *, calls: Function | None = None, **options: Any
+    ) -> Check:
+        """A check that calls the function once, and then `rule(result, *arguments)`.
+
+        For a class, `calls(cls, *arguments)` gives the result, and names the case's values.
+        """
+        formula = self._using(name, calls, lambda result, _, *args: rule(result, *args))
+        return self._add(name, inspect.cleandoc(text), formula, **options)
+
+    def _using(self, name: str, calls: Function | None, judge: Function) -> Formula:
+        """Get a result, and then call `judge(result, the solution as a function, *arguments)`."""
+        if self.is_class != (calls is not None):
+            form = f"`calls=lambda {self.name}, x: {self.name}().method(x)`"
+            message = f"a check of a class, and no other, says how to use it, as in {form}"
+            raise AuthorError(message, defines=name)
 
         def call(submitted: Submitted, *args: Any) -> Any:
-            return rule(submitted(*args), *args)
+            return judge(submitted(*args), self.model, *args)
 
-        formula = Formula(call, (self.name, *self.arguments))
-        return self._add(name, inspect.cleandoc(text), formula, **options)
+        if calls is None:
+            return Formula(call, (self.name, *self.arguments))
+
+        def use(submitted: Submitted, model: Submitted, *args: Any) -> Any:
+            return judge(calls(submitted, *args), partial(calls, model), *args)
+
+        return Formula(use, (self.name, MODEL, *parameters(calls)[1:]))
 
     def check(
         self,
@@ -244,3 +288,21 @@ class Task:
         """A public law, `function(submitted, rng)`, that the notebook tries with `assert`."""
         self.public_laws.append(function)
         return function
+
+
+def library_names(forbid: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(forbid, str):
+        raise AuthorError(f'`forbid` takes a list, as in `forbid=["{forbid}"]`', near="forbid=")
+    for name in forbid:
+        if not (isinstance(name, str) and all(map(str.isidentifier, name.split(".")))):
+            message = f"`forbid` takes names as they are imported, such as 'sklearn', not {name!r}"
+            raise AuthorError(message, near="forbid=")
+    return tuple(forbid)
+
+
+def _gives_a_value(script: str) -> bool:
+    try:
+        statements = ast.parse(script).body
+    except SyntaxError:
+        return False
+    return bool(statements) and isinstance(statements[-1], ast.Expr)

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
+from grader.authoring.checks import AuthorError
+from grader.sandbox.objects import as_function
 from grader.sandbox.outcomes import Failure, Refusal
-from grader.sandbox.wire import WireError, decode, decode_own, encode
+from grader.sandbox.wire import MAX_BYTES, WireError, decode, decode_own, encode
 from grader.student.nearness import TOLERANCE, near
 
 Function = Callable[..., Any]
@@ -22,10 +24,10 @@ class Code(Protocol):
 
 
 class Trusted:
-    """An author's own function, whose values cross the same wire as a student's."""
+    """An author's own function or class, whose values cross the same wire as a student's."""
 
     def __init__(self, function: Function) -> None:
-        self.function = function
+        self.function = as_function(function)
         self.error: Exception | None = None
 
     def call_many(self, name: str, calls: Sequence[str]) -> list[Reply]:
@@ -43,6 +45,18 @@ class Trusted:
             self.error = error
             kind = type(error).__name__
             return Failure("error", f"{kind}: {error}", name=kind)
+
+
+def encode_arguments(args: Sequence[Any]) -> str:
+    """Raises `AuthorError` if they cannot cross, as no student should pay for that."""
+    call = encode(list(args))
+    if not call.startswith("["):
+        raise AuthorError(
+            f"the arguments of a call are over the limit of {MAX_BYTES / 1e6:g} MB, or hold too "
+            "many values. Make the case smaller, or pass arrays in place of lists",
+            near="cases=",
+        )
+    return call
 
 
 def same_reply(one: Reply | None, other: Reply | None, tolerance: float = TOLERANCE) -> bool:

@@ -51,9 +51,10 @@ class Examiner:
         """`cases` holds the encoded cases of each check, smallest first."""
         self.task = task
         self.trials = {c: [Trial(c, case) for case in cases[c.name]] for c in task.checks}
-        model = TestedFunction(task, Trusted(task.model))
+        code = Trusted(task.model)
+        model = TestedFunction(task, code)
         for trials in self.trials.values():
-            _rehearse(model, trials)
+            _rehearse(model, code, trials)
         self._calls = {
             check: list(dict.fromkeys(call for trial in trials for call in trial.calls))
             for check, trials in self.trials.items()
@@ -135,13 +136,12 @@ class Examiner:
         return functions
 
 
-def _rehearse(model: TestedFunction, trials: list[Trial]) -> None:
+def _rehearse(model: TestedFunction, code: Trusted, trials: list[Trial]) -> None:
     """Run the model solution, to note which calls each trial makes."""
     for trial in trials:
         if mark := model.trial(trial.check, trial.case):
-            assert isinstance(model.code, Trusted)
             message = f"the solution fails `{trial.check.name}`. {mark['message']}"
-            raise model.code.error or AuthorError(message, defines=trial.check.name)
+            raise code.error or AuthorError(message, defines=trial.check.name)
         calls = [record.call for record in model.call_log]
         if None in calls:
             return

@@ -12,6 +12,7 @@ from typing import Any
 from grader.authoring.source import source_of
 from grader.authoring.task import Task
 from grader.judge.metering import Metered
+from grader.sandbox.objects import as_function
 
 # What mutants add and round to. Both are coarser than the margins that right code uses.
 MARGIN = 1e-4
@@ -45,10 +46,10 @@ OPPOSITES = {a: b for pair in PAIRS for a, b in (pair, pair[::-1])}
 
 
 class Mutant:
-    """Called like the solution. `change` says in code how it differs."""
+    """Called like the solution, or with steps for a class. `change` says in code how it differs."""
 
-    def __init__(self, name: str, tree: ast.Module, change: str, *, for_floats: bool) -> None:
-        self.name, self.tree, self.change = name, tree, change
+    def __init__(self, task: Task, tree: ast.Module, change: str, *, for_floats: bool) -> None:
+        self.task, self.tree, self.change = task, tree, change
         # A mutant that rounds or adds a margin differs only once it has met a float.
         self.applies = not for_floats
 
@@ -63,7 +64,11 @@ class Mutant:
     @cached_property
     def _function(self) -> Metered:
         helpers = {"rounded": self._rounded, "nudged": self._nudged, "all_but_last": _all_but_last}
-        return Metered(self.tree, self.name, helpers)
+        if not self.task.is_class:
+            return Metered(self.tree, self.task.name, helpers)
+        steps = ast.parse(f"_steps = _as_function({self.task.name})")
+        tree = ast.Module([*self.tree.body, *steps.body], [])
+        return Metered(tree, "_steps", {**helpers, "_as_function": as_function})
 
     def _is_float(self, value: Any) -> bool:
         if isinstance(value, float):
@@ -103,7 +108,7 @@ def mutants_of(task: Task) -> list[Mutant]:
             if seen[change] > 1:
                 change += f" ({seen[change]})"
             mutated = _replaced(tree, node, new)
-            mutants.append(Mutant(task.name, mutated, change, for_floats=for_floats))
+            mutants.append(Mutant(task, mutated, change, for_floats=for_floats))
     return mutants
 
 

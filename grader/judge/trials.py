@@ -6,19 +6,22 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, get_type_hints
 
-from grader.authoring.checks import AuthorError, Unmet
+from grader.authoring.checks import AuthorError, Unmet, unmet_assertion
 from grader.authoring.parts import Formula
-from grader.authoring.task import Check, Task
-from grader.judge.code import Code, Function, Reply
+from grader.authoring.task import MODEL, Check, Task
+from grader.judge.code import Code, Function, Reply, Trusted, encode_arguments
+from grader.judge.objects import ClassStandIn, Line, StepCall, SteppedCode, Steps
 from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
+from grader.sandbox.objects import number_of
 from grader.sandbox.outcomes import GARBLED, Failure
-from grader.sandbox.wire import WireError, decode, encode
+from grader.sandbox.wire import WireError, decode
 from grader.student.quoting import brief
 
 PASTEABLE = 30_000  # characters in a call that is given ready to paste
 QUOTABLE = 400  # and in one that a message repeats
 MENTIONABLE = 40  # characters in an argument of a call that can only be described
+SHOWN_STEPS = 12  # the most lines in which a message tells what was done with a class
 
 
 @dataclass
@@ -28,6 +31,7 @@ class CallRecord:
     args: tuple[Any, ...]
     call: str | None
     reply: Reply
+    line: Line | None = None  # if the call is a step with a class
 
 
 @dataclass
@@ -41,24 +45,26 @@ class TestedFunction:
     call_log: list[CallRecord] = field(default_factory=list)  # those of the latest trial
     _experiments: dict[tuple[str, str], tuple[Any, list[CallRecord]]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if self.task.is_class and not isinstance(self.code, SteppedCode):
+            self.code = SteppedCode(self.code)
+
     def trial(self, check: Check, case: str) -> Mark | None:
         """The mark for failing `check` on the encoded `case`, or None if it holds."""
         self.call_log = []
         try:
-            if self._apply(check.formula, case) is False:
+            if self._apply(check.formula, case, check.name) is False:
                 message = f"`{check.name}` returns False, which fails nobody. Use `expect`"
                 raise AuthorError(message, defines=check.name)
-        except AssertionError as error:
-            message = f"{error!r}. A check fails a student's work with `expect`, not `assert`"
-            raise AuthorError(message).with_traceback(error.__traceback__) from None
         except _NoValue as stopped:
             mark = failed(stopped.failure, check.points)
-            if self.call_log[-1].call:
+            if self.task.is_class:
+                mark["message"] = self._after_steps(mark["message"], answered=False)
+            elif self.call_log[-1].call:
                 mark["message"] = f"{self._quoted(self.call_log[-1])}: {mark['message']}"
         except Unmet as unmet:
-            # Of a longer series of calls, the last two need not be those that the message means.
-            said = [self._said(x) for x in self.call_log if x.call and len(self.call_log) <= 2]
-            message = f"{' and '.join(said)}: {unmet.message}" if said else unmet.message
+            tell = self._after_steps if self.task.is_class else self._after_calls
+            message = tell(unmet.message)
             mark = marked("mistake" if unmet.mistake else "wrong", check.points, message)
             if unmet.mistake:
                 mark["mistake"] = unmet.mistake
@@ -66,7 +72,8 @@ class TestedFunction:
             return None
         if self.call_log and not self.call_log[-1].call:
             mark["message"] += f"\n{self._described(self.call_log[-1])}"
-        calls = "\n".join(self._call_text(x, PASTEABLE) for x in self.call_log[-2:] if x.call)
+        needed = self.call_log if self.task.is_class else self.call_log[-2:]
+        calls = "\n".join(self._call_text(x, PASTEABLE) for x in needed if x.call)
         if calls and len(calls) < PASTEABLE:
             mark["call"] = calls
         return mark
@@ -77,20 +84,37 @@ class TestedFunction:
             [self.replies[call]] = self.code.call_many(self.task.name, [call])
         return self.replies[call]
 
-    def _apply(self, formula: Formula, case: str) -> Any:
-        values = {**decode(case), self.task.name: self._submitted}
+    def _apply(self, formula: Formula, case: str, origin: str) -> Any:
+        """`origin` is the name of the check or the experiment."""
+        if not self.task.is_class:
+            return self._evaluate(formula, case, {self.task.name: self._submitted})
+        steps = Steps(self.task.model, origin + case, self._perform)
+        given = {self.task.name: ClassStandIn(steps, None)}
+        if MODEL in formula.needs:
+            model = TestedFunction(self.task, Trusted(self.task.model))
+            given[MODEL] = ClassStandIn(Steps(self.task.model, "", model._perform), None)
+        try:
+            return self._evaluate(formula, case, given)
+        finally:
+            steps.ended = True
+
+    def _evaluate(self, formula: Formula, case: str, given: Mapping[str, Any]) -> Any:
+        values = {**decode(case), **given}
         for name in formula.needs:
             if name in self.task.experiments:
                 values[name] = self._experiment(name, case)
             elif name not in values:
                 where = f"def {formula.function.__name__}("
                 raise AuthorError(f"no case, function or experiment gives `{name}`", near=where)
-        return formula.function(*(values[name] for name in formula.needs))
+        try:
+            return formula.function(*(values[name] for name in formula.needs))
+        except AssertionError as error:
+            raise unmet_assertion(error) from None
 
     def _experiment(self, name: str, case: str) -> Any:
         if (name, case) not in self._experiments:
             try:
-                outcome = self._apply(self.task.experiments[name], case)
+                outcome = self._apply(self.task.experiments[name], case, name)
             except (Unmet, _NoValue) as error:
                 outcome = error
             self._experiments[name, case] = outcome, self.call_log[:]
@@ -102,7 +126,7 @@ class TestedFunction:
 
     def _submitted(self, *args: Any) -> Any:
         """What a check calls as the student's function."""
-        call = None if any(map(callable, args)) else encode(list(args))
+        call = None if any(map(callable, args)) else encode_arguments(args)
         reply = self.replies.get(call) if call else None
         if reply is None:
             reply = self.code.call(self.task.name, args, replacing=self.replacing)
@@ -122,7 +146,40 @@ class TestedFunction:
             said = "" if call else f"{self.task.name} returned {brief(value)}: "
             raise Unmet(said + misfit.explained(wanted)) from None
 
+    def _perform(self, call: StepCall, line: Line) -> Any:
+        """What a check's stand-ins do for each step."""
+        if call not in self.replies:
+            self.replies[call] = self.code.call(self.task.name, [call], replacing=self.replacing)
+        reply = self.replies[call]
+        args = (*(line.step.args or ()), *line.step.options.values())
+        self.call_log.append(CallRecord(args, call, reply, line))
+        if isinstance(reply, Failure):
+            raise _NoValue(reply)
+        try:
+            return decode(reply)
+        except WireError:
+            raise _NoValue(GARBLED) from None
+
+    def _after_calls(self, message: str) -> str:
+        # Of a longer series of calls, the last two need not be those that the message means.
+        said = [self._said(x) for x in self.call_log if x.call and len(self.call_log) <= 2]
+        return f"{' and '.join(said)}: {message}" if said else message
+
+    def _after_steps(self, message: str, *, answered: bool = True) -> str:
+        """The steps as code, with what they gave, and then `message`."""
+        lines = ["…"] if len(self.call_log) > SHOWN_STEPS else []
+        for record in self.call_log[-SHOWN_STEPS:]:
+            is_last = record is self.call_log[-1]
+            lines.append(self._call_text(record, QUOTABLE // 2))
+            if isinstance(record.reply, str) and (answered or not is_last):
+                value = decode(record.reply)
+                if number_of(value) is None and (value is not None or is_last):
+                    lines[-1] += f"  # gave {brief(value)}"
+        return "\n".join([*lines, message[:1].upper() + message[1:]])
+
     def _call_text(self, record: CallRecord, limit: int) -> str:
+        if record.line:
+            return record.line.code(lambda value: brief(value, limit))
         return f"{self.task.name}({', '.join(brief(arg, limit) for arg in record.args)})"
 
     def _quoted(self, record: CallRecord) -> str:

@@ -115,7 +115,7 @@ def test_a_helper_on_one_line_reaches_the_notebook(tmp_path):
         ("clamp", "[([1, 5, 2], 3)]", "[3]", "task = Task(", "tuple of arguments"),
         ("clamp", "cases=cases", "cases=[]", "cases=", "strategy"),
         ("clamp", "return values, top", "return values", "cases=", "a tuple (values, top,)"),
-        ("clamp", "expect(all(", "assert 0, (all(", "assert 0", "not `assert`"),
+        ("clamp", "expect(all(", "assert 0, (all(", "def nothing_above(", "solution fails"),
         ("clamp", "expect(all(", "return False and (all(", "def nothing_above(", "nobody"),
         ("clamp", "value <= top for", "value < top for", "def nothing_above(", "solution fails"),
         ("clamp", "np.minimum", "np.maximum", "def with_numpy(", "fails `agrees`"),

@@ -5,6 +5,7 @@ from typing import Any
 
 from grader.judge.code import Function, Reply
 from grader.sandbox.host.session import Session
+from grader.sandbox.objects import OBJECT, STEPS_OF
 from grader.sandbox.outcomes import Incident
 
 
@@ -24,22 +25,27 @@ class ObservedCalls:
         return list(self._incidents)
 
     def call_many(self, name: str, calls: Sequence[str]) -> list[Reply]:
-        return self._observed(self._session.call_many(name, calls))
+        return self._observed(name, self._session.call_many(name, calls))
 
     def call(
         self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = {}
     ) -> Reply:
-        return self._observed([self._session.call(name, args, replacing=replacing)])[0]
+        return self._observed(name, [self._session.call(name, args, replacing=replacing)])[0]
 
-    def _observed(self, replies: list[Reply]) -> list[Reply]:
+    def _observed(self, name: str, replies: list[Reply]) -> list[Reply]:
         for lack in self._session.take_lacks():
             self._incidents[Incident(None, lack)] = None
         for reply in replies:
             if isinstance(reply, str):
-                self._returned += 1
+                self._returned += not (name.startswith(STEPS_OF) and _only_prepares(reply))
             else:
                 self._failed += 1
                 # The cases are small, so only a runaway call meets a limit.
                 lacked = reply.lack if reply.kind == "error" else None
                 self._incidents[Incident(reply, lacked)] = None
         return replies
+
+
+def _only_prepares(reply: str) -> bool:
+    """Whether a step gave an object or nothing, which is no sign that the class works here."""
+    return reply == "null" or OBJECT in reply

@@ -4,6 +4,8 @@ import base64
 import json
 import numbers
 import os
+import random
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from grader.sandbox.guest.journal import Journal
 from grader.sandbox.guest.shell import Shell, capture
 from grader.sandbox.guest.tracebacks import failure_record
 from grader.sandbox.guest.watch import watch
+from grader.sandbox.objects import STEPS_OF, Performer
 from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, FILE, READY, STATEMENT, VALUE
 from grader.sandbox.scratch import GIVEN_AT
 from grader.sandbox.wire import decode_own, encode
@@ -54,6 +57,12 @@ class Proxy:
         return f"<{self.__name__}>"
 
 
+def _seed() -> None:
+    """A class that draws random numbers then gives the same, whichever cases came before."""
+    random.seed(0)
+    sys.modules["numpy"].random.seed(0)
+
+
 class Guest:
     """Each public method but `serve` is a request."""
 
@@ -61,6 +70,7 @@ class Guest:
         self._shell = shell
         self._globals = shell.user_ns
         self._journal = capture.journal = journal
+        self._performer: Performer | None = None
         capture.silence()
 
     def serve(self) -> NoReturn:
@@ -92,6 +102,7 @@ class Guest:
         self._answer(self._shell.needs_newer_python, source)
 
     def run(self, source: str, keep_going: bool, stop: int | None, room: int) -> None:
+        self._end_steps()
         with capture.cell(room):
             value = self._shell.run_statements(source, stop, keep_going, self._reach)
         if isinstance(value, numbers.Number) or getattr(type(value), "__module__", "") == "numpy":
@@ -146,7 +157,23 @@ class Guest:
                         piece = base64.b64encode(data[start : start + PIECE]).decode()
                         self._journal.write(FILE + json.dumps([name, piece]))
 
+    def _steps_of(self, name: str) -> Performer:
+        cls = self._find(name)
+        if not isinstance(cls, type):
+            raise TypeError(f"`{name}` should be a class. Is the name used for something else?")
+        if not self._performer or self._performer.cls is not cls:
+            self._end_steps()
+            self._performer = Performer(cls, _seed)
+        return self._performer
+
+    def _end_steps(self) -> None:
+        if self._performer:
+            self._performer.end()
+            self._performer = None
+
     def _find(self, name: str) -> Any:
+        if name.startswith(STEPS_OF):
+            return self._steps_of(name.removeprefix(STEPS_OF))
         if name not in self._globals:
             raise NameError(f"name {name!r} is not defined")
         return self._globals[name]
