@@ -13,6 +13,7 @@ from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task, Wrong
 from grader.judge.code import Code, Function, Reply, Trusted, same_reply
 from grader.judge.results import Mark, marked
+from grader.judge.timed import Timed
 from grader.judge.trials import TestedFunction
 from grader.sandbox.outcomes import Failure
 
@@ -86,13 +87,14 @@ class Examiner:
                 break
         else:
             return marked("correct", check.points)
-        if mark["verdict"] == "timeout" or "mistake" in mark:
+        if "mistake" in mark:
             return mark
-        for name, right in suspects.items():
+        timed_out = mark["verdict"] == "timeout"
+        for name, right in () if timed_out else suspects.items():
             if not TestedFunction(self.task, tested.code, {name: right}).trial(check, trial.case):
                 why = f"The cause is your `{name}`: with a right one, this call passes."
                 return _named(mark, f"wrong_{name}", why)
-        wrong = self._resembled(tested, trial)
+        wrong = self._resembled(tested, trial, timed_out)
         return _named(mark, wrong.name, wrong.message) if wrong else mark
 
     def _fetch(self, tested: TestedFunction, check: Check) -> None:
@@ -107,17 +109,23 @@ class Examiner:
         replies = tested.code.call_many(self.task.name, calls)
         tested.replies.update(zip(calls, replies, strict=False))
 
-    def _resembled(self, tested: TestedFunction, first: Trial) -> Wrong | None:
-        """The known wrong solution that fails this check where the student's does, and alike."""
+    def _resembled(self, tested: TestedFunction, first: Trial, timed_out: bool) -> Wrong | None:
+        """The known wrong solution that fails this check where the student's does, and alike.
+
+        Wrong solutions run only on the checks that need them, as one may be slow on purpose.
+        """
         scores = {}
         for wrong, theirs in self._wrong_functions.items():
+            self._fetch(theirs, first.check)
             if first.calls and _alike(first, tested, theirs):
                 here = _resemblance(self.trials[first.check], tested, theirs)
                 if here >= RESEMBLANCE:
                     for check in self.task.checks:
                         self._fetch(tested, check)
+                        self._fetch(theirs, check)
                     everywhere = _resemblance(self._all_trials, tested, theirs)
-                    if first.check in wrong.fails or everywhere >= RESEMBLANCE:
+                    # All timeouts look alike, so one check does not tell their cause.
+                    if (first.check in wrong.fails and not timed_out) or everywhere >= RESEMBLANCE:
                         scores[wrong] = (everywhere, here)
         return max(scores, key=scores.__getitem__, default=None)
 
@@ -127,13 +135,7 @@ class Examiner:
 
     @cached_property
     def _wrong_functions(self) -> dict[Wrong, TestedFunction]:
-        functions = {
-            wrong: TestedFunction(self.task, Trusted(wrong.function)) for wrong in self.task.wrongs
-        }
-        for tested in functions.values():
-            for check in self.task.checks:
-                self._fetch(tested, check)
-        return functions
+        return {x: TestedFunction(self.task, Timed(x.function)) for x in self.task.wrongs}
 
 
 def _rehearse(model: TestedFunction, code: Trusted, trials: list[Trial]) -> None:
@@ -155,7 +157,7 @@ def _named(mark: Mark, name: str, why: str) -> Mark:
 
 def _resemblance(trials: list[Trial], one: TestedFunction, other: TestedFunction) -> float:
     """Of the trials that either fails, the share that both fail with the same results."""
-    answered = [t for t in trials if t.calls and None not in t.replies(one)]
+    answered = [t for t in trials if t.calls and None not in (*t.replies(one), *t.replies(other))]
     failing = [t for t in answered if t.outcome(other) or t.outcome(one)]
     return sum(_alike(trial, one, other) for trial in failing) / max(1, len(failing))
 

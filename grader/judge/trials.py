@@ -10,6 +10,7 @@ from grader.authoring.checks import AuthorError, Unmet, unmet_assertion
 from grader.authoring.parts import Formula
 from grader.authoring.task import MODEL, Check, Task
 from grader.judge.code import Code, Function, Reply, Trusted, encode_arguments
+from grader.judge.crossing import refuse_uncrossable
 from grader.judge.objects import ClassStandIn, Line, StepCall, SteppedCode, Steps
 from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
@@ -127,6 +128,7 @@ class TestedFunction:
     def _submitted(self, *args: Any) -> Any:
         """What a check calls as the student's function."""
         call = None if any(map(callable, args)) else encode_arguments(args)
+        refuse_uncrossable(self.task.name, args, call)
         reply = self.replies.get(call) if call else None
         if reply is None:
             reply = self.code.call(self.task.name, args, replacing=self.replacing)
