@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.util import decode_source
 from itertools import islice
@@ -14,7 +14,9 @@ from pathlib import Path
 from types import ModuleType
 
 from grader.authoring import Exercise, Task
+from grader.authoring.adapting import Adaptation, adapt
 from grader.authoring.checks import AuthorError
+from grader.authoring.data import HIDDEN, PUBLIC, DataFile, data_beside, in_one_folder, reading
 from grader.authoring.source import TEXT
 from grader.errors import GraderError
 
@@ -23,11 +25,21 @@ BANK = Path(__file__).parents[1] / "questions"
 
 @dataclass(frozen=True)
 class QuestionFile:
-    """A question as text, which a worker on another machine can load."""
+    """A question as text, with its data, which a worker on another machine can load."""
 
     name: str
     path: str
     code: bytes
+    data: tuple[DataFile, ...] = ()
+    adaptation: Adaptation = field(default_factory=Adaptation)
+    course: Path | None = None  # None for a bundled question
+    # Set where an earlier assignment lists this question too, but gives it other files.
+    cases_for: str = ""
+
+    @property
+    def unadapted(self) -> "QuestionFile":
+        """Cases and numbers are drawn from this, so that no setting can change them."""
+        return replace(self, adaptation=Adaptation())
 
     @cached_property
     def digest(self) -> str:
@@ -44,7 +56,8 @@ def find(name: str, course: Path | None = None) -> QuestionFile:
     own = [course / "questions" / f"{name}.py"] if course else []
     for path in (*own, *BANK.glob(f"*/{name}.py")):
         if path.is_file():
-            return QuestionFile(name, str(path), path.read_bytes())
+            code, data = path.read_bytes(), data_beside(path)
+            return QuestionFile(name, str(path), code, data, course=course if path in own else None)
     raise GraderError(
         f"There is no question {name!r} in questions/ or in the bank. "
         f"`grader new exercise {name}` starts one."
@@ -68,8 +81,14 @@ def load(file: QuestionFile) -> Exercise:
         exercise.name = file.name
         names = [exercise.variable(part) for part in exercise.parts]
         names += [check.name for task in exercise.tasks for check in task.checks]
-        if not names or len(set(names)) < len(names):
-            raise AuthorError("a question needs at least one part or check, each with its own name")
+        if not (names or exercise.by_hand) or len(set(names)) < len(names):
+            raise AuthorError(
+                "a question needs a part, a check or an answer that staff mark, each with its own "
+                "name"
+            )
+        for task in exercise.tasks:
+            task.has_hidden_files = any(x.hidden for x in file.data)
+        adapt(exercise, file.adaptation)
     return exercise
 
 
@@ -82,14 +101,33 @@ def _alone(task: Task) -> Exercise:
 
 @contextmanager
 def blaming(*files: QuestionFile) -> Iterator[None]:
-    """Turn whatever is raised while these questions work into a message with file and line."""
+    """Let these questions work: relative paths lead to their data files, and whatever is raised
+    becomes a message with file and line.
+    """
+    data = in_one_folder(x for file in files for x in file.data)
+    course = next((file.course for file in files if file.course), None)
     try:
-        yield
+        with reading(data, course):
+            yield
     except GraderError:
         raise
     except Exception as error:
         kind = "" if isinstance(error, AuthorError) else f"{type(error).__name__}: "
-        raise GraderError(f"{_where(error, files)}: {kind}{error}") from error
+        raise GraderError(
+            f"{_where(error, files)}: {kind}{error}{_advice(error, files)}"
+        ) from error
+
+
+def _advice(error: Exception, files: Sequence[QuestionFile]) -> str:
+    """Where to put a file that a question's code did not find."""
+    running = {frame.filename for frame in traceback.extract_tb(error.__traceback__)}
+    name = next((file.name for file in files if file.path in running), None)
+    if not (name and isinstance(error, FileNotFoundError)):
+        return ""
+    return (
+        f"\nPut a file that students get in questions/{name}/{PUBLIC}/, and read it by its name. "
+        f'Put one that they must not see in questions/{name}/{HIDDEN}/, and read "{HIDDEN}/<name>".'
+    )
 
 
 def _where(error: Exception, files: Sequence[QuestionFile]) -> str:

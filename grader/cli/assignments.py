@@ -116,6 +116,18 @@ def new(kind: Kind, name: str) -> None:
 
 
 @app.command()
+def copy(name: str) -> None:
+    """Put a bundled question and its data into questions/, to edit."""
+    from grader.course.copy import copy_question
+
+    say(
+        *(f"Wrote {short(path)}." for path in copy_question(here(), name)),
+        f"The course now uses this copy. Edit it, then run `grader verify {name}` and "
+        "`grader build`.",
+    )
+
+
+@app.command()
 def variants(
     assignment: AssignmentName,
     roster: Annotated[

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, TypedDict
 from traitlets.config.loader import Config
 
 from grader.course.build import refuse_renamed_givens
+from grader.course.built_files import public_files
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
 from grader.grading.generated.assignment import GeneratedAssignment
@@ -50,7 +52,7 @@ def assignment_of(course: Course, name: str, *, confine: bool) -> Assignment:
 
 def _load(folder: Path, name: str, confine: bool) -> Assignment:
     course = Course(folder)
-    if not (course.is_generated(name) or course.path("release", name).is_dir()):
+    if not (name in course.generated or course.path("release", name).is_dir()):
         raise GraderError(f"{folder} has no assignment {name!r} in course.toml or in release/.")
     with course.locked():
         return assignment_of(course, name, confine=confine)
@@ -82,13 +84,14 @@ def _has_other_steps(config: Config) -> bool:
 
 
 def _generated(course: Course, name: str, confine: bool) -> GeneratedAssignment:
-    common = _common_fields(course, name, confine)
     questions, variants = course.question_list(name), IssuedVariants(course, name)
+    public = {file.name: file.content for file in public_files(course, questions)}
+    common = _common_fields(course, name, public, confine)
     refuse_renamed_givens(course, questions, variants)
     shared = variants.variant(variants.shared)
     issued = {x: questions.forms(x, shared).release["cells"] for x in questions.notebooks}
     cases = stored_cases(course, questions)
-    code = [of_question(course, file) for file in questions.files]
+    code = [(of_question(course, file), file.adaptation) for file in questions.files]
     return GeneratedAssignment(
         **common,
         digest=_digest(common, issued, code, cases),
@@ -113,7 +116,7 @@ def _ordinary(course: Course, name: str, confine: bool) -> OrdinaryAssignment:
             notebook: _issued(course, tables, known, notebook)
             for notebook in sorted(known.notebooks, key=lambda notebook: f"{notebook}.ipynb")
         }
-    common = _common_fields(course, name, confine)
+    common = _common_fields(course, name, course.supporting(name), confine)
     code = [cell for cells in issued.values() for cell in cells if cell["cell_type"] == "code"]
     ignoring = config.IgnorePattern
     harmless = ignoring.get("pattern", "") if ignoring.get("enabled") else ""
@@ -139,11 +142,15 @@ class _CommonFields(TypedDict):
     nbgrader_variables: frozenset[str]
 
 
-def _common_fields(course: Course, name: str, confine: bool) -> _CommonFields:
+def _common_fields(
+    course: Course, name: str, given: Mapping[str, bytes], confine: bool
+) -> _CommonFields:
+    """The `given` data files and modules take the place of a student's copies."""
+    kept = course.option("Autograde", "exclude_overwriting", {}).get(name, [])
     return {
         "name": name,
         "course_folder": course.root,
-        "files": _supporting(course, name),
+        "files": {path: data for path, data in given.items() if path not in kept},
         "handout": handout_of(gather(course.path("release", name).resolve())),
         "hidden": (course.root, *(course.path(step, name).parent for step in STEPS)),
         "confine": confine,
@@ -203,9 +210,3 @@ def _is_python(kernel: dict[str, str], metadata: dict[str, Any]) -> bool:
     name = kernel.get("name", "python")
     language = kernel.get("language") or metadata.get("language_info", {}).get("name") or name
     return language.lower().startswith("python") and not name.startswith("sage")
-
-
-def _supporting(course: Course, assignment: str) -> dict[str, bytes]:
-    """The instructor's data files and modules, which take the place of a student's copies."""
-    kept = course.option("Autograde", "exclude_overwriting", {}).get(assignment, [])
-    return {path: data for path, data in course.supporting(assignment).items() if path not in kept}

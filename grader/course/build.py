@@ -4,7 +4,14 @@ from grader import files
 from grader.authoring.choices import stated
 from grader.authoring.loading import blaming, load
 from grader.authoring.vetting import draw
-from grader.course.built_files import refuse_to_overwrite, remove_dropped, withdraw_copies
+from grader.course.built_files import (
+    STEPS,
+    hand_out,
+    refuse_leaks,
+    refuse_to_overwrite,
+    remove_dropped,
+    withdraw_copies,
+)
 from grader.course.plugin_lines import add_missing_lines, add_newer_lines
 from grader.course.variants import folder_of, outdated, write_variants
 from grader.errors import GraderError
@@ -18,8 +25,6 @@ from grader.store.gradebook.cells import enter_cells
 from grader.store.gradebook.tables import Tables
 from grader.store.issued import IssuedVariants
 from grader.store.secret import secret_of
-
-STEPS = ("source", "release", "solution")
 
 
 def build(course: Course, assignments: list[str]) -> None:
@@ -62,6 +67,7 @@ def _build(course: Course, question_list: QuestionList) -> None:
     name = question_list.assignment
     for step in STEPS:
         refuse_to_overwrite(course.path(step, name), question_list.notebooks)
+    refuse_leaks(course, question_list)
     issued = IssuedVariants(course, name)
     _refuse_lost_numbers(course, issued)
     refuse_renamed_givens(course, question_list, issued)
@@ -74,13 +80,11 @@ def _build(course: Course, question_list: QuestionList) -> None:
             step: {notebook: dumps(getattr(form, step)) for notebook, form in forms.items()}
             for step in STEPS
         }
-    released = {notebook: form.release["cells"] for notebook, form in forms.items()}
+        released = {notebook: form.release["cells"] for notebook, form in forms.items()}
     enter(course, Tables(course.db_url), name, released)
     issued.save()
     withdraw_copies(course, name)
-    for path, data in course.supporting(name).items():
-        for step in ("release", "solution"):
-            files.write(course.path(step, name) / path, data)
+    hand_out(course, question_list)
     for owner in issued.students | issued.groups:
         remove_dropped(folder_of(course, name, owner), name, question_list.notebooks)
     for step in STEPS:
@@ -136,7 +140,7 @@ def _seeded(
     secret = secret_of(course)
     for file in (file for file in question_list.files if file.name not in numbers):
         with blaming(file):
-            numbers[file.name] = encode(draw(load(file), secret.seed("seed", str(seed))))
+            numbers[file.name] = encode(draw(load(file.unadapted), secret.seed("seed", str(seed))))
     code = code or SHARED + secret.code(issued.assignment, ascii(sorted(numbers.items())))
     issued.secret, issued.seeds[str(seed)] = secret.check, code
     return issued.share(code, numbers)

@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 
 from grader import files
-from grader.course.build import STEPS, build
+from grader.authoring.loading import bank
+from grader.course.build import build
+from grader.course.built_files import STEPS
 from grader.errors import GraderError
 from grader.store.configuration import CONFIG, load_config
 from grader.store.folder import Course, default_db_url
@@ -65,6 +67,11 @@ def new_question(course: Course, kind: str, name: str) -> Path:
     path = course.root / "questions" / f"{name}.py"
     if path.exists():
         raise GraderError(f"{path} already exists. Choose another name.")
+    if name in bank():
+        raise GraderError(
+            f"The bank has a question {name}, and this one would take its place in every "
+            f"assignment. Choose another name or, to edit that one, run `grader copy {name}`."
+        )
     course.prepare_to_write()
     files.write(path, (TEMPLATES / f"{kind}.py.txt").read_text("utf-8").replace("NAME", name))
     return path

@@ -119,7 +119,8 @@ class Seals:
         self.course, self.question_list = course, question_list
         self._path = course.private / "built" / f"{question_list.assignment}.json"
         self._seals: dict[str, str] = read_store(self._path).get("owners", {})
-        self._made_from = of_notebooks(course, question_list), question_list.title
+        shown = question_list.title, str(question_list.due)
+        self._made_from = of_notebooks(course, question_list), shown
 
     def notebooks(self, owner: str, variant: Variant) -> dict[str, bytes]:
         """By name, all of the owner's notebooks or none."""
@@ -183,9 +184,9 @@ def _make(question_list: QuestionList, request: _Request) -> tuple[Variant, dict
     for notebook in question_list.notebooks:
         forms = question_list.forms(notebook, variant)
         files.write(request.folder / f"{notebook}.ipynb", dumps(forms.release, indent=None))
-        answers |= {
-            k: v for calculation, _ in forms.questions for k, v in answers_of(calculation).items()
-        }
+        with blaming(*question_list.notebooks[notebook]):
+            for calculation, _ in forms.questions:
+                answers |= answers_of(calculation)
     return variant, answers
 
 
@@ -196,7 +197,8 @@ def _drawn(question_list: QuestionList, request: _Request) -> Variant:
         return Variant(code, numbers)
     for file in (file for file in question_list.files if file.name not in numbers):
         with blaming(file):
-            numbers[file.name] = encode(draw(load(file), request.secret.seed("numbers", code)))
+            seed = request.secret.seed("numbers", code)
+            numbers[file.name] = encode(draw(load(file.unadapted), seed))
     if request.numbers is None:
         code = request.secret.code(code, ascii(sorted(numbers.items())))
     return Variant(code, numbers)

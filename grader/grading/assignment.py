@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.authoring.calculation import Calculation
+from grader.authoring.data import DataFile, in_one_folder
 from grader.authoring.loading import QuestionFile, blaming, load
 from grader.grading.variants import Variant, VariantChoice
 from grader.notebooks.cells import Cell
@@ -27,10 +30,16 @@ class QuestionList:
     assignment: str
     title: str
     notebooks: dict[str, tuple[QuestionFile, ...]]
+    due: datetime | None = None  # in the course's zone
 
     @property
     def files(self) -> list[QuestionFile]:
         return [file for files in self.notebooks.values() for file in files]
+
+    @property
+    def data(self) -> tuple[DataFile, ...]:
+        """The files that the questions read, hidden ones included."""
+        return in_one_folder(x for file in self.files for x in file.data)
 
     def calculations(self, notebook: str, variant: Variant) -> list[Calculation]:
         return [calculation_of(file, variant) for file in self.notebooks[notebook]]
@@ -38,12 +47,22 @@ class QuestionList:
     def forms(self, notebook: str, variant: Variant) -> NotebookForms:
         with blaming(*self.notebooks[notebook]):
             calculations = self.calculations(notebook, variant)
-            return compose(self.assignment, self.title, notebook, calculations, variant.code)
+            return compose(
+                self.assignment, self.title, notebook, calculations, variant.code, self.due
+            )
 
 
 def calculation_of(file: QuestionFile, variant: Variant) -> Calculation:
-    stored = variant.numbers.get(file.name)
-    return Calculation(load(file), decode(stored) if stored else {})
+    numbers = variant.numbers.get(file.name)
+    return _remembered(file, numbers) if file.data else _calculation(file, numbers)
+
+
+def _calculation(file: QuestionFile, numbers: str | None) -> Calculation:
+    return Calculation(load(file), decode(numbers) if numbers else {})
+
+
+# A part may read a large file. Students who have the same numbers share that work.
+_remembered = lru_cache(maxsize=64)(_calculation)
 
 
 @dataclass(frozen=True, kw_only=True)

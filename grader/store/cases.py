@@ -3,6 +3,7 @@ or a module or data file that it uses.
 """
 
 import os
+from pathlib import Path
 from typing import Any
 
 from grader.authoring.loading import QuestionFile, blaming, load
@@ -16,39 +17,43 @@ from grader.store.folder import Course, read_store, write_store
 
 
 def stored_cases(course: Course, *question_lists: QuestionList) -> dict[str, Cases]:
-    """Cases by question. Assignments that share a question share its cases."""
+    """Cases by question. Assignments that share a question and its data share its cases."""
     return {q: x.cases for q, x in stored_selections(course, *question_lists).items()}
 
 
 def stored_selections(course: Course, *question_lists: QuestionList) -> dict[str, Selection]:
-    files = {file.name: file for question_list in question_lists for file in question_list.files}
-    paths = {q: course.cases_path(q) for q in files if load(files[q]).tasks}
-    stored = {q: read_store(path) for q, path in paths.items()}
+    files = {
+        course.cases_path(file.name, file.cases_for): file.unadapted
+        for question_list in question_lists
+        for file in question_list.files
+        if load(file).tasks
+    }
+    stored = {path: read_store(path) for path in files}
+    current = {path: of_question(course, file) for path, file in files.items()}
 
-    current = {q: of_question(course, files[q]) for q in paths}
-
-    def store(question: str, selection: Selection) -> None:
-        cases = _with_earlier(selection.cases, stored[question], files[question])
-        stored[question] = {
-            "digest": current[question],
-            "cases": cases,
-            "left_out": selection.left_out,
-        }
-        write_store(paths[question], stored[question])
+    def store(path: Path, selection: Selection) -> None:
+        cases = _with_earlier(selection.cases, stored[path], files[path])
+        stored[path] = {"digest": current[path], "cases": cases, "left_out": selection.left_out}
+        write_store(path, stored[path])
 
     unknown = {}
-    for q, x in stored.items():
-        if x.get("digest") != current[q]:
-            if selection := bundled(files[q]):
-                store(q, selection)
+    for path, file in files.items():
+        if stored[path].get("digest") != current[path]:
+            with blaming(file):
+                selection = bundled(file)
+            if selection:
+                store(path, selection)
             else:
-                unknown[q] = files[q]
+                unknown[path] = file
     if unknown:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(course.private / "hypothesis")
         # Always in a worker, which orders sets of strings as the sandbox does.
-        for q, selection in spread(_select, None, unknown.items()):
-            store(q, selection)
-    return {q: Selection(x["cases"], left_out=x["left_out"]) for q, x in stored.items()}
+        for path, selection in spread(_select, None, unknown.items()):
+            store(path, selection)
+    return {
+        files[path].name: Selection(x["cases"], left_out=x["left_out"])
+        for path, x in stored.items()
+    }
 
 
 def _with_earlier(cases: Cases, stored: dict[str, Any], file: QuestionFile) -> Cases:

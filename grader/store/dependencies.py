@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 
+from grader.authoring.data import data_folders, files_in
 from grader.authoring.loading import BANK, QuestionFile, load
 
 PACKAGE = BANK.parent
@@ -33,13 +34,15 @@ class _Mentions:
 def files_used_by(file: QuestionFile, root: Path) -> list[Path]:
     """A file too many costs a regrade, and one too few a wrong mark, so this errs on that side.
 
-    Installed libraries are left out, as their versions stand for them.
+    Installed libraries are left out, as their versions stand for them. So are the questions'
+    public and hidden files, which each question carries itself.
     """
     path = Path(file.path)
     if path.is_relative_to(BANK):
         return _shared_by_the_bank()
     questions = root / "questions"
-    used = {x for x in files_in(questions) if x.suffix != ".py"}
+    carried = {folder for x in questions.glob("*.py") for folder in data_folders(x)}
+    used = {x for x in files_in(questions) if x.suffix != ".py" and carried.isdisjoint(x.parents)}
     folders, unread = {questions, root}, [file.code]
     while unread:
         mentions = _mentions(unread.pop())
@@ -52,15 +55,6 @@ def files_used_by(file: QuestionFile, root: Path) -> list[Path]:
         ours = (x for x in new if x.suffix == ".py" and not x.is_relative_to(PACKAGE))
         unread += [x.read_bytes() for x in sorted(ours)]
     return sorted(used)
-
-
-def files_in(folder: Path) -> list[Path]:
-    """All but what Python, editors and version control leave there."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [x for x in folders if not x.startswith((".", "__pycache__"))]
-        found += [Path(parent, x) for x in names if not (x.startswith(".") or x.endswith("~"))]
-    return sorted(filter(Path.is_file, found))
 
 
 def library_folders() -> list[Path]:

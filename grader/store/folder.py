@@ -5,8 +5,9 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,9 @@ from filelock import FileLock, Timeout
 from traitlets.config.loader import Config, LazyConfigValue
 
 from grader import files
-from grader.authoring.loading import find
+from grader.authoring.adapting import Adaptation
+from grader.authoring.data import DataFile, data_file, digest_of, in_one_folder
+from grader.authoring.loading import QuestionFile, find
 from grader.errors import GraderError
 from grader.grading.assignment import QuestionList
 from grader.store.answer_files import may_hold_answers
@@ -115,27 +118,49 @@ class Course:
         value = self.config[section].get(name, default)
         return value.get_value(default) if isinstance(value, LazyConfigValue) else value
 
-    def supporting(self, assignment: str, step: str = "source") -> dict[str, bytes]:
-        """The files beside the notebooks that are released as they are."""
-        found = self._beside_notebooks(assignment, step)
-        if not self.is_generated(assignment):
-            return found
-        return {name: data for name, data in found.items() if not may_hold_answers(name, data)}
+    def supporting(self, assignment: str) -> dict[str, bytes]:
+        """The instructor's own files beside the notebooks in source/, released as they are."""
+        copies = self.data_copies(assignment)
+        return {
+            name: data
+            for name, data in self._beside_notebooks(assignment).items()
+            if name not in copies and not self._may_hold_answers(assignment, name, data)
+        }
 
-    def notebook_copies(self, assignment: str, step: str = "source") -> dict[str, bytes]:
+    def notebook_copies(self, assignment: str) -> dict[str, bytes]:
         """Copies and archives of notebooks and question files, which may hold answers."""
-        found = self._beside_notebooks(assignment, step) if self.is_generated(assignment) else {}
-        return {name: data for name, data in found.items() if may_hold_answers(name, data)}
+        found = self._beside_notebooks(assignment).items()
+        return {x: data for x, data in found if self._may_hold_answers(assignment, x, data)}
 
-    def _beside_notebooks(self, assignment: str, step: str) -> dict[str, bytes]:
+    def data_copies(self, assignment: str, step: str = "source") -> set[str]:
+        """The questions' public files as the last build copied them. An edited one is no copy."""
+        folder = self.path(step, assignment)
+        copied = read_store(self.data_copies_path(assignment)).get("files", {})
+        return {
+            name
+            for name, digest in copied.items()
+            if (path := folder / name).is_file() and digest_of(path.read_bytes()) == digest
+        }
+
+    def data_copies_path(self, assignment: str) -> Path:
+        return self.private / "built" / "data" / f"{assignment}.json"
+
+    def names_beside_notebooks(self, assignment: str, step: str) -> list[str]:
         folder = self.path(step, assignment)
         ignored = [*self.option("CourseDirectory", "ignore", NOT_COPIED), "*.ipynb"]
         paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-        return {
-            str(path): (folder / path).read_bytes()
+        return [
+            str(path)
             for path in paths
             if not any(fnmatch(part, rule) for part in path.parts for rule in ignored)
-        }
+        ]
+
+    def _beside_notebooks(self, assignment: str) -> dict[str, bytes]:
+        names = self.names_beside_notebooks(assignment, "source")
+        return {name: (self.path("source", assignment) / name).read_bytes() for name in names}
+
+    def _may_hold_answers(self, assignment: str, name: str, data: bytes) -> bool:
+        return self.is_generated(assignment) and may_hold_answers(name, data)
 
     def is_generated(self, assignment: str) -> bool:
         listed = self.settings.assignments.get(assignment)
@@ -152,8 +177,44 @@ class Course:
                 f"It has: {', '.join(self.generated) or 'none'}."
             )
         listed = self.settings.assignments[assignment].notebooks
-        notebooks = {name: tuple(find(q, self.root) for q in listed[name]) for name in listed}
-        return QuestionList(assignment, self.title(assignment), notebooks)
+        found = {q: self._adapted(q) for questions in listed.values() for q in questions}
+        shared = self._shared_data(assignment, found.values())
+        for name, file in found.items():
+            if file.course:  # a bundled question reads only what it brings
+                found[name] = self._given(file, shared, assignment)
+        notebooks = {name: tuple(found[q] for q in listed[name]) for name in listed}
+        due = self.deadline(assignment).due
+        local_due = due and due.astimezone(self.settings.zone)
+        return QuestionList(assignment, self.title(assignment), notebooks, local_due)
+
+    def question(self, name: str) -> QuestionFile:
+        """The question as the first assignment that lists it has it, or else on its own."""
+        if assignment := self._first_to_list(name):
+            return next(x for x in self.question_list(assignment).files if x.name == name)
+        return self._adapted(name)
+
+    def _adapted(self, name: str) -> QuestionFile:
+        adaptation = self.settings.questions.get(name, Adaptation())
+        return replace(find(name, self.root), adaptation=adaptation)
+
+    def _shared_data(self, assignment: str, questions: Iterable[QuestionFile]) -> list[DataFile]:
+        """The files in source/ that no question brings. Any clash of names is refused."""
+        folder = self.path("source", assignment)
+        brought = [x for question in questions for x in question.data]
+        own = [data_file(x, folder / x, data) for x, data in self.supporting(assignment).items()]
+        in_one_folder([*brought, *own])
+        return [x for x in own if x not in brought]
+
+    def _given(self, file: QuestionFile, shared: list[DataFile], assignment: str) -> QuestionFile:
+        first = self._first_to_list(file.name) or assignment
+        alike = first == assignment or self.supporting(first) == self.supporting(assignment)
+        return replace(file, data=(*file.data, *shared), cases_for="" if alike else assignment)
+
+    def _first_to_list(self, question: str) -> str | None:
+        for assignment in self.settings.assignments.values():
+            if any(question in listed for listed in assignment.notebooks.values()):
+                return assignment.name
+        return None
 
     def title(self, assignment: str) -> str:
         listed = self.settings.assignments.get(assignment)
@@ -176,8 +237,8 @@ class Course:
             self.private.mkdir(mode=0o700, exist_ok=True)
             files.write(self.private / ".gitignore", "*\n")  # so git ignores it in any repository
 
-    def cases_path(self, question: str) -> Path:
-        return self.private / "cases" / f"{question}.json"
+    def cases_path(self, question: str, cases_for: str = "") -> Path:
+        return self.private / "cases" / cases_for / f"{question}.json"
 
     @contextmanager
     def locked(self) -> Iterator[None]:

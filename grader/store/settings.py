@@ -1,4 +1,4 @@
-"""course.toml: the time zone, the limits, and each assignment's notebooks and deadline.
+"""course.toml: the time zone, the limits, the assignments, and changes to questions.
 
 With messages as plain as these, pydantic's models are longer, and add 0.1 s to every command.
 """
@@ -18,6 +18,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from grader import files
+from grader.authoring.adapting import Adaptation
+from grader.authoring.loading import bank
 from grader.errors import GraderError
 from grader.sandbox.limits import Limits
 from grader.store.deadlines import Deadline, parse_time, parse_zone
@@ -47,6 +49,7 @@ class Settings:
     assignments: dict[str, AssignmentSettings]
     limits: Limits
     encoding: str | None = None  # of sheets that are not Unicode
+    questions: dict[str, Adaptation] = field(default_factory=dict)
 
 
 def load_settings(root: Path) -> Settings:
@@ -75,6 +78,12 @@ def add_assignment(root: Path, name: str, *, like: AssignmentSettings, seed: int
     files.write(path, text)
 
 
+def did_you_mean(name: str, known: list[str]) -> str:
+    near = get_close_matches(name.lower(), known, n=1)
+    near += [other for other in known if other in name.lower() or name.lower() in other]
+    return f"Did you mean {near[0]}?" if near else ""
+
+
 @dataclass(frozen=True)
 class _Table:
     """A TOML table that knows where it stands, so that each complaint names file and key."""
@@ -96,9 +105,7 @@ class _Table:
     def allow(self, known: list[str]) -> None:
         for key in self.values:
             if key not in known:
-                near = get_close_matches(key.lower(), known, n=1)
-                near += [name for name in known if name in key.lower() or key.lower() in name]
-                fix = f"Did you mean {near[0]}?" if near else f"Use one of {', '.join(known)}."
+                fix = did_you_mean(key, known) or f"Use one of {', '.join(known)}."
                 raise self.error(key, f"unknown key. {fix}")
 
     def get(self, key: str, default: Any, kinds: Iterable[type], wanted: str) -> Any:
@@ -145,7 +152,7 @@ def _text(path: Path) -> str:
 
 def _parse(text: str, path: Path) -> Settings:
     top = _Table(_decode(text, path), path)
-    top.allow(["timezone", "encoding", "limits", "assignments"])
+    top.allow(["timezone", "encoding", "limits", "assignments", "questions"])
     zone_name = top.get("timezone", "UTC", [str], 'a name such as "Europe/Berlin"')
     with top.blame("timezone"):
         zone = parse_zone(zone_name)
@@ -154,7 +161,8 @@ def _parse(text: str, path: Path) -> Settings:
             check_code_page(encoding)
     listed = top.table("assignments")
     assignments = {key: _assignment(key, listed.table(key), zone) for key in listed.file_names()}
-    return Settings(zone, assignments, _limits(top.table("limits")), encoding)
+    limits, questions = _limits(top.table("limits")), _questions(top.table("questions"))
+    return Settings(zone, assignments, limits, encoding, questions)
 
 
 def _decode(text: str, path: Path) -> dict[str, Any]:
@@ -175,6 +183,31 @@ def _limits(table: _Table) -> Limits:
         if limit.name in table.values and table.amount(limit.name) == 0:
             raise table.error(limit.name, "nothing can run within 0. Write a larger number.")
     return Limits(**table.values)
+
+
+def _questions(table: _Table) -> dict[str, Adaptation]:
+    if not table.values:
+        return {}
+    known = [*(path.stem for path in table.path.parent.glob("questions/*.py")), *bank()]
+    for name in table.values:
+        if name not in known:
+            fix = did_you_mean(name, known) or "Write a question's name, as in [questions.gini]."
+            raise table.error(name, f"there is no such question in questions/ or the bank. {fix}")
+    return {name: _adaptation(table.table(name)) for name in table.values}
+
+
+def _adaptation(table: _Table) -> Adaptation:
+    table.allow(["points", "forbid"])
+    points = table.get("points", None, [int, float], "a number without quotes")
+    if points is not None and not (0 < points < 10_000 and round(points, 2) == points):
+        wanted = "a number above 0 and below 10000, with at most two decimals"
+        raise table.error("points", f"found {points}. Write {wanted}.")
+    wanted = 'a list of libraries as they are imported, such as ["sklearn", "scipy.stats"], or []'
+    forbid = table.get("forbid", None, [list], wanted)
+    for name in forbid or ():
+        if not (isinstance(name, str) and all(map(str.isidentifier, name.split(".")))):
+            raise table.error("forbid", f"found {_toml(name)}. Write {wanted}.")
+    return Adaptation(points, None if forbid is None else tuple(forbid))
 
 
 def _assignment(name: str, table: _Table, zone: ZoneInfo) -> AssignmentSettings:

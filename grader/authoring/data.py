@@ -1,0 +1,134 @@
+"""A question's data files, and the folder in which its code finds them.
+
+    questions/NAME/public/train.csv   is handed out, and is read as "train.csv"
+    questions/NAME/hidden/test.csv    stays with the judge, and is read as "hidden/test.csv"
+
+The files travel with the question as bytes, so a worker needs no disk of the course's.
+"""
+
+import hashlib
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory, mkdtemp
+
+from grader.errors import GraderError
+
+PUBLIC, HIDDEN = "public", "hidden"
+
+_one_folder_at_a_time = threading.RLock()  # threads share their working directory
+
+
+@dataclass(frozen=True)
+class DataFile:
+    name: str  # the relative path by which code reads it
+    digest: str
+    hidden: bool
+    origin: Path = field(compare=False, repr=False)
+    content: bytes = field(compare=False, repr=False)
+
+
+def data_file(name: str, origin: Path, content: bytes, *, hidden: bool = False) -> DataFile:
+    return DataFile(name, digest_of(content), hidden, origin, content)
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def data_folders(question: Path) -> tuple[Path, Path]:
+    """Where the public and the hidden files of this question file are kept."""
+    folder = question.with_suffix("")
+    return folder / PUBLIC, folder / HIDDEN
+
+
+def data_beside(question: Path) -> tuple[DataFile, ...]:
+    public, hidden = data_folders(question)
+    handed_out = [
+        data_file(path.relative_to(public).as_posix(), path, path.read_bytes())
+        for path in files_in(public)
+    ]
+    kept = [
+        data_file(path.relative_to(hidden.parent).as_posix(), path, path.read_bytes(), hidden=True)
+        for path in files_in(hidden)
+    ]
+    return (*handed_out, *kept)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All but what Python, editors and version control leave there."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [x for x in folders if not x.startswith((".", "__pycache__"))]
+        found += [Path(parent, x) for x in names if not (x.startswith(".") or x.endswith("~"))]
+    return sorted(filter(Path.is_file, found))
+
+
+def in_one_folder(files: Iterable[DataFile]) -> tuple[DataFile, ...]:
+    """Each file once. Names that differ only in case are one name on most students' machines."""
+    by_name: dict[str, DataFile] = {}
+    for file in files:
+        if (first := by_name.setdefault(file.name.casefold(), file)) != file:
+            raise _clash(first, file)
+    for name, file in by_name.items():
+        for folder in map(str, PurePosixPath(name).parents):
+            if folder in by_name:
+                raise _clash(by_name[folder], file)
+    return tuple(by_name.values())
+
+
+def _clash(first: DataFile, second: DataFile) -> GraderError:
+    return GraderError(
+        f"{first.origin} and {second.origin} differ, but one assignment would have both as "
+        f"{first.name}. Rename or delete one."
+    )
+
+
+@contextmanager
+def reading(files: tuple[DataFile, ...], course: Path | None) -> Iterator[None]:
+    """Work in a folder that holds `files`. Other relative paths still lead into the `course`."""
+    if not files:
+        yield
+        return
+    with _one_folder_at_a_time, chdir(_folder_with(files, course)):
+        yield
+
+
+@cache
+def _folder_with(files: tuple[DataFile, ...], course: Path | None) -> Path:
+    folder = Path(mkdtemp(dir=_temporary().name))
+    for file in files:
+        (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file.name).hardlink_to(_saved(file))
+    if course:
+        _link_the_rest(course, folder)
+    return folder
+
+
+@cache
+def _saved(file: DataFile) -> Path:
+    """Written once a process, however many questions read it. None may change it for the next."""
+    path = Path(mkdtemp(dir=_temporary().name), "content")
+    path.write_bytes(file.content)
+    path.chmod(0o400)
+    return path
+
+
+@cache
+def _temporary() -> TemporaryDirectory[str]:
+    """Only its owner can enter it, and it is removed when the process ends."""
+    return TemporaryDirectory(prefix="grader-data-")
+
+
+def _link_the_rest(original: Path, folder: Path) -> None:
+    with suppress(FileNotFoundError, PermissionError):  # a cluster's worker has no course
+        for path in original.iterdir():
+            link = folder / path.name
+            if not link.exists():
+                link.symlink_to(path)
+            elif link.is_dir() and path.is_dir():
+                _link_the_rest(path, link)

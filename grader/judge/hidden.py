@@ -1,0 +1,38 @@
+"""What a student is told of a failed check in a question that has hidden files.
+
+The call, its result, the expected result and the student's own error can each quote those files.
+So the mark is made anew, and keeps no words but those that the question's file gave it.
+"""
+
+import traceback
+
+from grader.authoring.checks import Unmet, expect
+from grader.authoring.source import TEXT
+from grader.judge.results import Mark, Verdict, marked
+
+WITHHELD = "This check uses hidden data, so the call is not shown."
+WHAT_HAPPENED: dict[Verdict, str] = {
+    "error": "Your code raised an error, or gave no result. Try it on the data that you have.",
+    "timeout": "Your code ran out of time.",
+}
+FALLS_SHORT = "Your result is not what the task asks for."
+
+
+def withheld(mark: Mark, error: BaseException | None = None) -> Mark:
+    """`mark` without all that could show hidden data. `error` is what ended the check."""
+    what = _authors_words(error) or WHAT_HAPPENED.get(mark["verdict"], FALLS_SHORT)
+    safe = marked(mark["verdict"], mark["max_score"], f"{what}\n{WITHHELD}")
+    if "mistake" in mark:
+        safe["mistake"] = mark["mistake"]
+    return safe
+
+
+def _authors_words(error: BaseException | None) -> str:
+    """The message of an `expect` in a question's file. Our comparisons quote what was expected."""
+    if not isinstance(error, Unmet):
+        return ""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    match frames:
+        case [*_, caller, last] if last.f_code is expect.__code__ and TEXT in caller.f_globals:
+            return error.message
+    return ""
