@@ -18,6 +18,7 @@ from grader.authoring.adapting import Adaptation, adapt
 from grader.authoring.checks import AuthorError
 from grader.authoring.data import HIDDEN, PUBLIC, DataFile, data_beside, in_one_folder, reading
 from grader.authoring.source import TEXT
+from grader.authoring.time_limits import each_call_limited
 from grader.errors import GraderError
 
 BANK = Path(__file__).parents[1] / "questions"
@@ -107,7 +108,7 @@ def blaming(*files: QuestionFile) -> Iterator[None]:
     data = in_one_folder(x for file in files for x in file.data)
     course = next((file.course for file in files if file.course), None)
     try:
-        with reading(data, course):
+        with reading(data, course), each_call_limited({file.path for file in files}):
             yield
     except GraderError:
         raise

@@ -11,7 +11,6 @@ from typing import Any, TypedDict
 from traitlets.config.loader import Config
 
 from grader.course.build import refuse_renamed_givens
-from grader.course.built_files import public_files
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
 from grader.grading.generated.assignment import GeneratedAssignment
@@ -85,7 +84,7 @@ def _has_other_steps(config: Config) -> bool:
 
 def _generated(course: Course, name: str, confine: bool) -> GeneratedAssignment:
     questions, variants = course.question_list(name), IssuedVariants(course, name)
-    public = {file.name: file.content for file in public_files(course, questions)}
+    public = {file.name: file.content for file in course.public_files(name)}
     common = _common_fields(course, name, public, confine)
     refuse_renamed_givens(course, questions, variants)
     shared = variants.variant(variants.shared)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from grader import files
-from grader.authoring.data import HIDDEN, DataFile, data_file, in_one_folder
+from grader.authoring.data import HIDDEN
 from grader.errors import GraderError
 from grader.grading.assignment import QuestionList
 from grader.notebooks.compose import STAMP_PATTERN
@@ -49,17 +49,9 @@ def strays(course: Course, assignment: str) -> list[Path]:
     return [folder / name for name in sorted(found - built)]
 
 
-def public_files(course: Course, question_list: QuestionList) -> tuple[DataFile, ...]:
-    """All that students get beside the notebooks: the questions' files, and those in source/."""
-    name = question_list.assignment
-    folder = course.path("source", name)
-    own = [data_file(x, folder / x, data) for x, data in course.supporting(name).items()]
-    return in_one_folder([*(x for x in question_list.data if not x.hidden), *own])
-
-
 def refuse_leaks(course: Course, question_list: QuestionList) -> None:
     hidden = {x.digest: x for x in question_list.data if x.hidden and x.content}
-    for file in public_files(course, question_list):
+    for file in course.public_files(question_list.assignment):
         if file.digest in hidden:
             problem = f"it is the same as {hidden[file.digest].origin}. Delete one of them"
         elif file.name.startswith(f"{HIDDEN}/"):
@@ -74,7 +66,7 @@ def refuse_leaks(course: Course, question_list: QuestionList) -> None:
 def hand_out(course: Course, question_list: QuestionList) -> None:
     """Write the public files. nbgrader makes release/ from source/, so they go there too."""
     name = question_list.assignment
-    public = public_files(course, question_list)
+    public = course.public_files(name)
     source = course.path("source", name)
     copies = {x.name: x.digest for x in public if x.origin != source / x.name}
     for step in STEPS:

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from grader.authoring.loading import QuestionFile, blaming, load
+from grader.authoring.time_limits import under
 from grader.grading.assignment import QuestionList
 from grader.grading.workers.pools import spread
 from grader.judge.bundled import bundled
 from grader.judge.candidates import size_of
 from grader.judge.cases import Cases, Selection, select_cases
+from grader.sandbox.limits import Limits
 from grader.store.fingerprint import of_question
 from grader.store.folder import Course, read_store, write_store
 
@@ -48,7 +50,7 @@ def stored_selections(course: Course, *question_lists: QuestionList) -> dict[str
     if unknown:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(course.private / "hypothesis")
         # Always in a worker, which orders sets of strings as the sandbox does.
-        for path, selection in spread(_select, None, unknown.items()):
+        for path, selection in spread(_select, course.settings.limits, unknown.items()):
             store(path, selection)
     return {
         files[path].name: Selection(x["cases"], left_out=x["left_out"])
@@ -62,6 +64,6 @@ def _with_earlier(cases: Cases, stored: dict[str, Any], file: QuestionFile) -> C
     return {name: sorted({*x, *earlier.get(name, ())}, key=size_of) for name, x in cases.items()}
 
 
-def _select(_: None, file: QuestionFile) -> Selection:
-    with blaming(file):
+def _select(limits: Limits, file: QuestionFile) -> Selection:
+    with under(limits), blaming(file):
         return select_cases(load(file))

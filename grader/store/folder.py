@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -176,13 +176,11 @@ class Course:
                 f"course.toml lists no notebooks for an assignment {assignment!r}. "
                 f"It has: {', '.join(self.generated) or 'none'}."
             )
+        found = self._questions_in(assignment)
+        public = self._public_files(assignment, found)
+        given = {file.name: self._with_files(file, assignment, public) for file in found}
         listed = self.settings.assignments[assignment].notebooks
-        found = {q: self._adapted(q) for questions in listed.values() for q in questions}
-        shared = self._shared_data(assignment, found.values())
-        for name, file in found.items():
-            if file.course:  # a bundled question reads only what it brings
-                found[name] = self._given(file, shared, assignment)
-        notebooks = {name: tuple(found[q] for q in listed[name]) for name in listed}
+        notebooks = {name: tuple(given[q] for q in listed[name]) for name in listed}
         due = self.deadline(assignment).due
         local_due = due and due.astimezone(self.settings.zone)
         return QuestionList(assignment, self.title(assignment), notebooks, local_due)
@@ -197,18 +195,30 @@ class Course:
         adaptation = self.settings.questions.get(name, Adaptation())
         return replace(find(name, self.root), adaptation=adaptation)
 
-    def _shared_data(self, assignment: str, questions: Iterable[QuestionFile]) -> list[DataFile]:
-        """The files in source/ that no question brings. Any clash of names is refused."""
-        folder = self.path("source", assignment)
-        brought = [x for question in questions for x in question.data]
-        own = [data_file(x, folder / x, data) for x, data in self.supporting(assignment).items()]
-        in_one_folder([*brought, *own])
-        return [x for x in own if x not in brought]
+    def _questions_in(self, assignment: str) -> list[QuestionFile]:
+        listed = self.settings.assignments[assignment].notebooks
+        return [self._adapted(name) for names in listed.values() for name in names]
 
-    def _given(self, file: QuestionFile, shared: list[DataFile], assignment: str) -> QuestionFile:
+    def public_files(self, assignment: str) -> set[DataFile]:
+        """All that students get beside generated notebooks: from source/ and from the questions."""
+        return self._public_files(assignment, self._questions_in(assignment))
+
+    def _public_files(self, assignment: str, questions: list[QuestionFile]) -> set[DataFile]:
+        folder = self.path("source", assignment)
+        own = [data_file(x, folder / x, data) for x, data in self.supporting(assignment).items()]
+        brought = [x for question in questions for x in question.data]
+        return {x for x in in_one_folder([*own, *brought]) if not x.hidden}
+
+    def _with_files(
+        self, file: QuestionFile, assignment: str, public: set[DataFile]
+    ) -> QuestionFile:
+        """A course's own question can read all that students get. A bundled one brings its own."""
+        if not file.course:
+            return file
         first = self._first_to_list(file.name) or assignment
-        alike = first == assignment or self.supporting(first) == self.supporting(assignment)
-        return replace(file, data=(*file.data, *shared), cases_for="" if alike else assignment)
+        alike = first == assignment or self.public_files(first) == public
+        data = sorted({*file.data, *public}, key=lambda x: x.name)
+        return replace(file, data=tuple(data), cases_for="" if alike else assignment)
 
     def _first_to_list(self, question: str) -> str | None:
         for assignment in self.settings.assignments.values():
