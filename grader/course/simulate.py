@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from grader import files
 from grader.authoring.calculation import Calculation
+from grader.authoring.exercise import CodeAnswer
 from grader.authoring.source import source_of
 from grader.authoring.task import Function, Task
 from grader.grading.assignment import QuestionList
 from grader.grading.variants import Variant
 from grader.notebooks.cells import OURS, Notebook, dumps
-from grader.notebooks.layout import literal, provided_names
+from grader.notebooks.layout import literal, names_by_hand, provided_names
 from grader.store.folder import Course
 from grader.store.issued import IssuedVariants
 
@@ -35,6 +36,7 @@ CLASS = [
     "blank",
     "looping",
 ]
+WRITTEN = "This is a simulated student's written answer."
 
 
 def simulate_class(course: Course, assignment: str, size: int) -> None:
@@ -97,5 +99,5 @@ def _answers(
         wrong = [x.function for x in task.wrongs] if mistaken else []
         function = rng.choice(wrong or [task.model, *task.rights])
         yield task.name, as_answer(calculation, task, function)
-    if exercise.essay:
-        yield f"{exercise.name}_text", "This is a simulated student's written answer."
+    for name, asked in names_by_hand(exercise).items():
+        yield name, f"print({WRITTEN!r})" if isinstance(asked, CodeAnswer) else WRITTEN

@@ -8,7 +8,6 @@ from typing import Any
 from grader.authoring.calculation import same
 from grader.authoring.expressions import Expression
 from grader.judge.formula_hints import formula_hint
-from grader.judge.results import BARE_MESSAGES
 from grader.student.answers import show
 
 MOST_DIFFERENCES = 3  # a student would not read a longer list
@@ -21,7 +20,10 @@ class _Difference:
 
 
 def hint(answer: Any, accepted: Sequence[Any], tolerance: Fraction) -> str:
-    """Compare `answer` with the nearest of the values that would have earned the points."""
+    """Compare `answer` with the nearest of the values that would have earned the points.
+
+    The hint is empty if there is no more to say than that the answer is wrong.
+    """
     differences = min(
         (list(_differences(answer, wanted, tolerance, "")) for wanted in accepted),
         key=lambda differences: sum(not difference.is_rounding for difference in differences),
@@ -32,7 +34,7 @@ def hint(answer: Any, accepted: Sequence[Any], tolerance: Fraction) -> str:
     if any(difference.is_rounding for difference in differences[:MOST_DIFFERENCES]):
         bound = f"within {float(tolerance):g}" if tolerance else "exact"
         sentences.append(f"A number must be {bound}: give more decimals, or a fraction.")
-    return " ".join(sentences) or BARE_MESSAGES["wrong"]
+    return " ".join(sentences)
 
 
 def _differences(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iterator[_Difference]:
@@ -64,7 +66,7 @@ def _differences(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iter
         where = f" in {place}" if place else ""
         yield _Difference(f"Too few digits{where}: {float(got):.12g}.", is_rounding=True)
     else:
-        yield _Difference(f"{subject} is not right." if place else BARE_MESSAGES["wrong"])
+        yield _Difference(f"{subject} is not right." if place else "")
 
 
 def _set_differences(

@@ -9,7 +9,7 @@ from grader.authoring.parts import Between, Part, PartlyMet, atoms_in
 from grader.judge.follow_through import NotCarried, StudentAnswers
 from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
-from grader.judge.results import BARE_MESSAGES, Mark, failed, marked
+from grader.judge.results import BARE_MESSAGES, Mark, bare, failed, marked
 from grader.sandbox.outcomes import Failure
 from grader.student.answers import Unreadable, is_blank, show
 from grader.student.quoting import brief
@@ -68,12 +68,15 @@ def _mark(student: StudentAnswers, part: Part) -> Mark:
         return {**marked("mistake", part.points, unmet.message), "mistake": unmet.mistake}
     if unmet:
         return marked("wrong", part.points, unmet.message)
-    message = hint(student.answers[part], student.accepted_values(part), part.tolerance)
+    found = hint(student.answers[part], student.accepted_values(part), part.tolerance)
+    message = found or BARE_MESSAGES["wrong"]
     if source := student.unusable_source(part):
         variable = student.calculation.exercise.variable(source)
         message += f" This part builds on your {variable}, but {_why_not_carried(student, source)}"
     elif student.has_no_result(part):
         message += " Your earlier answers give no result here, so there is no follow-through."
+    elif not found:
+        return bare("wrong", part.points)
     return marked("wrong", part.points, message)
 
 

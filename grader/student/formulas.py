@@ -13,6 +13,7 @@ LONGEST_FORMULA = 400  # characters
 MOST_OPERATIONS = 80
 MOST_POWERS = 20  # and functions, as each may need a logarithm
 DEEPEST_FORMULA = 20
+MOST_DIGITS = 100
 
 CONSTANTS = ("e", "pi")
 FUNCTIONS = {  # each with the numbers of arguments that it takes
@@ -257,7 +258,7 @@ class _FormulaParser:
     def number(self) -> Term:
         text = self.take().text
         digits, _, exponent = text.lower().partition("e")
-        if len(digits) > 40 or abs(int(exponent or 0)) > 40:
+        if len(digits) > MOST_DIGITS or abs(int(exponent or 0)) > MOST_DIGITS:
             raise NotAFormula(f"The number {text[:20]} is too long, too large or too small.")
         return Term("number", (Fraction(text),))
 

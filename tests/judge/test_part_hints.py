@@ -12,7 +12,7 @@ THIRD, TOLERANCE = F(1, 3), F(1, 2000)
 @pytest.mark.parametrize(
     ("answer", "right", "says"),
     [
-        (F("0.4"), F(1), "Not right."),
+        (F("0.4"), F(1), ""),
         (F("0.33"), THIRD, "Too few digits: 0.33. A number must be within 0.0005"),
         ((F(1), F("0.33")), (F(1), THIRD), "Too few digits in entry 2: 0.33."),
         ((F(2), F("0.33")), (F(1), THIRD), "Entry 1 is not right. Too few digits in entry 2"),
