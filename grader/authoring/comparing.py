@@ -5,7 +5,8 @@ from math import copysign
 from typing import Any
 
 from grader.authoring.checks import Unmet
-from grader.student.nearness import TOLERANCE, is_finite, near
+from grader.student.nearness import TOLERANCE, is_finite, mismatch, near
+from grader.student.plain import array_kind, plain
 from grader.student.quoting import brief
 
 SHORT = 160  # characters in a result that a message gives whole
@@ -27,15 +28,29 @@ def item_of(wanted: Any, place: int) -> Any:
 
 
 def expect_result(
-    got: Any, wanted: Any, *, called: str = "the result", tolerance: float = TOLERANCE
+    got: Any,
+    wanted: Any,
+    *,
+    called: str = "the result",
+    tolerance: float = TOLERANCE,
+    relative: float | None = None,
+    any_order: bool = False,
+    ignore_index: bool = False,
 ) -> None:
     """Fail the student's work unless `got` is `near` what is `wanted`, which may be `AnyOf`."""
     allowed = wanted.results if isinstance(wanted, AnyOf) else (wanted,)
-    if any(near(got, result, tolerance) for result in allowed):
+    options = tolerance, relative, any_order, ignore_index
+    if any(near(got, result, *options) for result in allowed):
         return
+    if array_kind(got) and not array_kind(allowed[0]):
+        got = plain(got)
+    place, theirs, ours = _first_difference(got, allowed[0], options)
+    if array_kind(ours) and (difference := mismatch(theirs, ours, *options)):
+        raise Unmet(f"{f'at {place}, ' if place else ''}{called} {difference}.")
     texts = list(dict.fromkeys(brief(_like(got, result), SHORT) for result in allowed))
     message = f"{called} should be {' or '.join(texts[:3])}."
-    place, theirs, ours = _first_difference(got, allowed[0], tolerance)
+    if any_order:
+        raise Unmet(f"{message.removesuffix('.')}, in any order.")
     if place and len(texts[0]) > SHORT:
         theirs_text, ours_text = brief(theirs, SHORT), brief(_like(theirs, ours), SHORT)
         message = f"at {place}, {called} should have {ours_text}, not {theirs_text}."
@@ -87,7 +102,7 @@ def _like(got: Any, wanted: Any) -> Any:
     return float(f"{float(wanted):.12g}") if isinstance(wanted, Fraction | float) else wanted
 
 
-def _first_difference(got: Any, wanted: Any, tolerance: float) -> tuple[str, Any, Any]:
+def _first_difference(got: Any, wanted: Any, options: tuple[Any, ...]) -> tuple[str, Any, Any]:
     """The subscripts that lead to it, and what each side has there."""
     keys: list[Any] = []
     if isinstance(wanted, list | tuple) and isinstance(got, list | tuple):
@@ -97,7 +112,7 @@ def _first_difference(got: Any, wanted: Any, tolerance: float) -> tuple[str, Any
     elif isinstance(wanted, dict) and isinstance(got, dict) and got.keys() == wanted.keys():
         keys = list(wanted)
     for key in keys:
-        if not near(got[key], wanted[key], tolerance):
-            place, theirs, ours = _first_difference(got[key], wanted[key], tolerance)
+        if not near(got[key], wanted[key], *options):
+            place, theirs, ours = _first_difference(got[key], wanted[key], options)
             return f"[{key!r}]{place}", theirs, ours
     return "", got, wanted

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import ceil
 from random import Random
 
+from grader.authoring.annotations import task_has_arrays
 from grader.authoring.checks import AuthorError
 from grader.authoring.draws import REACHES, Draw, Rejected
 from grader.authoring.task import Case, Check, Task
-from grader.sandbox.wire import encode
+from grader.sandbox.wire import decode, encode, has_arrays
+from grader.student.quoting import as_code
 
 ROUNDS = 12  # candidates for each stored case
 HYPOTHESIS_ROUNDS = 3  # as its cases take far longer to draw
+READABLE = 5000  # characters in a case that a student might read
 
 
 def candidates_of(task: Task) -> dict[Check, "Candidates"]:
@@ -91,7 +94,9 @@ def encoded(check: Check, case: Case) -> str:
     names = check.task.arguments
     if isinstance(case, tuple) and len(case) == len(names):
         case = dict(zip(names, case, strict=True))
-    text = encode(case)
+    text = encode(case, arrays=task_has_arrays(check.task))
+    if text.startswith('{"opaque":') and (refused := decode(text)).too_large:
+        raise AuthorError(f"a case's arguments are over the limit: {refused!r}", near="cases=")
     if not isinstance(case, dict) or '{"opaque":' in text:
         form = f"a tuple ({', '.join(names)},) or a dict"
         raise AuthorError(f"a case must be {form} of plain data, not {case!r:.200}", near="cases=")
@@ -100,4 +105,11 @@ def encoded(check: Check, case: Case) -> str:
 
 def size_of(case: str) -> tuple[int, int, str]:
     """Sorts first the cases that are easiest to follow."""
-    return case.count(",") + len(case) // 8, len(case), case
+    text = _as_read(case) if has_arrays(case) and len(case) < READABLE else case
+    return text.count(",") + len(text) // 8, len(text), case
+
+
+@lru_cache(maxsize=8192)
+def _as_read(case: str) -> str:
+    """As bytes, 1.0 is as long as 0.7310585786300049."""
+    return as_code(decode(case, arrays=True))

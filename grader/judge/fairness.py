@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 from math import isfinite
 from typing import Any, TypedDict
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task
+from grader.judge.arguments import case_values
 from grader.judge.candidates import size_of
 from grader.judge.code import Trusted, same_reply
 from grader.judge.rounding import has_rounded_number, shifted_copies
 from grader.judge.trials import TestedFunction
 from grader.sandbox.wire import decode
+from grader.student.plain import array_kind
 
 # If the author's right solutions differ by more than this on a case, a student's right solution
 # may miss the tolerance of 1e-9 there.
@@ -59,8 +62,8 @@ class Fairness:
         return found
 
     def _is_required(self, case: str) -> bool:
-        values = decode(case) if self.task.requirements else {}
         for requirement in self.task.requirements:
+            values = case_values(self.task, requirement.function, requirement.needs, case)
             if missing := [name for name in requirement.needs if name not in values]:
                 where = f"def {requirement.function.__name__}("
                 raise AuthorError(f"a case does not give `{missing[0]}`", near=where)
@@ -104,7 +107,7 @@ class Fairness:
 
 def _is_simple(case: str) -> bool:
     """Whether the case is short, and has only small numbers that floats hold exactly."""
-    values = list(_single_values(decode(case)))
+    values = list(islice(_single_values(decode(case, arrays=True)), SHORT + 1))
     numbers = [abs(x) for x in values if type(x) is int or (type(x) is float and isfinite(x))]
     return len(values) <= SHORT and all(x <= 100 and (128 * x) % 1 == 0 for x in numbers)
 
@@ -113,6 +116,11 @@ def _single_values(value: Any) -> Iterator[Any]:
     """All that `value` is made of. A fraction is two whole numbers; an empty list is one value."""
     if isinstance(value, Fraction):
         yield from value.as_integer_ratio()
+    elif array_kind(value):
+        cells = (
+            value if array_kind(value) == "ndarray" else value.iloc[: SHORT + 1].to_numpy(object)
+        )
+        yield from _single_values(cells.flat[: SHORT + 1].tolist())
     elif isinstance(value, dict | list | tuple | frozenset) and value:
         for item in value.items() if isinstance(value, dict) else value:
             yield from _single_values(item)

@@ -4,14 +4,16 @@ Checks can then do arithmetic on it, and a crash in a check is known to be the a
 """
 
 from collections.abc import Hashable
+from contextlib import suppress
 from fractions import Fraction
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
+from grader.authoring.annotations import asks_for_arrays, kind_asked, option_for, with_dtype
 from grader.authoring.parts import shape_of
 from grader.student.answers import ROW, ROWS, Shape, describe
 from grader.student.nearness import is_finite
-from grader.student.plain import Frame, Opaque
+from grader.student.plain import ARRAYS, Frame, Opaque, array_kind, converted, library_of, plain
 from grader.student.quoting import brief
 
 KINDS: dict[Any, str] = {
@@ -29,6 +31,13 @@ KINDS: dict[Any, str] = {
     Frame: "DataFrame",
     Hashable: "single label",
 }
+NUMBERS = {bool, int, float, Fraction, NoneType}  # in an array, None is NaN
+ALIKE_TIMES = (
+    ("date", "datetime", "Timestamp"),
+    ("timedelta", "Timedelta"),
+    ("time",),
+    ("Period",),
+)
 
 
 class Misfit(Exception):
@@ -39,9 +48,11 @@ class Misfit(Exception):
 
     def explained(self, whole: Any) -> str:
         """What came back and what to return instead, for a function annotated with `whole`."""
+        if isinstance(self.value, Opaque) and self.value.too_large:
+            return "that is more than can be sent back for marking. Is its shape right?"
         found, wanted = _found(self.value), _wanted(whole)
         if self.place:
-            belongs = describe(shape_of(self.annotation, _single_result))
+            belongs = _described(self.annotation)
             return f"at {self.place} it has {found}, not {belongs}. Return {wanted}."
         hint = " Is a `return` missing?" if self.value is None else ""
         return f"that is {found}. Return {wanted}.{hint}"
@@ -50,6 +61,15 @@ class Misfit(Exception):
 def fit(annotation: Any, value: Any, place: str = "") -> Any:
     """Return `value` with its lists, tuples and whole floats as `annotation` has them."""
     kind, args = get_origin(annotation) or annotation, get_args(annotation)
+    if type(value) not in KINDS or kind not in KINDS:  # plain data skips these questions
+        if asked := kind_asked(annotation):
+            return _fit_array(annotation, asked, value, place)
+        if not asks_for_arrays(annotation):
+            value = plain(value) if array_kind(value) else value
+        elif kind in (Union, UnionType):
+            args = (option_for(args, value) or NoneType, *args)
+        elif array_kind(value) == "ndarray" and value.ndim:
+            value = list(value)
     if kind in (Union, UnionType):
         misfits = []
         for option in args:
@@ -89,23 +109,68 @@ def fit(annotation: Any, value: Any, place: str = "") -> Any:
     raise Misfit(annotation, value, place)
 
 
+def _fit_array(annotation: Any, kind: str, value: Any, place: str) -> Any:
+    if kind not in ARRAYS:
+        if kind_asked(type(value)) in next(x for x in ALIKE_TIMES if kind in x):
+            return value
+        raise Misfit(annotation, value, place)
+    with suppress(ValueError):
+        array = converted(kind, value)
+        if kind != "ndarray":
+            return array
+        if array.ndim:  # a single number would broadcast to any shape
+            return with_dtype(annotation, _numeric(array))
+    raise Misfit(annotation, value, place)
+
+
+def _numeric(array: Any) -> Any:
+    """An array of objects that are all numbers as one of numbers, on which NumPy can work."""
+    if array.dtype != object:
+        return array
+    kinds = set(map(type, array.flat))
+    if Opaque in kinds:
+        raise ValueError("not plain data")
+    with suppress(OverflowError):
+        for dtype, allowed in (bool, {bool}), (int, {bool, int}), (float, NUMBERS):
+            if kinds <= allowed:
+                return array.astype(dtype)
+    return array
+
+
 def _is_fixed(kind: Any, args: tuple[Any, ...]) -> bool:
     return kind is tuple and bool(args) and ... not in args
 
 
 def _wanted(annotation: Any) -> str:
-    shape = shape_of(annotation, _single_result)
-    return f"{describe(shape)}, or an array" if shape in (ROW, ROWS) else describe(shape)
+    is_rows = shape_of(annotation, _single_result) in (ROW, ROWS)
+    return _described(annotation) + (", or an array" if is_rows else "")
+
+
+def _described(annotation: Any) -> str:
+    words = describe(shape_of(annotation, _single_result))
+    if kind_asked(annotation) == "ndarray" and get_args(annotation):
+        named = get_args(annotation)[-1]
+        [dtype] = get_args(named) or [named]
+        return f"{words} of {dtype.__name__}" if library_of(dtype) == "numpy" else words
+    return words
 
 
 def _single_result(annotation: Any) -> Shape:
     kind = get_origin(annotation) or annotation
     if kind in (Union, UnionType):
         return ("either", *(shape_of(option, _single_result) for option in get_args(annotation)))
+    if asked := kind_asked(annotation):
+        return (asked.replace("ndarray", "NumPy array"),)
     return (KINDS.get(Hashable if isinstance(kind, TypeVar) else kind, "plain value"),)
 
 
 def _found(value: Any) -> str:
+    if kind := array_kind(value):
+        return (
+            f"an array of shape {value.shape} and dtype {value.dtype}"
+            if kind == "ndarray"
+            else f"a {kind}"
+        )
     if not isinstance(value, list | tuple | str | dict | frozenset):
         return brief(value, 60)
     kind = describe((KINDS[type(value)],))

@@ -6,10 +6,10 @@ The journal starts with the offset of its end. A record is a line that starts wi
 The child sends a one-byte cue on the socket when it wants the journal read.
 """
 
-from grader.sandbox.wire import MAX_BYTES
+from grader.sandbox.wire import MAX_TEXT
 
 HEADER_BYTES = 8
-JOURNAL_BYTES = MAX_BYTES + 4096
+JOURNAL_BYTES = MAX_TEXT + 4096  # pages that are never written take no memory
 OUT_OF_MEMORY = 86  # an exit status
 MAX_FAILURES = 20  # for one cell
 MAX_LACKS = 20  # for one statement or request

@@ -12,6 +12,10 @@ from typing import Any
 MAX_ITEMS = 200_000
 MAX_DEPTH = 40
 SCALARS = frozenset({type(None), type(...), bool, int, float, str, Fraction})
+ARRAYS = ("ndarray", "Series", "DataFrame")
+# What the cells and labels of a table may hold besides plain data
+TIMES = ("date", "time", "datetime", "timedelta", "Timestamp", "Timedelta", "Period")
+CELLS = (*TIMES, "Interval", "NAType", "NaTType")
 
 
 class Opaque:
@@ -23,27 +27,32 @@ class Opaque:
     def __repr__(self) -> str:
         return self.text
 
+    @property
+    def too_large(self) -> bool:
+        return ", too large" in self.text
+
 
 class Frame(dict[Any, Any]):
     """A DataFrame's columns. It is a dict, which a message can call by its right name."""
 
 
-def plain(value: object) -> Any:
+def plain(value: object, *, arrays: bool = False) -> Any:
     """Return `value` as scalars, lists, tuples, frozensets, dicts and `Opaque`s.
 
     Subclasses lose their methods, so an object that claims to equal everything gains nothing.
+    With `arrays`, NumPy's arrays, pandas' tables and dates stay as they are.
     """
     if type(value) in SCALARS:
         return value
     try:
-        return _reduce(value, MAX_DEPTH, [MAX_ITEMS])
+        return _reduce(value, MAX_DEPTH, [MAX_ITEMS], arrays)
     except OverflowError:
         return Opaque(f"<{type(value).__name__}, too large or too deeply nested>")
     except Exception:
         return Opaque(f"<{type(value).__name__} object>")
 
 
-def _reduce(value: Any, depth: int, room: list[int]) -> Any:
+def _reduce(value: Any, depth: int, room: list[int], arrays: bool) -> Any:
     """`room[0]` is the number of items still allowed, shared by all levels of the value."""
     if type(value) in SCALARS or type(value) is Opaque:
         return value
@@ -55,7 +64,7 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
         room[0] -= len(taken)
         if room[0] < 0:
             raise OverflowError
-        return [x if type(x) in SCALARS else _reduce(x, depth - 1, room) for x in taken]
+        return [x if type(x) in SCALARS else _reduce(x, depth - 1, room, arrays) for x in taken]
 
     if isinstance(value, list):
         return each(value)
@@ -63,17 +72,21 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
         return tuple(each(value))
     if isinstance(value, float):
         return float(value)
-    library = type(value).__module__.partition(".")[0]
+    library = library_of(type(value))
+    if arrays and _stays(value):
+        return value
     if library == "numpy" and isinstance(value, numbers.Real) and value.dtype.kind == "f":  # type: ignore[attr-defined]
         return float(str(value))  # the text is the shortest for the float's own width
     if library == "pandas" and hasattr(value, "columns"):
-        return Frame(_reduce(value.to_dict("list"), depth - 1, room))
+        if value.size > room[0]:
+            raise OverflowError
+        return Frame(_reduce(value.to_dict("list"), depth - 1, room, arrays))
     if library in ("numpy", "pandas") and hasattr(value, "tolist"):
         if value.size > room[0]:
             raise OverflowError
         if value.dtype.kind == "f" and value.dtype.itemsize < 8:
             value = value.astype(str).astype(float)
-        return _reduce(value.tolist(), depth - 1, room)
+        return _reduce(value.tolist(), depth - 1, room, arrays)
     if isinstance(value, str):
         return str.__str__(value)[:]
     if isinstance(value, numbers.Integral):
@@ -86,6 +99,8 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
         return frozenset(each(value)) if hasattr(value, "is_FiniteSet") else each(value)
     if isinstance(value, Decimal) or (library == "sympy" and value.is_number):
         return float(value)
+    if library == "sympy" and value.free_symbols:
+        return str(value)
     if isinstance(value, Mapping):
         return dict(zip(each(value), each(value.values()), strict=True))
     if isinstance(value, AbstractSet) and not isinstance(value, MappingView):
@@ -93,3 +108,55 @@ def _reduce(value: Any, depth: int, room: list[int]) -> Any:
     if isinstance(value, Sequence | Iterator | MappingView) and not isinstance(value, bytes):
         return each(value)
     return Opaque(f"<{type(value).__name__} object>")
+
+
+def library_of(kind: Any) -> str:
+    return str(getattr(kind, "__module__", "")).partition(".")[0]
+
+
+def array_kind(value: object) -> str | None:
+    """Which of `ARRAYS` this is, found without importing their libraries."""
+    for kind in type(value).__mro__:
+        if kind.__name__ in ARRAYS and library_of(kind) in ("numpy", "pandas"):
+            return kind.__name__
+    return None
+
+
+def _stays(value: Any) -> bool:
+    if array_kind(value) == "ndarray":  # masked and structured arrays are better off as lists
+        return value.dtype.kind in "biufcmMSUO" and not hasattr(value, "mask")
+    is_cell = type(value).__name__ in CELLS and library_of(type(value)) in ("datetime", "pandas")
+    return is_cell or array_kind(value) is not None
+
+
+def converted(kind: str, value: Any) -> Any:
+    """`value` as that one of `ARRAYS`. Raises ValueError if it has no such form."""
+    found = array_kind(value)
+    if found == kind:
+        return value
+    if not (found or isinstance(value, list | tuple | dict)):
+        raise ValueError(f"a single value is no {kind}")
+    if kind == "ndarray":
+        return _as_ndarray(
+            list(zip(*value.values(), strict=True)) if type(value) is Frame else value
+        )
+    if found not in (None, "ndarray"):
+        raise ValueError(f"a {found} is no {kind}")
+    import pandas as pd
+
+    try:
+        return getattr(pd, kind)(list(value) if isinstance(value, tuple) else value)
+    except Exception as error:  # pandas has many ways to refuse
+        raise ValueError(str(error)) from None
+
+
+def _as_ndarray(value: Any) -> Any:
+    import numpy as np
+
+    if isinstance(value, dict):
+        raise ValueError("a dict is no ndarray")
+    array = np.array(value)
+    if array.dtype.kind == "U" and not array_kind(value):
+        cells = np.array(value, dtype=object)  # NumPy would turn numbers beside text into text
+        return array if all(isinstance(x, str) for x in cells.flat) else cells
+    return array

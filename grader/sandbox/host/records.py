@@ -52,10 +52,10 @@ def result(record: str) -> str | Failure:
     return _error(record)[0]
 
 
-def value(record: str) -> Any:
+def value(record: str, *, arrays: bool = False) -> Any:
     found = result(record)
     try:
-        return decode(found) if isinstance(found, str) else found
+        return decode(found, arrays=arrays) if isinstance(found, str) else found
     except WireError:
         return GARBLED
 

@@ -1,0 +1,176 @@
+"""Give values the form that a function's annotations ask for: arrays and tables, or plain data."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from types import SimpleNamespace, UnionType
+from typing import TYPE_CHECKING, Any, Union, get_args, get_origin, get_type_hints
+
+from grader.authoring.checks import AuthorError
+from grader.sandbox.wire import decode, encode
+from grader.student.plain import ARRAYS, SCALARS, TIMES, array_kind, converted, library_of, plain
+from grader.student.quoting import brief
+
+if TYPE_CHECKING:
+    from grader.authoring.task import Task
+
+Function = Callable[..., Any]
+
+
+def kind_asked(annotation: Any) -> str | None:
+    """Which of `ARRAYS` or `TIMES` an annotation names."""
+    kind = get_origin(annotation) or annotation
+    if library_of(kind) not in ("numpy", "pandas", "datetime"):
+        return None
+    name = getattr(kind, "__name__", "").replace("NDArray", "ndarray")
+    return name if name in ARRAYS or name in TIMES else None
+
+
+def asks_for_arrays(annotation: Any) -> bool:
+    """Whether an array, a table or a date is named anywhere in `annotation`."""
+    inner = annotation if isinstance(annotation, list) else get_args(annotation)
+    return kind_asked(annotation) is not None or any(map(asks_for_arrays, inner))
+
+
+@lru_cache(maxsize=1024)
+def annotations_of(function: Function) -> dict[str, Any]:
+    """By parameter, and "return". One that names what only a type checker imports is left out."""
+    function = inspect.unwrap(function.__init__ if isinstance(function, type) else function)  # type: ignore[misc]
+    found = {}
+    for name, written in getattr(function, "__annotations__", {}).items():
+        with suppress(NameError, AttributeError, TypeError, SyntaxError):
+            alone = SimpleNamespace(__annotations__={name: written})
+            found |= get_type_hints(alone, getattr(function, "__globals__", {}))
+    return found
+
+
+@lru_cache(maxsize=1024)
+def array_parameters(function: Function) -> dict[str, Any]:
+    """Those of `annotations_of` that ask for arrays."""
+    return {name: x for name, x in annotations_of(function).items() if asks_for_arrays(x)}
+
+
+def task_has_arrays(task: "Task") -> bool:
+    """Whether the solution, or anything else that takes a case, asks for an array."""
+    formulas = (*(x.formula for x in task.checks), *task.experiments.values(), *task.requirements)
+    methods = filter(inspect.isfunction, vars(task.model).values())
+    return any(map(array_parameters, (task.model, *methods, *(x.function for x in formulas))))
+
+
+def as_annotated(function: Function, args: Sequence[Any]) -> tuple[Any, ...]:
+    """`args` as `function` asks for them. It may be a class, or a method without its `self`."""
+    asked = array_parameters(function)
+    if not asked:
+        return tuple(map(_without_arrays, args))
+    names = [x for x in inspect.signature(function).parameters if x != "self"] or [""]
+    names += names[-1:] * len(args)  # `*rest` takes all that are left
+    return tuple(argument(asked.get(name), x, name) for name, x in zip(names, args, strict=False))
+
+
+def keywords_as_annotated(function: Function, kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    asked = array_parameters(function)
+    return {name: argument(asked.get(name), value, name) for name, value in kwargs.items()}
+
+
+def example_of(task: "Task", args: Sequence[Any]) -> tuple[list[Any], Any]:
+    """A public call as a student's function gets it, and what the solution returns."""
+    call = encoded_call(as_annotated(task.model, args))
+    result = task.model(*decode(call, arrays=True))
+    if wanted := array_parameters(task.model).get("return"):
+        result = argument(wanted, result, "return")
+    return decode(call, arrays=True), decode(encode(result, arrays=True), arrays=bool(wanted))
+
+
+def encoded_call(args: Sequence[Any]) -> str:
+    """Arguments that `as_annotated` has been through, for the wire."""
+    call = encode(list(args), arrays=True)
+    if not call.startswith("["):
+        raise AuthorError(f"the arguments are over the limit: {decode(call)!r}")
+    return call
+
+
+def argument(annotation: Any, value: Any, name: str) -> Any:
+    """`value` for the parameter `name`. It holds arrays exactly where `annotation` does."""
+    try:
+        return _shaped(annotation, value)
+    except ValueError as error:
+        message = f"`{name}` cannot be {brief(value, 80)}, given its annotation: {error}"
+        raise AuthorError(message, near=f"{name}:") from None
+
+
+def _shaped(annotation: Any, value: Any) -> Any:
+    if callable(value) or value is None:
+        return value
+    if not asks_for_arrays(annotation):
+        return _without_arrays(value)
+    kind, inner = get_origin(annotation), get_args(annotation)
+    if kind in (Union, UnionType):
+        return _shaped(option_for(inner, value), value)
+    if asked := kind_asked(annotation):
+        return value if asked in TIMES else with_dtype(annotation, converted(asked, value))
+    if isinstance(value, dict) and len(inner) == 2:
+        return {key: _shaped(inner[1], item) for key, item in value.items()}
+    if isinstance(value, list | tuple) or array_kind(value) == "ndarray":
+        each = inner if kind is tuple and ... not in inner else inner[:1] * len(value)
+        items = [_shaped(*pair) for pair in zip(each, value, strict=True)]
+        return tuple(items) if kind is tuple else items
+    return value
+
+
+def option_for(options: Sequence[Any], value: Any) -> Any:
+    """The member of a union that `value` is, or else the array that it can be made into."""
+    for option in options:
+        kind = get_origin(option) or option
+        if array_kind(value) and kind_asked(option) == array_kind(value):
+            return option
+        if kind in (list, tuple, dict, Sequence, Mapping) and isinstance(value, kind):
+            return option
+    if array_kind(value) or isinstance(value, list | tuple | dict):
+        return next(filter(asks_for_arrays, options))
+    return next((x for x in options if kind_asked(x) in TIMES), None)
+
+
+def with_dtype(annotation: Any, array: Any) -> Any:
+    """`array` in the dtype that `NDArray[...]` names. Raises ValueError if that changes a value."""
+    if kind_asked(annotation) != "ndarray" or not get_args(annotation):
+        return array
+    import numpy as np
+
+    last = get_args(annotation)[-1]
+    [named] = get_args(last) if get_origin(last) is np.dtype else [last]
+    named = get_origin(named) or named
+    is_dtype = isinstance(named, type) and issubclass(named, np.generic | int | float | str)
+    if not is_dtype or np.issubdtype(array.dtype, named):
+        return array
+    families = {np.integer: int, np.signedinteger: int, np.unsignedinteger: np.uint64}
+    families |= dict.fromkeys((np.floating, np.number, np.inexact), float)
+    try:
+        with np.errstate(all="ignore"):
+            dtype = np.dtype(families.get(named, named))
+            if array.dtype.kind == "c" and dtype.kind != "c" and not array.imag.any():
+                array = array.real
+            has_text = array.dtype.kind in "SUO" and any(
+                isinstance(x, str | bytes) for x in array.flat
+            )
+            is_other = array.dtype.kind in "cmM" and dtype.kind not in (array.dtype.kind, "O")
+            if not (is_other or (has_text and dtype.kind in "biufc")):
+                cast = array.astype(dtype)
+                if dtype.kind in "fcMO" or not cast.size or np.array_equal(cast, array):
+                    return cast
+    except (TypeError, OverflowError):
+        pass
+    raise ValueError(f"its values are not all {named.__name__}")
+
+
+def _without_arrays(value: Any) -> Any:
+    """Most values hold no array, and are not copied."""
+    return plain(value) if _holds_arrays(value) else value
+
+
+def _holds_arrays(value: Any) -> bool:
+    kind = type(value)
+    if kind in (list, tuple, dict):
+        items = value.values() if kind is dict else value
+        return not set(map(type, items)) <= SCALARS and any(map(_holds_arrays, items))
+    return library_of(kind) in ("numpy", "pandas", "datetime") and not callable(value)
