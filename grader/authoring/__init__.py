@@ -4,6 +4,7 @@ from grader.authoring.checks import Call, Logged, Submitted, audited, expect
 from grader.authoring.comparing import AnyOf, decimals, expect_result
 from grader.authoring.draws import Draw, strategy
 from grader.authoring.exercise import Exercise
+from grader.authoring.expressions import Expression
 from grader.authoring.parts import between, given
 from grader.authoring.pictures import Box, picture, points_picture, tree_picture
 from grader.authoring.task import Task
@@ -17,6 +18,7 @@ __all__ = [
     "Call",
     "Draw",
     "Exercise",
+    "Expression",
     "Logged",
     "Submitted",
     "Task",

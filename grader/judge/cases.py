@@ -15,6 +15,7 @@ from grader.judge.candidates import Candidates, candidates_of, encoded, size_of
 from grader.judge.code import Trusted, same_reply
 from grader.judge.fairness import Fairness, LeftOut
 from grader.judge.mutants import Mutant, mutants_of
+from grader.judge.timed import Timed
 from grader.judge.trials import TestedFunction
 
 Cases = dict[str, list[str]]  # by check, encoded, smallest first
@@ -108,9 +109,12 @@ class _Pool:
 
     def add_smallest_against(self, wrong: Wrong) -> None:
         """Store a small case that `wrong` fails, so that a student is shown a small call."""
-        tested = TestedFunction(self.check.task, Trusted(wrong.function))
+        code = Timed(wrong.function)
+        tested = TestedFunction(self.check.task, code)
         ordered = sorted(self.stored, key=size_of)
-        first = next((case for case in ordered if tested.trial(self.check, case)), None)
+        first = next((case for case in ordered if self._fails(tested, case)), None)
+        if code.ran_out:
+            return  # each further case that it fails would cost the whole time limit
         if not self.check.count or (first and not all(x.call for x in tested.call_log)):
             return  # a call with a function among its arguments is never shown
         if first in ordered[: len(ordered) // 10 + 1]:
@@ -120,7 +124,8 @@ class _Pool:
         self.add(tested, sorted(smaller, key=sizes.__getitem__), 1)
 
         def is_witness(case: str) -> bool:
-            return self._fails(tested, case) and self.fairness.allows(self.check, case)
+            failed = not code.ran_out and self._fails(tested, case)
+            return failed and self.fairness.allows(self.check, case)
 
         if shrunk := self.candidates.shrunk(is_witness):
             self.stored.setdefault(shrunk)

@@ -139,7 +139,7 @@ def _zone(name: Any) -> datetime.tzinfo | None:
 
 
 def byte_count(dtype: Any, shape: Any) -> int:
-    """The length of an array's data. Raises ValueError for a dtype or a shape that we never send."""
+    """The length of an array's data. Raises ValueError for an array that we never send."""
     _check_shape(shape)
     if not _DTYPE.fullmatch(dtype):
         raise ValueError("unknown dtype")

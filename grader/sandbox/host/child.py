@@ -79,6 +79,11 @@ class Child:
         self.alive = True
 
     @property
+    def pid(self) -> int:
+        """Also the id of its process group."""
+        return self._pid
+
+    @property
     def seconds_left(self) -> float:
         return self._seconds - self._meter.spent.cpu - max(0, self._meter.spent.idle)
 
