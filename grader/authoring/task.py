@@ -3,8 +3,9 @@
 import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from math import inf
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from grader.authoring.checks import AuthorError, Submitted, docstring, parameters, positive
@@ -22,9 +23,16 @@ Case = Mapping[str, Any] | tuple[Any, ...]  # values by name, or the solution's 
 Source: TypeAlias = "Callable[[Draw], Case] | SearchStrategy[Case]"
 Edits = Mapping[str, str]  # pieces of the solution's code, and what stands in their place
 
+LEAST_TIMES = 3
 MODEL = (
     "the solution"  # what a formula needs in order to use a class's model as it does a student's
 )
+
+
+@dataclass(frozen=True)
+class Speed:
+    times: float  # the model solution's CPU time
+    cases: Callable[[Draw], Case]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +46,7 @@ class Check:
     count: int
     always: Sequence[Case]
     law: bool
+    speed: Speed | None = None
 
     def catches(
         self, name: str, message: str, how: Function | Edits, *, also: Sequence["Check"] = ()
@@ -187,6 +196,37 @@ class Task:
         """
         formula = self._using(name, calls, lambda result, _, *args: rule(result, *args))
         return self._add(name, inspect.cleandoc(text), formula, **options)
+
+    def fast(
+        self,
+        name: str,
+        text: str,
+        *,
+        points: float,
+        times: float,
+        cases: Callable[[Draw], Case],
+        rule: Function | None = None,
+        **options: Any,
+    ) -> Check:
+        """A check that a large case takes at most `times` the solution's CPU time.
+
+        `cases` makes that case, which is never stored. The result must be right too: by `rule`,
+        as in `holds`, or else as in `compare`. `options` are theirs.
+        """
+        if not (isinstance(times, int | float) and LEAST_TIMES <= times < inf):
+            message = f"`times` must be at least {LEAST_TIMES}, or right code could fail by chance"
+            raise AuthorError(message, near="times=")
+        if not callable(cases):
+            raise AuthorError("`cases` takes a function of a `Draw` here", defines=name)
+        budget = f"It may take up to {times:g} times the processor time of our solution."
+        text = f"{inspect.cleandoc(text)} {budget}"
+        options |= {"points": points, "count": 0, "always": [{}]}
+        if rule:
+            check = self.holds(name, text, rule, **options)
+        else:
+            check = self.compare(name, text, **options)
+        self.checks[-1] = replace(check, speed=Speed(times, cases))
+        return self.checks[-1]
 
     def _using(self, name: str, calls: Function | None, judge: Function) -> Formula:
         """Get a result, and then call `judge(result, the solution as a function, *arguments)`."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from grader.authoring.checks import AuthorError
+from grader.judge.stopwatch import clocked
 from grader.sandbox.objects import as_function
 from grader.sandbox.outcomes import Failure, Refusal
 from grader.sandbox.wire import MAX_BYTES, WireError, decode, decode_own, encode
@@ -22,6 +23,12 @@ class Code(Protocol):
         self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = ...
     ) -> Reply: ...
 
+    def timed(
+        self, name: str, calls: Sequence[str], cut_off: float | None
+    ) -> tuple[list[Reply], float]: ...
+
+    def take_turn(self, key: str) -> int: ...
+
 
 class Trusted:
     """An author's own function or class, whose values cross the same wire as a student's."""
@@ -37,6 +44,15 @@ class Trusted:
         self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = {}
     ) -> Reply:
         return self._reply([_proxy(x) if callable(x) else decode(encode(x)) for x in args])
+
+    def timed(
+        self, name: str, calls: Sequence[str], cut_off: float | None
+    ) -> tuple[list[Reply], float]:
+        replies, seconds = clocked(lambda: [self._reply(decode_own(x)) for x in calls], cut_off)
+        return replies or [], seconds
+
+    def take_turn(self, key: str) -> int:
+        return 0
 
     def _reply(self, args: Sequence[Any]) -> Reply:
         try:

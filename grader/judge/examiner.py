@@ -6,45 +6,21 @@ different ones, and so the exact reference is computed about once a case.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task, Wrong
-from grader.judge.code import Code, Function, Reply, Trusted, same_reply
+from grader.judge.code import Code, Function, same_reply
+from grader.judge.rehearsal import Trial, rehearse
 from grader.judge.results import Mark, marked
+from grader.judge.speed import SpeedCheck
 from grader.judge.timed import Timed
 from grader.judge.trials import TestedFunction
 from grader.sandbox.outcomes import Failure
 
-REMEMBERED = 40  # the most outcomes that one trial keeps
-SMALL = 10_000  # characters in a reply that is worth remembering
 RESEMBLANCE = 0.75  # the share of failures that must coincide for a mistake to be named
 ALONE = "Your function does this. As the task says, that counts once you pass a main check too."
-
-
-@dataclass(eq=False)
-class Trial:
-    """One check on one case. `outcomes` remembers the mark that each set of replies led to."""
-
-    check: Check
-    case: str
-    calls: tuple[str, ...] = ()  # none are foreseen where student code calls back
-    outcomes: dict[tuple[Reply | None, ...], Mark | None] = field(default_factory=dict)
-
-    def replies(self, tested: TestedFunction) -> tuple[Reply | None, ...]:
-        return tuple(map(tested.replies.get, self.calls))
-
-    def outcome(self, tested: TestedFunction) -> Mark | None:
-        replies = self.replies(tested)
-        if replies in self.outcomes:
-            return self.outcomes[replies]
-        outcome = tested.trial(self.check, self.case)
-        foreseen = all(record.call in self.calls for record in tested.call_log)
-        small = all(isinstance(reply, str) and len(reply) < SMALL for reply in replies)
-        if self.calls and foreseen and small and len(self.outcomes) < REMEMBERED:
-            self.outcomes[replies] = outcome
-        return outcome
+NOT_TIMED = "Speed is measured once your code passes another main check."
 
 
 class Examiner:
@@ -52,23 +28,37 @@ class Examiner:
         """`cases` holds the encoded cases of each check, smallest first."""
         self.task = task
         self.trials = {c: [Trial(c, case) for case in cases[c.name]] for c in task.checks}
-        code = Trusted(task.model)
-        model = TestedFunction(task, code)
-        for trials in self.trials.values():
-            _rehearse(model, code, trials)
+        rehearse(task, *self.trials.values())
+        self._speed_checks = [SpeedCheck(check) for check in task.checks if check.speed]
         self._calls = {
             check: list(dict.fromkeys(call for trial in trials for call in trial.calls))
             for check, trials in self.trials.items()
         }
 
-    def mark(self, code: Code, suspects: Mapping[str, Function] = {}) -> dict[str, Mark]:
-        """`suspects` maps the student's other functions that lost marks to right ones."""
+    def mark(
+        self, code: Code, suspects: Mapping[str, Function] = {}, *, timed: bool = True
+    ) -> dict[str, Mark]:
+        """`suspects` maps the student's other functions that lost marks to right ones.
+
+        Unless `timed`, the checks of speed are left out.
+        """
         tested = TestedFunction(self.task, code)
-        marks = {check: self._mark(tested, check, suspects) for check in self.task.checks}
-        if not any(mark["score"] for check, mark in marks.items() if not check.law):
+        marks = {x: self._mark(tested, x, suspects) for x in self.task.checks if not x.speed}
+        passed = [check for check, mark in marks.items() if mark["score"] and not check.law]
+        if not passed:
             passed_laws = [check for check, mark in marks.items() if mark["score"]]
             marks |= {law: marked("uncounted", law.points, ALONE) for law in passed_laws}
-        return {check.name: {**mark, "prompt": check.text} for check, mark in marks.items()}
+        if timed:
+            marks |= {x.check: self._time(tested, x, passed) for x in self._speed_checks}
+        return {x.name: {**marks[x], "prompt": x.text} for x in self.task.checks if x in marks}
+
+    def prove_speed(self) -> None:
+        """Raise `AuthorError` if a check of speed could give marks that vary."""
+        for speed in self._speed_checks:
+            if all(check.speed or check.law for check in self.task.checks):
+                message = "a check of speed needs a main check beside it, on ordinary cases"
+                raise AuthorError(message, defines=speed.check.name)
+            speed.prove()
 
     def catches(self, code: Code) -> bool:
         """Whether `code` fails any case. It is called no further than that one."""
@@ -96,6 +86,17 @@ class Examiner:
                 return _named(mark, f"wrong_{name}", why)
         wrong = self._resembled(tested, trial, timed_out)
         return _named(mark, wrong.name, wrong.message) if wrong else mark
+
+    def _time(self, tested: TestedFunction, speed: SpeedCheck, passed: list[Check]) -> Mark:
+        if not passed:
+            return marked("wrong", speed.check.points, NOT_TIMED)
+        # The process may be a new one by now, and a first call pays for its imports.
+        tested.code.call_many(self.task.name, self.trials[passed[0]][0].calls)
+        mark = speed.mark(tested)
+        slow = [wrong for wrong in self.task.wrongs if list(wrong.fails) == [speed.check]]
+        if slow and mark["verdict"] == "timeout":
+            return _named(mark, slow[0].name, slow[0].message)
+        return mark
 
     def _fetch(self, tested: TestedFunction, check: Check) -> None:
         """Get the check's foreseen replies in one batch, up to a call that ends the process."""
@@ -136,19 +137,6 @@ class Examiner:
     @cached_property
     def _wrong_functions(self) -> dict[Wrong, TestedFunction]:
         return {x: TestedFunction(self.task, Timed(x.function)) for x in self.task.wrongs}
-
-
-def _rehearse(model: TestedFunction, code: Trusted, trials: list[Trial]) -> None:
-    """Run the model solution, to note which calls each trial makes."""
-    for trial in trials:
-        if mark := model.trial(trial.check, trial.case):
-            message = f"the solution fails `{trial.check.name}`. {mark['message']}"
-            raise code.error or AuthorError(message, defines=trial.check.name)
-        calls = [record.call for record in model.call_log]
-        if None in calls:
-            return
-        trial.calls = tuple(filter(None, calls))
-        trial.outcomes[trial.replies(model)] = None
 
 
 def _named(mark: Mark, name: str, why: str) -> Mark:

@@ -71,6 +71,18 @@ class SteppedCode:
 
         return (self._perform(args, send) if replacing else self.call_many(name, args))[0]
 
+    def timed(
+        self, name: str, calls: Sequence[str], cut_off: float | None
+    ) -> tuple[list[Reply], float]:
+        """`calls` is one whole sequence."""
+        self._latest = None
+        steps = [step for call in calls for step in self._leading_to(call)]
+        self._latest = None
+        return self._code.timed(STEPS_OF + name, steps, cut_off)
+
+    def take_turn(self, key: str) -> int:
+        return self._code.take_turn(key)
+
     def _perform(
         self, calls: Sequence[str], send: Callable[[list[str]], list[Reply]]
     ) -> list[Reply]:

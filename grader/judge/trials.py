@@ -53,6 +53,8 @@ class TestedFunction:
     def trial(self, check: Check, case: str) -> Mark | None:
         """The mark for failing `check` on the encoded `case`, or None if it holds."""
         self.call_log = []
+        if check.speed:
+            return None  # its stored case is a placeholder: `judge.speed` makes the real ones
         try:
             if self._apply(check.formula, case, check.name) is False:
                 message = f"`{check.name}` returns False, which fails nobody. Use `expect`"

@@ -32,6 +32,16 @@ class ObservedCalls:
     ) -> Reply:
         return self._observed(name, [self._session.call(name, args, replacing=replacing)])[0]
 
+    def timed(
+        self, name: str, calls: Sequence[str], cut_off: float | None
+    ) -> tuple[list[Reply], float]:
+        replies, seconds = self._session.timed(name, calls, cut_off)
+        is_cut_off = cut_off is not None and seconds >= cut_off
+        return self._observed(name, [] if is_cut_off else replies), seconds
+
+    def take_turn(self, key: str) -> int:
+        return self._session.take_turn(key)
+
     def _observed(self, name: str, replies: list[Reply]) -> list[Reply]:
         for lack in self._session.take_lacks():
             self._incidents[Incident(None, lack)] = None

@@ -5,9 +5,12 @@ import json
 import numbers
 import os
 import random
+import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from math import inf
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -23,6 +26,7 @@ from grader.sandbox.wire import decode_own, encode
 from grader.student.plain import plain
 
 PIECE = 1 << 20
+LOOK_EVERY = 0.02  # seconds between looks at a timed call's clock
 
 _scratch = Path.cwd()
 _load = json.JSONDecoder().decode
@@ -55,6 +59,27 @@ class Proxy:
 
     def __repr__(self) -> str:
         return f"<{self.__name__}>"
+
+
+class CutOff(BaseException):
+    """A timed call has used its budget up. An `except Exception` does not catch this."""
+
+
+@contextmanager
+def _stopped_at(deadline: float) -> Iterator[None]:
+    def stop_if_late(*_: object) -> None:
+        if time.process_time() > deadline:
+            raise CutOff
+
+    stop_if_late()
+    handler = signal.signal(signal.SIGALRM, stop_if_late)
+    # A timer of CPU time would make the process's clock as coarse as the kernel's tick.
+    signal.setitimer(signal.ITIMER_REAL, LOOK_EVERY, LOOK_EVERY)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
 
 
 def _seed() -> None:
@@ -120,6 +145,17 @@ class Guest:
     def call_many(self, name: str, calls: list[str]) -> None:
         def call(args: str) -> object:
             return self._find(name)(*decode_own(args))
+
+        for args in calls:
+            self._answer(call, args)
+
+    def timed(self, name: str, cut_off: float | None, calls: list[str]) -> None:
+        """`call_many`, given up after `cut_off` seconds. The trusted side has its own clock."""
+        deadline = time.process_time() + (cut_off or inf)
+
+        def call(args: str) -> object:
+            with _stopped_at(deadline):
+                return self._find(name)(*decode_own(args))
 
         for args in calls:
             self._answer(call, args)

@@ -1,11 +1,14 @@
 """One notebook's run. It outlives its children: after a crash, a new one replays the cells."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from grader.sandbox.host import records
 from grader.sandbox.host.child import Allowance, Child, out_of_time
+from grader.sandbox.host.usage import cpu_seconds
 from grader.sandbox.limits import Limits
 from grader.sandbox.outcomes import (
     GARBLED,
@@ -41,6 +44,7 @@ class Session:
         self._child: Child | None = None
         self._cells: list[_CellToReplay] = []
         self._lacks: list[Lack] = []
+        self._turns = Counter[str]()
         self._room = limits.output_kb * 1024
 
     def survey(self, sources: Sequence[str]) -> list[GlobalNames]:
@@ -112,6 +116,29 @@ class Session:
         fatal = self._ask(["call", name, encoded, list(replacing)], Allowance(seconds), take)
         return fatal or (results[0] if results else self._abandon())
 
+    def timed(
+        self, name: str, calls: Sequence[str], cut_off: float | None
+    ) -> tuple[list[str | Failure], float]:
+        """`call_many`, with the CPU seconds that it took, as measured from outside.
+
+        The child is asked to stop at `cut_off`, which saves a replay of the notebook. If it does
+        not, the limit on a call ends it.
+        """
+        child = self._living_child()
+        if not child:
+            return [out_of_time(self._limits)], 0
+        before = cpu_seconds(child.pid)
+        allowance = Allowance(max(self._limits.call_seconds, 2 * (cut_off or 0)))
+        replies = self._batch(["timed", name, cut_off], calls, records.result, allowance)
+        if child.alive:
+            return replies, cpu_seconds(child.pid) - before
+        return replies, inf if replies[-1].kind == "timeout" else 0
+
+    def take_turn(self, key: str) -> int:
+        """How often this was asked before. A turn picks inputs that the notebook has not seen."""
+        self._turns[key] += 1
+        return self._turns[key] - 1
+
     def files(self, given: Mapping[str, bytes]) -> dict[str, bytes] | Failure:
         """What the scratch folder holds now, as the child tells it. Nothing is opened here."""
         pieces: dict[str, list[bytes]] = {}
@@ -138,7 +165,11 @@ class Session:
         return {index: value for index, value in enumerate(found) if value is not _MISSING}
 
     def _batch(
-        self, request: list[object], items: Sequence[str], parse: Callable[[str], Any]
+        self,
+        request: list[object],
+        items: Sequence[str],
+        parse: Callable[[str], Any],
+        allowance: Allowance | None = None,
     ) -> list[Any]:
         results: list[Any] = []
 
@@ -149,8 +180,8 @@ class Session:
 
         if not items:
             return results
-        allowance = Allowance(2 * self._limits.cell_seconds, each=self._limits.call_seconds)
-        fatal = self._ask([*request, list(items)], allowance, take)
+        usual = Allowance(2 * self._limits.cell_seconds, each=self._limits.call_seconds)
+        fatal = self._ask([*request, list(items)], allowance or usual, take)
         if fatal is None and len(results) < len(items):
             fatal = self._abandon()
         return [*results[: len(items) - 1], fatal] if fatal else results

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import stat
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -56,6 +57,20 @@ def count_tasks(processes: list[psutil.Process]) -> int:
     for process in processes:
         with suppress(psutil.Error):
             total += process.num_threads()
+    return total
+
+
+def cpu_seconds(group: int) -> float:
+    """All that the processes of a group have used, with their threads and their ended children."""
+    total = 0.0
+    for process in members(group):
+        with suppress(OSError, psutil.Error):
+            times = process.cpu_times()
+            total += times.children_user + times.children_system
+            if sys.platform == "linux":  # where /proc counts in hundredths of a second
+                total += time.clock_gettime(~process.pid << 3 | 2)  # as `clock_getcpuclockid`
+            else:
+                total += times.user + times.system
     return total
 
 
