@@ -3,7 +3,7 @@
 import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from math import inf
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -35,8 +35,10 @@ class Speed:
     cases: Callable[[Draw], Case]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Check:
+    """Not frozen, as a course's settings may scale `points`."""
+
     task: "Task"
     name: str
     text: str
@@ -108,6 +110,7 @@ class Task:
         self.wrongs: list[Wrong] = []
         self.equivalents: dict[str, str] = {}  # the reason, by the mutant's change
         self.public_laws: list[Function] = []
+        self.has_hidden_files = False  # set when its question is loaded
         self.explanation = ""
         self.debugging_advice = ""
         self._model: Function | None = None
@@ -225,8 +228,8 @@ class Task:
             check = self.holds(name, text, rule, **options)
         else:
             check = self.compare(name, text, **options)
-        self.checks[-1] = replace(check, speed=Speed(times, cases))
-        return self.checks[-1]
+        check.speed = Speed(times, cases)
+        return check
 
     def _using(self, name: str, calls: Function | None, judge: Function) -> Formula:
         """Get a result, and then call `judge(result, the solution as a function, *arguments)`."""

@@ -54,11 +54,12 @@ class Examiner:
 
     def prove_speed(self) -> None:
         """Raise `AuthorError` if a check of speed could give marks that vary."""
+        main = [check for check in self.task.checks if not (check.speed or check.law)]
         for speed in self._speed_checks:
-            if all(check.speed or check.law for check in self.task.checks):
+            if not main:
                 message = "a check of speed needs a main check beside it, on ordinary cases"
                 raise AuthorError(message, defines=speed.check.name)
-            speed.prove()
+            speed.prove(self.trials[main[0]][0])
 
     def catches(self, code: Code) -> bool:
         """Whether `code` fails any case. It is called no further than that one."""
@@ -90,9 +91,7 @@ class Examiner:
     def _time(self, tested: TestedFunction, speed: SpeedCheck, passed: list[Check]) -> Mark:
         if not passed:
             return marked("wrong", speed.check.points, NOT_TIMED)
-        # The process may be a new one by now, and a first call pays for its imports.
-        tested.code.call_many(self.task.name, self.trials[passed[0]][0].calls)
-        mark = speed.mark(tested)
+        mark = speed.mark(tested, self.trials[passed[0]][0])
         slow = [wrong for wrong in self.task.wrongs if list(wrong.fails) == [speed.check]]
         if slow and mark["verdict"] == "timeout":
             return _named(mark, slow[0].name, slow[0].message)

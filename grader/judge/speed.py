@@ -19,6 +19,7 @@ from grader.judge.candidates import encoded
 from grader.judge.code import Function, Trusted
 from grader.judge.rehearsal import Trial, rehearse
 from grader.judge.results import Mark, marked
+from grader.judge.timed import Timed
 from grader.judge.trials import TestedFunction
 from grader.sandbox.objects import as_function
 
@@ -50,8 +51,9 @@ class SpeedCheck:
         self.check, self.speed, self.task = check, check.speed, check.task
         self._trials: dict[int, Trial] = {}
 
-    def mark(self, tested: TestedFunction) -> Mark:
-        pace = self._pace(tested)
+    def mark(self, tested: TestedFunction, warm_up: Trial) -> Mark:
+        """`warm_up` is a small trial, in which a new process can import what it needs."""
+        pace = self._pace(tested, warm_up)
         if pace.fault:
             return pace.fault
         if pace.share <= 1:
@@ -62,32 +64,32 @@ class SpeedCheck:
         )
         return marked("timeout", self.check.points, message)
 
-    def prove(self) -> None:
+    def prove(self, warm_up: Trial) -> None:
         """Raise `AuthorError` unless each declared solution is well clear of the budget."""
         name = self.check.name
+
+        def pace_of(solution: Function) -> Pace:
+            return self._pace(TestedFunction(self.task, Timed(solution)), warm_up)
+
         if self.speed.times * self._time_model(self._trial(0)).computing < LEAST_SECONDS:
             message = f"the budget of `{name}` is under {LEAST_SECONDS} s, too short to measure"
             raise AuthorError(f"{message}. Make its input larger", defines=name)
         for right in (self.task.model, *self.task.rights):
-            if self._pace_of(right).share > 1 / MARGIN:
+            if pace_of(right).share > 1 / MARGIN:
                 message = f"`{right.__name__}` uses over half of the budget of `{name}`"
                 cure = "so its mark could vary. Raise `times`"
                 raise AuthorError(f"{message}, {cure}", defines=name)
         for wrong in self.task.wrongs:
             if list(wrong.fails) == [self.check]:
-                pace = self._pace_of(wrong.function)
+                pace = pace_of(wrong.function)
                 if not pace.fault and pace.share < MARGIN:
                     message = f"`{wrong.name}` needs less than twice the budget of `{name}`"
                     cure = "so its mark could vary. Lower `times`, or make the input larger"
                     raise AuthorError(f"{message}, {cure}", defines=wrong.name)
 
-    def _pace_of(self, solution: Function) -> Pace:
-        tested = TestedFunction(self.task, Trusted(solution))
-        tested.code.timed(self.task.name, self._trial(0).calls, LEAST_SECONDS)  # for its imports
-        return self._pace(tested)
-
-    def _pace(self, tested: TestedFunction) -> Pace:
+    def _pace(self, tested: TestedFunction, warm_up: Trial) -> Pace:
         """Each side's least time counts, as noise only ever adds to it."""
+        tested.code.call_many(self.task.name, warm_up.calls)
         first = ATTEMPTS * tested.code.take_turn(f"{self.task.name} {self.check.name}")
         least = budget = inf
         for trial in map(self._trial, range(first, first + ATTEMPTS)):

@@ -11,6 +11,7 @@ from grader.authoring.parts import Formula
 from grader.authoring.task import MODEL, Check, Task
 from grader.judge.code import Code, Function, Reply, Trusted, encode_arguments
 from grader.judge.crossing import refuse_uncrossable
+from grader.judge.hidden import withheld
 from grader.judge.objects import ClassStandIn, Line, StepCall, SteppedCode, Steps
 from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
@@ -55,6 +56,7 @@ class TestedFunction:
         self.call_log = []
         if check.speed:
             return None  # its stored case is a placeholder: `judge.speed` makes the real ones
+        cause = None
         try:
             if self._apply(check.formula, case, check.name) is False:
                 message = f"`{check.name}` returns False, which fails nobody. Use `expect`"
@@ -66,6 +68,7 @@ class TestedFunction:
             elif self.call_log[-1].call:
                 mark["message"] = f"{self._quoted(self.call_log[-1])}: {mark['message']}"
         except Unmet as unmet:
+            cause = unmet
             tell = self._after_steps if self.task.is_class else self._after_calls
             message = tell(unmet.message)
             mark = marked("mistake" if unmet.mistake else "wrong", check.points, message)
@@ -79,7 +82,7 @@ class TestedFunction:
         calls = "\n".join(self._call_text(x, PASTEABLE) for x in needed if x.call)
         if calls and len(calls) < PASTEABLE:
             mark["call"] = calls
-        return mark
+        return withheld(mark, cause) if self.task.has_hidden_files else mark
 
     def reply(self, call: str) -> Reply:
         """The answer to one encoded list of arguments."""
