@@ -10,6 +10,7 @@ import shutil
 import sqlite3
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 from PIL import Image
@@ -89,7 +90,7 @@ class Term(Classroom):
             contextlib.chdir(self.root),
             contextlib.redirect_stdout(said),
             mock.patch.object(sys, "argv", ["grader", *map(str, args)]),
-            mock.patch("grader.course.autograde.try_each", _here),
+            mock.patch("grader.grading.call.open_pool", _here),
         ):
             try:
                 cli.main()
@@ -183,8 +184,8 @@ class Term(Classroom):
 def forget_questions():
     """As when a command ends, for the commands that run in this process."""
     load.cache_clear()
-    if worker := getattr(assess._local, "worker", None):
-        worker.marker = worker.assignment.new_marker()
+    for assessor in getattr(assess._local, "warm", ()):
+        assessor.marker = assessor.assignment.new_marker()
     if module := sys.modules.pop("factors", None):
         folder = Path(module.__file__).parent
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)  # it tells edits only by seconds
@@ -206,5 +207,8 @@ def with_picture(work, colour, cell="leaf_text"):
     }
 
 
-def _here(function, shared, items, **_):
-    return ((tag, function(shared, item)) for tag, item in items)
+def _here(shared, **_):
+    def try_each(function, items):
+        return ((tag, function(shared, item)) for tag, item in items)
+
+    return contextlib.nullcontext(SimpleNamespace(try_each=try_each))

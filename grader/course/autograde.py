@@ -4,23 +4,20 @@ Whatever fails in reading, grading or storing a submission holds that one alone.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from grader.course.assignments import assignment_of
-from grader.course.build import enter
 from grader.course.feedback import FeedbackPages
 from grader.course.intake import Intake, Provenance
 from grader.course.recording import DISK_FULL, Recorder, SummaryLine, as_run
 from grader.errors import GraderError
-from grader.grading.assess import assess
+from grader.grading import Grader
 from grader.grading.assignment import Assignment
 from grader.grading.records import Submission
-from grader.grading.workers.pools import try_each
-from grader.sandbox.host import why_no_code_runs, why_unconfined
 from grader.store.folder import Course
-from grader.store.gradebook.cells import refuse_unlisted
 from grader.store.gradebook.tables import Tables
+from grader.store.kinds import kind_of
 from grader.store.results import ResultStore
 from grader.submissions.gathering import gather
 
@@ -41,28 +38,16 @@ def autograde(
     advance: Callable[[], object] = lambda: None,
 ) -> list[SummaryLine]:
     """Grade these students' work on the assignment `name`. `advance` is called for each."""
-    if not options.scheduler:
-        _refuse_unfit_machine(confine=options.confine)
     with course.locked():
-        tables = Tables(course.db_url)
-        refuse_unlisted(course, tables, name)
+        tables, kind = Tables(course.db_url), kind_of(course, name)
+        kind.refuse_unlisted(tables)
         assignment = assignment_of(course, name, confine=options.confine)
-        if course.is_generated(name):  # nbgrader enters the cells of an ordinary one
-            enter(course, tables, name, dict(assignment.issued))
-        store = ResultStore(course, name, tables)
-        store.prepare_to_grade()
-        return _ClassRun(store, assignment, options, advance).grade(students)
-
-
-def _refuse_unfit_machine(*, confine: bool) -> None:
-    if problem := why_no_code_runs():
-        raise GraderError(problem)
-    if confine and (problem := why_unconfined()):
-        raise GraderError(
-            f"Student code cannot be confined here. {problem} Grade on such a machine, in a Linux "
-            "virtual machine or WSL 2, or on a cluster with --scheduler. Or, if you trust every "
-            "submission with all your files, pass --no-sandbox."
-        )
+        jobs, scheduler = options.jobs, options.scheduler
+        with Grader([assignment], jobs=jobs, scheduler=scheduler, cwd=Path.cwd()) as grader:
+            kind.enter_cells(tables, assignment.issued)
+            store = ResultStore(course, name, tables)
+            store.prepare_to_grade()
+            return _ClassRun(store, assignment, options, advance).grade(grader, students)
 
 
 class _ClassRun:
@@ -81,10 +66,10 @@ class _ClassRun:
         self.pages = FeedbackPages(store)
         self.recorder = Recorder(store, assignment, self.pages)
 
-    def grade(self, students: Sequence[str]) -> list[SummaryLine]:
+    def grade(self, grader: Grader, students: Sequence[str]) -> list[SummaryLine]:
         try:
             self.pages.take_back_solutions()
-            self._assess_and_record(self._submissions(students))
+            self._assess_and_record(grader, self._submissions(students))
             return self.recorder.finish()
         except KeyboardInterrupt:
             self.recorder.commit()
@@ -97,17 +82,16 @@ class _ClassRun:
                 "The marks so far are kept. Make room and run this again."
             ) from error
 
-    def _assess_and_record(self, submissions: Iterator[tuple[Provenance, Submission]]) -> None:
-        jobs, scheduler = self.options.jobs, self.options.scheduler
-        assessments = try_each(assess, self.assignment, submissions, jobs=jobs, scheduler=scheduler)
-        with closing(assessments):
-            for provenance, assessment in assessments:
-                if isinstance(assessment, Exception):
-                    self.recorder.record_failure(provenance, "graded", assessment)
-                else:
-                    self.recorder.record(provenance, assessment)
-                del assessment  # its notebooks may be large
-                self.advance()
+    def _assess_and_record(
+        self, grader: Grader, submissions: Iterator[tuple[Provenance, Submission]]
+    ) -> None:
+        for provenance, assessment in grader.assess_each(self.assignment.name, submissions):
+            if isinstance(assessment, Exception):
+                self.recorder.record_failure(provenance, "graded", assessment)
+            else:
+                self.recorder.record(provenance, assessment)
+            del assessment  # its notebooks may be large
+            self.advance()
 
     def _submissions(self, students: Sequence[str]) -> Iterator[tuple[Provenance, Submission]]:
         """Those whose marks may have changed, read only as workers need them."""

@@ -10,7 +10,6 @@ from functools import cached_property, lru_cache
 from grader import files
 from grader.authoring.loading import blaming
 from grader.errors import GraderError
-from grader.grading.assignment import QuestionList
 from grader.judge.results import AdjustedResult, Result
 from grader.notebooks.cells import Cell, loads
 from grader.notebooks.key import AnswerKey, key_of
@@ -24,7 +23,7 @@ from grader.submissions.gathering import RECEIPTS
 @dataclass(frozen=True)
 class FeedbackSummary:
     written: int
-    ungraded: list[str]  # the students who have no stored result to make a page of
+    ungraded: list[str]  # the students who have no current result to make a page of
     with_solutions: bool
     not_yet_due: list[str]  # those who got no solutions, as they can still hand in
 
@@ -37,7 +36,7 @@ def write_feedback(
     advance: Callable[[], object] = lambda: None,
 ) -> FeedbackSummary:
     """Hold the course's lock. Unless `release_solutions` is given, the last choice stands."""
-    if release_solutions and not store.course.is_generated(store.assignment):
+    if release_solutions and not store.kind.questions.notebooks:
         raise GraderError(
             f"{store.assignment} is not built from questions, so it has no solutions."
         )
@@ -45,7 +44,8 @@ def write_feedback(
     if release_solutions is not None:
         solutions.set_released(store.tables, store.assignment, release_solutions)
     pages = FeedbackPages(store)
-    ungraded = pages.rewrite(students, advance)
+    stale = set(filter(store.is_stale, students))
+    ungraded = sorted(stale.union(pages.rewrite(set(students) - stale, advance)))
     for student in ungraded:
         if release_solutions is False or student in pages.withheld:
             pages.withdraw(student)  # the old page may show the solutions
@@ -124,7 +124,7 @@ class FeedbackPages:
     def _shows_solutions(self, adjusted: AdjustedResult) -> bool:
         if not self.released or adjusted.student in self.withheld:
             return False
-        return adjusted.status == "graded" and self._questions is not None
+        return adjusted.status == "graded" and bool(self.store.kind.questions.notebooks)
 
     def _cells(self, result: Result, notebook: str) -> list[Cell]:
         """The graded notebook, if it has a written answer: the page shows it as staff saw it."""
@@ -136,18 +136,11 @@ class FeedbackPages:
             return []
 
     @cached_property
-    def _questions(self) -> QuestionList | None:
-        generated = self.course.is_generated(self.assignment)
-        return self.course.question_list(self.assignment) if generated else None
-
-    @cached_property
     def _issued(self) -> IssuedVariants:
         return IssuedVariants(self.course, self.assignment)
 
     def _make_keys(self, notebook: str, codes: str) -> dict[str, AnswerKey]:
-        assert self._questions
-        variant = self._issued.variants(codes, self._questions.notebooks)[notebook]
-        with blaming(*self._questions.files):
-            return {
-                x.exercise.name: key_of(x) for x in self._questions.calculations(notebook, variant)
-            }
+        questions = self.store.kind.questions
+        variant = self._issued.variants(codes, questions.notebooks)[notebook]
+        with blaming(*questions.files):
+            return {x.exercise.name: key_of(x) for x in questions.calculations(notebook, variant)}

@@ -8,6 +8,7 @@ from grader.store.folder import Course
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.marks import Gradebook, enrol
 from grader.store.gradebook.tables import Tables
+from grader.store.kinds import kind_of
 from grader.store.results import ResultStore
 
 
@@ -31,6 +32,6 @@ def import_submissions(
 def _lateness(course: Course, tables: Tables, assignment: str) -> Lateness:
     """Refuses a misspelt name. Work may be imported for an assignment that is not built yet."""
     with tables.transaction():
-        if course.is_generated(assignment) and not tables.select("assignment", name=assignment):
+        if kind_of(course, assignment).awaits_build(tables):
             return Lateness(course, {"name": assignment, "duedate": None})
         return Gradebook(course, tables, assignment).lateness

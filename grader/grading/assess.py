@@ -1,4 +1,4 @@
-"""Recover, run and judge one submission. Every worker, local or on a cluster, calls `assess`."""
+"""Recover, run and judge one submission. A `Grader` has its workers call `assess`."""
 
 import atexit
 import re
@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from grader.authoring.loading import blaming
+from grader.authoring.time_limits import under
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
 from grader.grading.exhibits import with_exhibits
@@ -24,6 +25,7 @@ from grader.submissions.recovery import RecoveredCell, recover
 
 IMPORTED = r"(?:import|from|%(?=matplotlib|pylab)) *(\w+)"
 ENVIRONMENT = {"NBGRADER_EXECUTION": "autograde"}
+KEPT_WARM = 4  # assignments, in each worker
 
 _local = threading.local()
 
@@ -31,14 +33,14 @@ _local = threading.local()
 def assess(assignment: Assignment, submission: Submission) -> Assessment:
     """A fault in a question or in the sandbox is not raised, but becomes a reason to hold.
 
-    This keeps a sandbox running and sets limits on the calling process. `grade` does neither.
+    This keeps a sandbox running and sets limits on the calling process. A `Grader` does neither.
     """
     findings, reasons = Findings(), list(submission.reasons)
     if submission.notebooks:
-        worker = _worker_for(assignment)
-        findings = worker.run(submission, submission.variants)
+        assessor = assessor_for(assignment)
+        findings = assessor.run(submission, submission.variants)
         if submission.carried:
-            carried = worker.run(submission, submission.carried)
+            carried = assessor.run(submission, submission.carried)
             comparison = (
                 f"It earns {findings.score:g} automatic points under the student's own variant, "
                 f"and {carried.score:g} under the one it carries."
@@ -61,8 +63,8 @@ def assess(assignment: Assignment, submission: Submission) -> Assessment:
     )
 
 
-class Worker:
-    """What one thread keeps warm from one submission to the next."""
+class Assessor:
+    """What one thread keeps warm from one of an assignment's submissions to the next."""
 
     def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
         self.assignment = assignment
@@ -75,7 +77,7 @@ class Worker:
         folder = WorkingFolder(files | self.marker.extra_files(submission))
         for name in self.assignment.issued:
             try:
-                with blaming(*self.marker.question_files(name)):
+                with under(self.assignment.limits), blaming(*self.marker.question_files(name)):
                     notebook = self._recover(name, variants[name], submission, findings)
                     self._mark(notebook, folder, findings)
                     self._prepare_for_staff(notebook, submission, findings)
@@ -131,20 +133,27 @@ class Worker:
         return imports
 
 
-def _worker_for(assignment: Assignment) -> Worker:
-    """This thread's worker. A new one takes over the last one's sandbox, if the settings match."""
-    last: Worker | None = getattr(_local, "worker", None)
-    if last and _sandbox_settings(last.assignment) == _sandbox_settings(assignment):
-        if last.assignment.digest == assignment.digest:
-            return last
-        sandbox = last.sandbox
+def assessor_for(assignment: Assignment) -> Assessor:
+    """One of this thread's latest, or a new one. Those with the same settings share a sandbox."""
+    warm: list[Assessor] = vars(_local).setdefault("warm", [])
+    settings = _sandbox_settings(assignment)
+    alike = [x for x in warm if _sandbox_settings(x.assignment) == settings]
+    if assessor := next((x for x in alike if x.assignment.digest == assignment.digest), None):
+        warm.remove(assessor)
     else:
-        if last:
-            last.sandbox.close()
-        sandbox = Sandbox(assignment.limits, hidden=assignment.hidden, confine=assignment.confine)
-        atexit.register(sandbox.close)
-    worker = _local.worker = Worker(assignment, sandbox)
-    return worker
+        assessor = Assessor(assignment, alike[0].sandbox if alike else _new_sandbox(assignment))
+    warm.append(assessor)
+    if len(warm) > KEPT_WARM:
+        oldest = warm.pop(0)
+        if all(x.sandbox is not oldest.sandbox for x in warm):
+            oldest.sandbox.close()
+    return assessor
+
+
+def _new_sandbox(assignment: Assignment) -> Sandbox:
+    sandbox = Sandbox(assignment.limits, hidden=assignment.hidden, confine=assignment.confine)
+    atexit.register(sandbox.close)
+    return sandbox
 
 
 def _sandbox_settings(assignment: Assignment) -> object:

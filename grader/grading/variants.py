@@ -1,6 +1,6 @@
 """Variants, and which of them a student's notebooks are marked against."""
 
-from collections.abc import Collection, Mapping, MutableMapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,16 +32,16 @@ class VariantChoice:
     problems: Sequence[str] = ()
 
 
-@dataclass
+@dataclass(frozen=True)
 class VariantOwners:
-    """Every variant of an assignment, and whose it is. `store.issued` loads and changes it."""
+    """Every variant of an assignment, and whose it is. `store.issued` loads it."""
 
     assignment: str
     path: Path  # of its file, for messages
     shared: str = ""  # the code of the variant in release/
-    numbers: dict[str, dict[str, str]] = field(default_factory=dict)  # by code
-    groups: dict[str, str] = field(default_factory=dict)  # name -> code
-    students: MutableMapping[str, str] = field(default_factory=dict)  # id -> code
+    numbers: Mapping[str, dict[str, str]] = field(default_factory=dict)  # by code
+    groups: Mapping[str, str] = field(default_factory=dict)  # name -> code
+    students: Mapping[str, str] = field(default_factory=dict)  # id -> code
 
     def variant(self, code: str) -> Variant:
         if not code:

@@ -20,7 +20,7 @@ from grader.store.folder import Course
 from grader.store.gradebook.cells import Cells
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.tables import Tables
-from grader.store.issued import IssuedVariants
+from grader.store.kinds import Kind
 from grader.submissions.gathering import RECEIPTS, SubmittedFiles, gather
 
 NBGRADER_OPTIONS: tuple[tuple[str, str, object], ...] = (
@@ -36,13 +36,16 @@ NBGRADER_OPTIONS: tuple[tuple[str, str, object], ...] = (
 class Fingerprints:
     """Of one assignment's submissions. It composes no notebook, and is quick enough for a page."""
 
-    def __init__(self, course: Course, tables: Tables, cells: Cells, lateness: Lateness) -> None:
-        name = cells.assignment["name"]
-        generated = course.is_generated(name)
-        self._lateness = lateness
-        self._issued = IssuedVariants(course, name) if generated else None
+    def __init__(self, kind: Kind, tables: Tables, cells: Cells, lateness: Lateness) -> None:
+        course, saved = kind.course, kind.saved_tests(tables, cells)
+        cases = [course.cases_path(file.name) for file in kind.questions.files]
+        released = gather(course.path("release", kind.name).resolve()).files
+        self._kind, self._lateness = kind, lateness
         self._common = digest(
-            _generated(course, name) if generated else _ordinary(course, tables, cells),
+            of_notebooks(course, kind.questions),
+            _of_files(filter(Path.exists, cases)),
+            of_contents({x: released[x] for x in released if kind.decides_marks(x)}),
+            sorted((x["notebook_id"], x["name"], x["locked"], x["source"] or "") for x in saved),
             # A cell that was taken out and put back has a new id, and has lost its marks.
             sorted((x["id"], x.get("max_score", 0)) for x in (*cells.graded, *cells.commented)),
             course.settings.limits,
@@ -53,7 +56,7 @@ class Fingerprints:
 
     def of(self, student: str, submitted: SubmittedFiles, decision: Decision) -> str:
         undated = UNDATED in submitted.files and self._lateness.matters
-        variants = self._issued and self._issued.open_to(student, any_code=bool(decision))
+        variants = self._kind.variants_open_to(student, any_code=bool(decision))
         return digest(self._common, submitted.digest, variants, decision.orders, undated)
 
 
@@ -100,34 +103,6 @@ def of_contents(files: Mapping[str, bytes]) -> str:
 
 def digest(*facts: object) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
-
-
-def _generated(course: Course, assignment: str) -> object:
-    question_list = course.question_list(assignment)
-    cases = [course.cases_path(file.name) for file in question_list.files]
-    # What is handed out beside the notebooks is nobody's work, so it decides what is marked.
-    released = _released(course, assignment)
-    beside = {x: released[x] for x in released if "/" in x or not x.endswith(".ipynb")}
-    return (
-        of_notebooks(course, question_list),
-        _of_files(filter(Path.exists, cases)),
-        of_contents(beside),
-    )
-
-
-def _ordinary(course: Course, tables: Tables, cells: Cells) -> object:
-    name = cells.assignment["name"]
-    saved = tables.select("source_cell", notebook_id=[x["id"] for x in cells.notebooks.values()])
-    return (
-        of_software(),
-        sorted((x["notebook_id"], x["name"], x["locked"], x["source"] or "") for x in saved),
-        of_contents(course.supporting(name)),
-        of_contents(_released(course, name)),
-    )
-
-
-def _released(course: Course, assignment: str) -> dict[str, bytes]:
-    return gather(course.path("release", assignment).resolve()).files
 
 
 def _of_files(paths: Iterable[Path]) -> list[tuple[str, str]]:

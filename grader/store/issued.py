@@ -11,20 +11,15 @@ from grader.store.folder import Course, read_store, write_store
 from grader.store.ids import ById
 
 
-class IssuedVariants(VariantOwners):
-    students: ById[str]
-
+class IssuedVariants:
     def __init__(self, course: Course, assignment: str) -> None:
-        path = course.root / "issued" / f"{assignment}.json"
-        stored = read_store(path)
-        super().__init__(
-            assignment,
-            path,
-            shared=stored.get("shared", ""),
-            numbers=stored.get("numbers", {}),
-            groups=stored.get("groups", {}),
-            students=ById(stored.get("students", {})),
-        )
+        self.assignment = assignment
+        self.path = course.root / "issued" / f"{assignment}.json"
+        stored = read_store(self.path)
+        self.shared: str = stored.get("shared", "")
+        self.numbers: dict[str, dict[str, str]] = stored.get("numbers", {})
+        self.groups: dict[str, str] = stored.get("groups", {})
+        self.students: ById[str] = ById(stored.get("students", {}))
         self.seeds: dict[str, str] = stored.get("seeds", {})  # course.toml's seed -> code
         self.secret: str = stored.get("secret", "")  # tells which course secret drew them
 
@@ -40,6 +35,12 @@ class IssuedVariants(VariantOwners):
             self.assignment, self.path, self.shared, self.numbers, self.groups, self.students
         )
 
+    def variant(self, code: str) -> Variant:
+        return self.owners().variant(code)
+
+    def own(self, student: str) -> Variant:
+        return self.owners().own(student)
+
     def open_to(self, student: str, *, any_code: bool) -> object:
         """The variants that the student's work may be marked against, for the fingerprint.
 
@@ -49,7 +50,8 @@ class IssuedVariants(VariantOwners):
         own = self.own(student)
         if student in self.students and not any_code:
             return own
-        usable = sorted(x for x in self.numbers if any_code or self.may_use(student, x))
+        owners = self.owners()
+        usable = sorted(x for x in self.numbers if any_code or owners.may_use(student, x))
         return own, [self.variant(code) for code in usable], bool(self.groups)
 
     def code_for(self, identity: object) -> str:

@@ -19,9 +19,9 @@ from grader.store import solutions
 from grader.store.decisions import Decision, read_decisions, save_decisions
 from grader.store.fingerprint import Fingerprints, of_work
 from grader.store.folder import Course
-from grader.store.gradebook.cells import refuse_unlisted
 from grader.store.gradebook.marks import Gradebook
 from grader.store.gradebook.tables import Row, Tables
+from grader.store.kinds import kind_of
 from grader.store.upgrade import OldResults
 from grader.submissions.gathering import SubmittedFiles, gather
 
@@ -39,11 +39,12 @@ class ResultStore:
 
     def __init__(self, course: Course, assignment: str, tables: Tables | None = None) -> None:
         self.course, self.assignment = course, assignment
+        self.kind = kind_of(course, assignment)
         self.tables = tables or Tables(course.db_url)
         with self.tables.transaction():
             self.gradebook = Gradebook(course, self.tables, assignment)
             self.ledger = self.gradebook.ledger()
-        self.old_results = OldResults(course, self.gradebook.cells, self.gradebook.lateness)
+        self.old_results = OldResults(self.kind, self.gradebook.cells, self.gradebook.lateness)
         self.ungraded = f"This work is not graded yet. Run `grader autograde {assignment}`."
 
     def path(self, student: str) -> Path:
@@ -66,7 +67,7 @@ class ResultStore:
     def everybody(self, among: Collection[str] | None = None) -> Iterator[AdjustedResult]:
         """The whole class, or some of it. Only a result that is current has marks."""
         if among is None:  # Formgrader asks for some students, and its lists must still open
-            refuse_unlisted(self.course, self.tables, self.assignment)
+            self.kind.refuse_unlisted(self.tables)
         if among is None and not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
         handed_in = set(self.course.students("submitted", self.assignment))
@@ -100,6 +101,10 @@ class ResultStore:
         if row["bundle"] == self.fingerprint(student, submitted):
             return True
         return self.old_results.stands(student, submitted, self.decision(student, submitted), row)
+
+    def is_stale(self, student: str) -> bool:
+        """Whether the work is there and needs autograding."""
+        return os.path.lexists(self._folder(student)) and not self.is_current(student)
 
     def decision(self, student: str, submitted: SubmittedFiles) -> Decision:
         """What staff decided about these very files. It is false if they decided nothing."""
@@ -159,7 +164,7 @@ class ResultStore:
     def _fingerprints(self) -> Fingerprints:
         gradebook = self.gradebook
         with self.tables.transaction():
-            return Fingerprints(self.course, self.tables, gradebook.cells, gradebook.lateness)
+            return Fingerprints(self.kind, self.tables, gradebook.cells, gradebook.lateness)
 
     @cached_property
     def _decisions(self) -> dict[str, Decision]:

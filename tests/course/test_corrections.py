@@ -137,7 +137,7 @@ def test_solutions_are_withdrawn_from_a_page_that_cannot_be_written_again(term):
 
 def test_an_interrupted_run_and_an_unbuilt_assignment_say_what_to_do(term):
     term.submit("ada")
-    with mock.patch("grader.course.autograde.assess", side_effect=KeyboardInterrupt):
+    with mock.patch("grader.grading.assess.assess", side_effect=KeyboardInterrupt):
         assert "Run this again to go on" in term.grader("autograde", "trees", fails=True)
     shutil.rmtree(term.root / "issued")
     assert "trees is not built yet" in term.grader("variants", "trees", "--groups", 2, fails=True)

@@ -13,9 +13,10 @@ import psutil
 import pytest
 
 from grader import files
-from grader.course import autograde, intake
+from grader.course import intake
 from grader.course.feedback import FeedbackPages
 from grader.errors import GraderError
+from grader.grading import assess
 from grader.lms.downloads import import_download
 from grader.store.folder import Course
 from grader.store.results import ResultStore
@@ -155,7 +156,7 @@ def test_odd_files_and_folders_cost_only_their_own_submission(course):
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(intake, "find_notebooks"), (autograde, "assess"), (FeedbackPages, "page")]
+    ("module", "step"), [(intake, "find_notebooks"), (assess, "assess"), (FeedbackPages, "page")]
 )
 def test_an_error_at_any_step_holds_one_submission_until_the_next_run(
     course, monkeypatch, module, step

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 from functools import partial
@@ -18,8 +19,8 @@ import pytest
 from grader.course.autograde import Options, autograde
 from grader.course.simulate import simulate_class
 from grader.errors import GraderError
-from grader.grading.workers.local import WorkerDied
-from grader.grading.workers.pools import MAX_BYTES, spread, try_each
+from grader.grading.workers.pools import MAX_BYTES, open_pool, spread
+from grader.grading.workers.process import WorkerDied
 from grader.store.folder import Course
 from tests.classroom import BIN, Classroom
 
@@ -112,8 +113,9 @@ def test_a_worker_that_dies_stops_the_run_with_a_message():
 
 def test_a_death_or_an_error_costs_only_its_own_item():
     calls = {n: partial(abs, -n) for n in range(20)}
-    calls |= {3: partial(os._exit, 1), 4: partial(int, "x"), 5: lambda: "cannot be sent"}
-    results = dict(try_each(operator.call, operator.call, calls.items(), jobs=2))
+    calls |= {3: partial(os._exit, 1), 4: partial(int, "x"), 5: threading.Lock().locked}
+    with open_pool(operator.call, jobs=2, cwd=Path.cwd()) as pool:
+        results = dict(pool.try_each(operator.call, calls.items()))
     failed = {n: results.pop(n) for n in (3, 4, 5)}
     assert results == {n: n for n in calls if n not in failed}
     assert [type(failed[3]), type(failed[4])] == [WorkerDied, ValueError]
@@ -126,8 +128,11 @@ class Fatal:
 
 
 def test_workers_that_cannot_start_stop_the_run():
-    with pytest.raises(GraderError, match="worker was killed"):
-        list(try_each(operator.add, Fatal(), [("tag", 1)], jobs=1))
+    with (
+        open_pool(Fatal(), jobs=1, cwd=Path.cwd()) as pool,
+        pytest.raises(GraderError, match="worker was killed"),
+    ):
+        list(pool.try_each(operator.add, [("tag", 1)]))
 
 
 def test_a_failure_spares_the_other_children_of_this_process():

@@ -15,8 +15,8 @@ from grader.course.buttons.process import autograde_in_new_process
 from grader.course.feedback import write_feedback
 from grader.errors import GraderError
 from grader.store.folder import Course
-from grader.store.gradebook.marks import Gradebook
 from grader.store.gradebook.tables import Tables
+from grader.store.kinds import kind_of
 from grader.store.results import ResultStore
 
 Start = Callable[[BaseConverter], None]
@@ -62,11 +62,9 @@ def _start(
             )
         for assignment, students in found.items():
             if students and can_grade(course, tables, assignment):
-                theirs = (
-                    _graded_by_nbgrader(course, tables, assignment)
-                    if step == "autograded"
-                    else set()
-                )
+                # We have no result to make a page of for these students, but nbgrader has.
+                kind = kind_of(course, assignment)
+                theirs = kind.graded_by_nbgrader(tables) if step == "autograded" else set()
                 for student in sorted(theirs.intersection(students)):
                     with temp_attrs(
                         coursedir, assignment_id=assignment, student_id=glob.escape(student)
@@ -84,16 +82,6 @@ def _start(
         converter.log.error("%s", error)
         converter.failure_is_logged = True
         raise NbGraderException(str(error)) from None
-
-
-def _graded_by_nbgrader(course: Course, tables: Tables, assignment: str) -> set[str]:
-    """We have no result to make a page of for these students, but nbgrader has."""
-    if course.is_generated(assignment):
-        return set()
-    with tables.transaction():
-        gradebook = Gradebook(course, tables, assignment)
-        rows = tables.select("submitted_assignment", assignment_id=gradebook.cells.assignment["id"])
-        return {row["student_id"] for row in rows} - gradebook.ledger().keys()
 
 
 def _autograde(converter: Autograde, course: Course, assignment: str, students: list[str]) -> None:

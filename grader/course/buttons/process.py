@@ -11,7 +11,7 @@ from traitlets.config.loader import Config
 from grader.course.autograde import Options, autograde
 from grader.course.recording import SummaryLine
 from grader.errors import GraderError
-from grader.grading.workers.process import ProcessFailed, in_new_process
+from grader.grading.workers.process import WorkerDied, in_new_process
 from grader.store.folder import Course
 
 
@@ -23,7 +23,7 @@ def autograde_in_new_process(
         return in_new_process(
             _autograde, course.root, course.config, assignment, students, options, cwd=course.root
         )
-    except ProcessFailed:
+    except WorkerDied:
         raise GraderError(
             f"Grading stopped early. The marks so far are kept. Run `grader autograde "
             f"{assignment}` to go on, or to see why."

@@ -33,9 +33,7 @@ def results_in(
     store: ResultStore, among: Collection[str] | None = None
 ) -> dict[str, AdjustedResult]:
     """By student. Work that nbgrader graded by itself is left out: we know nothing of it."""
-    ours = set(store.ledger)
-    if store.course.is_generated(store.assignment):
-        ours.update(store.course.students("submitted", store.assignment))
+    ours = {*store.ledger, *store.kind.graded_only_by_us()}
     wanted = ours if among is None else ours.intersection(among)
     return {adjusted.student: adjusted for adjusted in store.everybody(wanted)}
 

@@ -1,1 +1,1 @@
-"""Grading many submissions at once, on this machine or on a cluster."""
+"""Doing work in other processes: one `process`, and `pools` of them, here or on a cluster."""

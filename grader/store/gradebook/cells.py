@@ -7,8 +7,6 @@ from datetime import datetime
 
 from grader.errors import GraderError
 from grader.notebooks.cells import KERNEL, Cell, grade_id
-from grader.notebooks.compose import STAMP
-from grader.store.folder import Course
 from grader.store.gradebook.duedates import copy_due
 from grader.store.gradebook.holds import BY_STAFF, end_hold
 from grader.store.gradebook.tables import LEDGER, REMOVED, Key, Row, Tables
@@ -47,21 +45,6 @@ def read_cells(tables: Tables, assignment: str) -> Cells:
         [cell | {"max_score": worth[cell["id"]]} for cell in cells if cell["id"] in worth],
         [cell for cell in cells if cell["type"] != "GradeCell"],
     )
-
-
-def refuse_unlisted(course: Course, tables: Tables, assignment: str) -> None:
-    """Graded as an ordinary assignment, one that was built from questions would earn nothing."""
-    if course.is_generated(assignment):
-        return
-    with tables.transaction():
-        notebooks = [row["id"] for row in read_cells(tables, assignment).notebooks.values()]
-        cells = tables.select("source_cell", notebook_id=notebooks)
-    if any(STAMP in (cell["source"] or "") for cell in cells):
-        raise GraderError(
-            f"{assignment} was built from questions, but course.toml no longer lists it. Its marks "
-            f"are kept. Put [assignments.{assignment}] back with its notebooks: work and marks "
-            "stay under the name that they were handed in for."
-        )
 
 
 def enter_cells(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from grader.authoring.loading import BANK, QuestionFile
+from grader.authoring.loading import BANK
 from grader.judge.results import Result, scores_of
 from grader.sandbox.limits import Limits
 from grader.store.attempts import TIMESTAMP, UNDATED
@@ -14,11 +14,11 @@ from grader.store.clock import Clock
 from grader.store.decisions import Decision, Seen
 from grader.store.dependencies import PACKAGE, files_used_by
 from grader.store.fingerprint import digest
-from grader.store.folder import Course, read_store
+from grader.store.folder import read_store
 from grader.store.gradebook.cells import Cells
 from grader.store.gradebook.late import Lateness
 from grader.store.gradebook.tables import Row
-from grader.store.issued import IssuedVariants
+from grader.store.kinds import Kind
 from grader.submissions.finding import FoundNotebooks
 from grader.submissions.gathering import SubmittedFiles
 
@@ -29,10 +29,9 @@ CONTENT_LENGTH = 64  # of its digests of work; later ones are shorter
 class OldResults:
     """Results of 0.1.0 stand until the next `autograde`, if only our own files have changed."""
 
-    def __init__(self, course: Course, cells: Cells, lateness: Lateness) -> None:
-        self.course, self.cells, self.lateness = course, cells, lateness
-        self.assignment: str = cells.assignment["name"]
-        self.generated = course.is_generated(self.assignment)
+    def __init__(self, kind: Kind, cells: Cells, lateness: Lateness) -> None:
+        self.kind, self.course, self.assignment = kind, kind.course, kind.name
+        self.cells, self.lateness = cells, lateness
 
     def decisions(self) -> dict[str, Decision]:
         stored = read_store(self.course.private / "settled" / f"{self.assignment}.json")
@@ -47,7 +46,7 @@ class OldResults:
     def stands(self, student: str, submitted: SubmittedFiles, decision: Decision, row: Row) -> bool:
         if decision and not decision.as_in_0_1_0:
             return False
-        own = self._issued and self._issued.own(student)
+        own = self.kind.own_variant(student)
         zone = self.course.settings.zone.key + Clock.of(self.course.config).label
         undated = UNDATED in submitted.files and self.lateness.matters
         old_orders = decision.as_in_0_1_0 or {}
@@ -68,7 +67,7 @@ class OldResults:
         result = json.loads(stored)
         if len(result["content"]) != CONTENT_LENGTH or not self._fits(result):
             return False
-        questions = [Path(file.path) for file in self._files]
+        questions = [Path(file.path) for file in self.kind.questions.files]
         edits = [x.stat().st_mtime for x in questions if not x.is_relative_to(PACKAGE)]
         graded_at = (self._folder(result["student"]) / "results.json").stat().st_mtime
         return max([self._last_edit, *edits]) <= graded_at
@@ -111,20 +110,12 @@ class OldResults:
         return self.course.path("autograded", self.assignment, student)
 
     @cached_property
-    def _issued(self) -> IssuedVariants | None:
-        return IssuedVariants(self.course, self.assignment) if self.generated else None
-
-    @cached_property
-    def _files(self) -> list[QuestionFile]:
-        return self.course.question_list(self.assignment).files if self.generated else []
-
-    @cached_property
     def _questions(self) -> str:
         bank = json.loads(BANK_DIGESTS.read_bytes())
         return digest(
             [
                 bank.get(x.name) if Path(x.path).is_relative_to(BANK) else x.digest
-                for x in self._files
+                for x in self.kind.questions.files
             ]
         )
 
@@ -133,9 +124,11 @@ class OldResults:
         """Of the course's files that 0.1.0 kept no digest of, so that only their times can tell."""
         course, name = self.course, self.assignment
         paths = [course.path("source", name) / path for path in course.supporting(name)]
-        paths += [path for file in self._files for path in files_used_by(file, course.root)]
-        if not self.generated:
-            paths += course.path("release", name).glob("*.ipynb")
+        paths += [
+            path for file in self.kind.questions.files for path in files_used_by(file, course.root)
+        ]
+        notebooks = course.path("release", name).glob("*.ipynb")
+        paths += [path for path in notebooks if self.kind.decides_marks(path.name)]
         if course.settings.limits != Limits():
             paths.append(course.root / "course.toml")
         return max((x.stat().st_mtime for x in paths if not x.is_relative_to(PACKAGE)), default=0)
