@@ -10,12 +10,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+from grader.authoring.data import files_in
 from grader.authoring.loading import QuestionFile, blaming
 from grader.grading.assignment import QuestionList
 from grader.store.attempts import UNDATED
 from grader.store.clock import Clock
 from grader.store.decisions import Decision
-from grader.store.dependencies import PACKAGE, files_in, files_used_by, library_folders
+from grader.store.dependencies import PACKAGE, files_used_by, library_folders
 from grader.store.folder import Course
 from grader.store.gradebook.cells import Cells
 from grader.store.gradebook.late import Lateness
@@ -38,7 +39,7 @@ class Fingerprints:
 
     def __init__(self, kind: Kind, tables: Tables, cells: Cells, lateness: Lateness) -> None:
         course, saved = kind.course, kind.saved_tests(tables, cells)
-        cases = [course.cases_path(file.name) for file in kind.questions.files]
+        cases = [course.cases_path(file.name, file.cases_for) for file in kind.questions.files]
         released = gather(course.path("release", kind.name).resolve()).files
         self._kind, self._lateness = kind, lateness
         self._common = digest(
@@ -61,15 +62,15 @@ class Fingerprints:
 
 
 def of_question(course: Course, file: QuestionFile) -> str:
-    """Its code, and the modules and data that it uses. Its cases are chosen from these."""
+    """Its code, and the modules and data that it uses or is given. Its cases come from these."""
     with blaming(file):
-        return digest(file.digest, _of_files(files_used_by(file, course.root)))
+        return digest(file.digest, _of_files(files_used_by(file, course.root)), *file.data)
 
 
 def of_notebooks(course: Course, question_list: QuestionList) -> str:
     """All that a generated assignment's notebooks are made from, but for their numbers."""
     questions = [
-        (notebook, [(file.name, of_question(course, file)) for file in files])
+        (notebook, [(x.name, of_question(course, x), x.adaptation) for x in files])
         for notebook, files in question_list.notebooks.items()
     ]
     return digest(
