@@ -7,8 +7,9 @@ from functools import lru_cache
 from types import SimpleNamespace, UnionType
 from typing import TYPE_CHECKING, Any, Union, get_args, get_origin, get_type_hints
 
-from grader.authoring.checks import AuthorError
-from grader.sandbox.wire import decode, encode
+from grader.authoring.checks import AuthorError, Logged, Unmet
+from grader.sandbox.callbacks import ArrayCallback
+from grader.sandbox.wire import LIMITS, decode, encode
 from grader.student.plain import ARRAYS, SCALARS, TIMES, array_kind, converted, library_of, plain
 from grader.student.quoting import brief
 
@@ -54,8 +55,14 @@ def array_parameters(function: Function) -> dict[str, Any]:
 def task_has_arrays(task: "Task") -> bool:
     """Whether the solution, or anything else that takes a case, asks for an array."""
     formulas = (*(x.formula for x in task.checks), *task.experiments.values(), *task.requirements)
-    methods = filter(inspect.isfunction, vars(task.model).values())
-    return any(map(array_parameters, (task.model, *methods, *(x.function for x in formulas))))
+    functions = (*functions_of(task.model), *(x.function for x in formulas))
+    return any(map(array_parameters, functions))
+
+
+def functions_of(model: Function) -> list[Function]:
+    """The solution and, if it is a class, its methods."""
+    methods = inspect.getmembers(model, inspect.isfunction) if isinstance(model, type) else ()
+    return [model, *(method for _, method in methods)]
 
 
 def as_annotated(function: Function, args: Sequence[Any]) -> tuple[Any, ...]:
@@ -65,12 +72,53 @@ def as_annotated(function: Function, args: Sequence[Any]) -> tuple[Any, ...]:
         return tuple(map(_without_arrays, args))
     names = [x for x in inspect.signature(function).parameters if x != "self"] or [""]
     names += names[-1:] * len(args)  # `*rest` takes all that are left
-    return tuple(argument(asked.get(name), x, name) for name, x in zip(names, args, strict=False))
+    return tuple(
+        _Callback(x, asked.get(name)) if callable(x) else argument(asked.get(name), x, name)
+        for name, x in zip(names, args, strict=False)
+    )
 
 
 def keywords_as_annotated(function: Function, kwargs: Mapping[str, Any]) -> dict[str, Any]:
     asked = array_parameters(function)
     return {name: argument(asked.get(name), value, name) for name, value in kwargs.items()}
+
+
+def as_callback(function: Function) -> Function:
+    """A solution that student code can call in place of its own function."""
+    return _Callback(function, None) if array_parameters(function) else function
+
+
+class _Callback(ArrayCallback):
+    """A function for student code to call, in a task that has arrays.
+
+    Its own annotations, or else `Callable[[...], ...]`, say what it gets and gives. Where neither
+    does, arrays stay arrays.
+    """
+
+    def __init__(self, function: Function, annotation: Any) -> None:
+        self._function = function
+        self._annotated = function.function if isinstance(function, Logged) else function
+        taken, self._returned = get_args(annotation) or (..., Any)
+        self._taken = taken if isinstance(taken, list) else []
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        own = annotations_of(self._annotated) if inspect.isfunction(self._annotated) else {}
+        names = inspect.signature(self._annotated).parameters if own else ()
+        asked = dict(enumerate(self._taken)) | {n: own[x] for n, x in enumerate(names) if x in own}
+        try:
+            given = [_if_annotated(asked.get(n, Any), x) for n, x in enumerate(args)]
+            options = {name: _if_annotated(own.get(name, Any), x) for name, x in options.items()}
+        except ValueError as error:
+            raise Unmet(f"{self!r} cannot take these arguments: {error}") from None
+        returned = own.get("return", Any) if self._returned is Any else self._returned
+        return _if_annotated(returned, self._function(*given, **options))
+
+    def __repr__(self) -> str:
+        return str(getattr(self._annotated, "__name__", "the function"))
+
+
+def _if_annotated(annotation: Any, value: Any) -> Any:
+    return value if annotation is Any else _shaped(annotation, value)
 
 
 def example_of(task: "Task", args: Sequence[Any]) -> tuple[list[Any], Any]:
@@ -86,7 +134,7 @@ def encoded_call(args: Sequence[Any]) -> str:
     """Arguments that `as_annotated` has been through, for the wire."""
     call = encode(list(args), arrays=True)
     if not call.startswith("["):
-        raise AuthorError(f"the arguments are over the limit: {decode(call)!r}")
+        raise AuthorError(f"the arguments are over the limit of {LIMITS}", near="cases=")
     return call
 
 

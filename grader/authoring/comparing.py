@@ -5,7 +5,8 @@ from math import copysign
 from typing import Any
 
 from grader.authoring.checks import Unmet
-from grader.student.nearness import TOLERANCE, is_finite, mismatch, near
+from grader.student.mismatches import mismatch
+from grader.student.nearness import TOLERANCE, is_finite, near
 from grader.student.plain import array_kind, plain
 from grader.student.quoting import brief
 

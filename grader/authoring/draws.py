@@ -5,17 +5,19 @@ show on a short input too.
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
-from math import ceil, floor
+from math import ceil, floor, prod
 from typing import TYPE_CHECKING, Any
 
 from grader.authoring.checks import AuthorError
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
+    from numpy.typing import NDArray
+    from pandas import DataFrame
 
 Row = tuple[float, ...]
 
@@ -278,6 +280,34 @@ class Draw(random.Random):
             constant = self.randrange(width)
             columns[constant] = columns[constant][:1] * n
         return list(zip(*columns, strict=True))
+
+    def array(self, *shape: int, **options: Any) -> "NDArray[Any]":
+        """An array of floats, or of ints if `whole`, with the options of `numbers`.
+
+        With no `shape`, it is a vector whose length is a `size`.
+        """
+        import numpy as np
+
+        shape = shape or (self.size(),)
+        dtype = int if options.get("whole") else float
+        return np.array(self.numbers(prod(shape), **options), dtype).reshape(shape)
+
+    def frame(self, columns: Mapping[str, Any], *, missing: Sequence[str] = ()) -> "DataFrame":
+        """A DataFrame with these columns, of which those in `missing` may lack some values.
+
+        Its index is often shuffled and has gaps, as after sorting or filtering, so that code which
+        takes a label for a position fails.
+        """
+        import pandas as pd
+
+        frame = pd.DataFrame(dict(columns))
+        rows = len(frame)
+        for name in missing:
+            share = self.choice([0, 0.2, 0.5])
+            frame[name] = frame[name].mask([self.random() < share for _ in range(rows)])
+        if not self.plain and self.random() < 0.7:
+            frame.index = pd.Index(self.sample(range(2 * rows), rows), dtype=int)
+        return frame
 
     def tree(
         self, rows: Sequence[Row], leaf: Callable[[], Any], *, deepest: int = 30, ties: bool = True

@@ -1,6 +1,7 @@
 """The values that the judge hands to a check, a solution or a student's function."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from grader.authoring.annotations import (
@@ -8,9 +9,11 @@ from grader.authoring.annotations import (
     argument,
     array_parameters,
     as_annotated,
+    as_callback,
     asks_for_arrays,
     encoded_call,
     example_of,
+    functions_of,
     keywords_as_annotated,
     task_has_arrays,
 )
@@ -19,6 +22,7 @@ from grader.sandbox.wire import decode, has_arrays
 
 __all__ = [
     "as_annotated",
+    "as_callback",
     "asks_for_arrays",
     "case_values",
     "encoded_call",
@@ -34,8 +38,14 @@ def case_values(task: Task, function: Function, names: Iterable[str], case: str)
     Each is as `function` annotates it or, failing that, as the solution does.
     """
     values: dict[str, Any] = decode(case, arrays=True)
-    if not (has_arrays(case) or array_parameters(task.model) or array_parameters(function)):
+    solutions = _asked_by(task.model)
+    if not (has_arrays(case) or solutions or array_parameters(function)):
         return values
     own = {name: x for name, x in annotations_of(function).items() if x is not Any}
-    asked = array_parameters(task.model) | own
+    asked = solutions | own
     return {x: argument(asked.get(x), values[x], x) for x in names if x in values}
+
+
+@cache
+def _asked_by(model: Function) -> dict[str, Any]:
+    return {k: x for function in functions_of(model) for k, x in array_parameters(function).items()}

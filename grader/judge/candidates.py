@@ -10,6 +10,7 @@ from grader.authoring.annotations import task_has_arrays
 from grader.authoring.checks import AuthorError
 from grader.authoring.draws import REACHES, Draw, Rejected
 from grader.authoring.task import Case, Check, Task
+from grader.judge.crossing import refuse_uncrossable
 from grader.sandbox.wire import decode, encode, has_arrays
 from grader.student.quoting import as_code
 
@@ -94,12 +95,11 @@ def encoded(check: Check, case: Case) -> str:
     names = check.task.arguments
     if isinstance(case, tuple) and len(case) == len(names):
         case = dict(zip(names, case, strict=True))
-    text = encode(case, arrays=task_has_arrays(check.task))
-    if text.startswith('{"opaque":') and (refused := decode(text)).too_large:
-        raise AuthorError(f"a case's arguments are over the limit: {refused!r}", near="cases=")
-    if not isinstance(case, dict) or '{"opaque":' in text:
+    if not isinstance(case, dict):
         form = f"a tuple ({', '.join(names)},) or a dict"
         raise AuthorError(f"a case must be {form} of plain data, not {case!r:.200}", near="cases=")
+    text = encode(case, arrays=task_has_arrays(check.task))
+    refuse_uncrossable(check.task.name, list(case.values()), text)
     return text
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, Union, get_args, get_origin
 
 from grader.authoring.annotations import asks_for_arrays, kind_asked, option_for, with_dtype
 from grader.authoring.parts import shape_of
+from grader.sandbox.wire import LIMITS
 from grader.student.answers import ROW, ROWS, Shape, describe
 from grader.student.nearness import is_finite
 from grader.student.plain import ARRAYS, Frame, Opaque, array_kind, converted, library_of, plain
@@ -49,7 +50,7 @@ class Misfit(Exception):
     def explained(self, whole: Any) -> str:
         """What came back and what to return instead, for a function annotated with `whole`."""
         if isinstance(self.value, Opaque) and self.value.too_large:
-            return "that is more than can be sent back for marking. Is its shape right?"
+            return f"that is over the limit of {LIMITS}. The right result is smaller."
         found, wanted = _found(self.value), _wanted(whole)
         if self.place:
             belongs = _described(self.annotation)

@@ -26,11 +26,14 @@ MAX_TEXT = MAX_BYTES + 1 + MAX_ARRAY_BYTES * 4 // 3
 MAX_WORK = 2_000_000  # in the units of `work_of`
 MAX_BITS = 14_000  # just under the 4,300 digits that Python agrees to print
 MAX_COLLISIONS = 200
+LIMITS = (
+    f"{MAX_ARRAY_BYTES // 10**6} MB in arrays, and {MAX_ITEMS:,} values "
+    f"or {MAX_BYTES // 10**6} MB outside them"
+)
 
 _TOO_BIG = 1 << MAX_BITS
 _AS_THEY_ARE = frozenset({type(None), bool, float})
 _NATIVE = {"f8": "d", "i8": "q"}  # dtypes that become lists without NumPy
-_LIMITS = f"{MAX_ARRAY_BYTES // 10**6} MB in arrays and {MAX_ITEMS:,} other values"
 _BETWEEN_SURROGATES = re.compile("(?<=[\ud800-\udbff])(?=[\udc00-\udfff])")
 _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _load = json.JSONDecoder().raw_decode
@@ -51,7 +54,7 @@ def encode(value: object, *, arrays: bool = False) -> str:
     try:
         text = _dump(_tag(plain(value, arrays=arrays), writer))
     except (OverflowError, RecursionError):
-        return _too_large(value, f": the limit is {_LIMITS}")
+        return _too_large(value)
     if len(text) > MAX_BYTES:
         return _too_large(value)
     if not writer.work:
@@ -59,8 +62,8 @@ def encode(value: object, *, arrays: bool = False) -> str:
     return f"{text}\t{base64.b64encode(b''.join(writer.data)).decode()}"
 
 
-def _too_large(value: object, why: str = "") -> str:
-    return _dump({"opaque": f"<{type(value).__name__[:80]}, too large{why}>"})
+def _too_large(value: object) -> str:
+    return _dump({"opaque": f"<{type(value).__name__[:80]}, too large>"})
 
 
 def has_arrays(text: str) -> bool:
