@@ -212,10 +212,6 @@ class Exercise:
         return [block for block in self.blocks if isinstance(block, Task)]
 
     @property
-    def essay(self) -> Essay | None:
-        return next((block for block in self.blocks if isinstance(block, Essay)), None)
-
-    @property
     def by_hand(self) -> list[Essay | CodeAnswer]:
         """The answers that staff mark."""
         return [block for block in self.blocks if isinstance(block, Essay | CodeAnswer)]

@@ -1,14 +1,11 @@
 """Lay a question out as cells."""
 
 import json
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 from itertools import groupby
-from pprint import pformat
 from typing import Any
 
 from grader.authoring.calculation import Calculation
@@ -19,14 +16,12 @@ from grader.authoring.source import enclosed, source_of, stub_of
 from grader.authoring.task import Check, Function, Task
 from grader.authoring.template import render
 from grader.notebooks.cells import Cell, Role, cell, folded
-from grader.sandbox.wire import decode, encode
+from grader.notebooks.examples import WIDTH, examples_of
 from grader.student.answers import describe, show
 
 WRITTEN_STUB = "YOUR ANSWER HERE"
 CODE_STUB = "# YOUR CODE HERE"
 DEMO_TITLE = "Run this cell to see the result. Open it if you want to read the code."
-WIDTH = 88  # columns of code that fit a notebook on a small laptop
-LONG_FLOAT = re.compile(r"\d+\.\d{11,}(?:e[+-]\d+)?")
 
 Piece = tuple[Role, str, dict[str, Any]]  # a cell's role and source, and more keywords for `cell`
 
@@ -126,7 +121,8 @@ def _block(block: Block, calculation: Calculation) -> Iterator[Piece]:
             yield "text", render(docstring(function), calculation), {}
             yield "demo", _demo(function, calculation), {}
         case Task():
-            yield "text", f"{render(block.statement, calculation)}\n\n{_scoring(block)}", {}
+            paragraphs = render(block.statement, calculation), _ban(block), _scoring(block)
+            yield "text", "\n\n".join(filter(None, paragraphs)), {}
             stub = {"stub": stub_of(block.model), "names": [block.name]}
             yield "answer", source_of(block.model, without=provided), stub
         case Essay(prompt, points, rubric, model):
@@ -176,16 +172,19 @@ def provided_names(exercise: Exercise) -> frozenset[str]:
     return frozenset(function.__name__ for setup in setups for function in setup.functions)
 
 
-@cache
-def examples_of(task: Task) -> list[tuple[list[Any], Any]]:
-    """The public calls, with what the solution returns."""
-    return [
-        (list(args), decode(encode(task.model(*decode(encode(args)))))) for args in task.examples
-    ]
+def _ban(task: Task) -> str:
+    if not task.forbid:
+        return ""
+    *others, last = (f"`{name}`" for name in task.forbid)
+    names = f"{', '.join(others)} or {last}" if others else last
+    return (
+        f"**Write it yourself.** `{task.name}` earns no marks if it or its helpers use {names}. "
+        f"You may use {'them' if others else 'that'} elsewhere, say to check your answer."
+    )
 
 
 def _scoring(task: Task) -> str:
-    shown = "\n\n".join(_example(task, *example) for example in examples_of(task))
+    shown = "\n\n".join(example.shown for example in examples_of(task))
     examples = f"For example:\n\n```python\n{shown}\n```\n\n" if shown else ""
     main = _listed([check for check in task.checks if not check.law])
     laws = _listed([check for check in task.checks if check.law])
@@ -199,25 +198,6 @@ def _scoring(task: Task) -> str:
 
 def _listed(checks: list[Check]) -> str:
     return "\n".join(f"- {' '.join(x.text.split())} ({_points(x.points)})" for x in checks)
-
-
-def _example(task: Task, args: list[Any], result: Any) -> str:
-    call = f"{task.name}({', '.join(map(repr, args))})"
-    if len(call) > WIDTH - 10:
-        named = zip(parameters(task.model), args, strict=False)
-        call = "\n".join(
-            [f"{task.name}(", *(_aligned(f"    {x}=", arg) + "," for x, arg in named), ")"]
-        )
-    exact = repr(result)
-    short = LONG_FLOAT.sub(lambda number: f"{float(number[0]):.6g}", exact)
-    gives = f"gives {exact}" if short == exact else f"gives about {short}"
-    return "\n# ".join([call, *textwrap.wrap(gives, WIDTH - 10, break_on_hyphens=False)])
-
-
-def _aligned(start: str, value: Any) -> str:
-    """`value` after `start`, with its further lines aligned under its first."""
-    text = pformat(value, width=WIDTH - len(start), compact=True, sort_dicts=False)
-    return start + text.replace("\n", "\n" + " " * len(start))
 
 
 def literal(answer: Any) -> str:

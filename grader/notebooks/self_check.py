@@ -6,9 +6,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from grader.authoring.annotations import task_has_arrays
 from grader.authoring.exercise import Exercise
+from grader.authoring.parts import has_variables
 from grader.authoring.source import source_of
-from grader.notebooks.layout import examples_of
+from grader.authoring.task import Task
+from grader.notebooks.examples import examples_of
+from grader.student.examples import PublicTask
 
 PACKAGE = "grader.student"
 IMPORT = re.compile(rf"(?m)^( *)from {re.escape(PACKAGE)}\.(\w+) import ")
@@ -44,9 +48,15 @@ def self_check_code(exercises: tuple[Exercise, ...]) -> str:
 
 def _unneeded(exercises: tuple[Exercise, ...]) -> set[str]:
     """The modules that are imported inside functions which these questions never reach."""
+    shapes = [part.shape for exercise in exercises for part in exercise.parts]
+    tasks = [task for exercise in exercises for task in exercise.tasks]
     needed = {
-        "answers": any(exercise.parts for exercise in exercises),
-        "examples": any(exercise.tasks for exercise in exercises),
+        "answers": bool(shapes),
+        "formulas": any(has_variables(exercise.steps.values()) for exercise in exercises),
+        "grids": any(shape[0] in ("array", "Series", "DataFrame") for shape in shapes),
+        "examples": bool(tasks),
+        "scripts": any(task.is_class for task in tasks),
+        "bans": any(task.forbid for task in tasks),
     }
     return {module for module in needed if not needed[module]}
 
@@ -67,12 +77,17 @@ def _code(module: str) -> str:
 
 
 def _public(exercise: Exercise) -> dict[str, Any]:
-    functions = {
-        task.name: {
-            "examples": [repr(example) for example in examples_of(task)],
-            "laws": [(law.__name__, source_of(law)) for law in task.public_laws],
-        }
-        for task in exercise.tasks
-    }
+    tasks = {task.name: _public_task(task) for task in exercise.tasks}
     parts = {exercise.variable(part): part.shape for part in exercise.parts}
-    return {"parts": parts, "functions": functions, "by_hand": len(exercise.by_hand)}
+    return {"parts": parts, "tasks": tasks, "by_hand": len(exercise.by_hand)}
+
+
+def _public_task(task: Task) -> PublicTask:
+    return {
+        "is_class": task.is_class,
+        "examples": [(example.given, example.wanted) for example in examples_of(task)],
+        "laws": [(law.__name__, source_of(law)) for law in task.public_laws],
+        "arrays": task_has_arrays(task),
+        "leniency": {},
+        "forbid": task.forbid,
+    }

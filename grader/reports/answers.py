@@ -30,10 +30,14 @@ def _pieces(cell: Cell) -> Iterator[str]:
         yield stored_html(cell)
         return
     yield _preformatted(cell["source"])
-    yield from (_output(output) for output in cell["outputs"] if "data" in output)
+    yield from map(_output, cell["outputs"])
 
 
 def _output(output: Output) -> str:
+    if output["output_type"] == "stream":
+        return _preformatted("".join(output["text"]))
+    if output["output_type"] == "error":
+        return _preformatted("\n".join(output["traceback"]))
     forms = {kind: "".join(body) for kind, body in output["data"].items()}
     pictures = Pictures({})
     if "text/html" in forms:

@@ -4,33 +4,82 @@ import copy
 import random
 import sys
 import traceback
-from contextlib import redirect_stderr
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
+from fractions import Fraction
+from math import inf, nan
+from typing import Any, TypedDict
 
-from grader.student.nearness import near
-from grader.student.plain import plain
-from grader.student.quoting import brief
+from grader.student.nearness import mismatch, near
+from grader.student.plain import array_kind, plain
+from grader.student.quoting import brief, imports_for
 from grader.student.selfcheck import BLANK, silence
 
 LAW_RUNS = 30
 PASTEABLE = 1500  # characters in an argument that is shown whole
 
 
-def check_function(
-    name: str,
-    function: Any,
-    kept: dict[str, Any],
-    examples: list[str],
-    laws: list[tuple[str, str]],
+class PublicTask(TypedDict):
+    """All that a notebook knows of a task. Its code is text, so that only this task runs it."""
+
+    is_class: bool
+    examples: list[tuple[str, str]]  # a function's arguments or a class's script, and the result
+    laws: list[tuple[str, str]]  # a function's name and code
+    arrays: bool  # whether the task is written in arrays and tables
+    leniency: dict[str, Any]  # keywords of `near`
+    forbid: tuple[str, ...]
+
+
+class _Failed(Exception):
+    """What to tell the student."""
+
+
+def check_task(
+    name: str, task: PublicTask, names: dict[str, Any], kept: dict[str, Any]
 ) -> tuple[bool, str]:
-    """`kept` is the attributes of `self_check`, where a pasted call finds our functions."""
-    if function is None or _is_stub(function):
+    """`names` are the notebook's variables.
+
+    `kept` is the attributes of `self_check`, where a pasted call finds our functions.
+    """
+    answer = names.get(name)
+    if answer is None or _is_stub(answer, task):
         return False, BLANK
-    if not callable(function):
-        return (
-            False,
-            f"is {brief(function, 40)}, not a function. Is the name used for something else?",
-        )
+    if not callable(answer):
+        kind = "class" if task["is_class"] else "function"
+        return False, f"is {brief(answer, 40)}, not a {kind}. Is the name used for something else?"
+    try:
+        with _watching_ban(name, task["forbid"], names):
+            if task["is_class"]:
+                _try_class(name, answer, task)
+            else:
+                _try_function(name, answer, task, kept)
+    except _Failed as failure:
+        return False, str(failure)
+    if not (task["examples"] or task["laws"]):
+        return True, "is defined. It has no public checks, so try it yourself."
+    return True, "passes the public checks. Marking tries many more cases."
+
+
+@contextmanager
+def _watching_ban(name: str, forbid: tuple[str, ...], names: dict[str, Any]) -> Iterator[None]:
+    """A breach costs every mark, so it is told in place of any other failure."""
+    if not forbid:
+        yield
+        return
+    from grader.student.bans import BanWatch
+
+    watch = BanWatch(name, forbid, names)
+    try:
+        with watch:
+            yield
+    except _Failed:
+        if not watch.breach:
+            raise
+    if watch.breach:
+        raise _Failed(watch.breach)
+
+
+def _try_function(name: str, function: Any, task: PublicTask, kept: dict[str, Any]) -> None:
     arguments: tuple[Any, ...] = ()
     returned = None
 
@@ -39,44 +88,81 @@ def check_function(
         arguments = args
         returned = ...  # not None, so that a call that raises is not asked about `return`
         try:
-            returned = plain(function(*(x if callable(x) else copy.deepcopy(x) for x in args)))
+            result = function(*(x if callable(x) else copy.deepcopy(x) for x in args))
         except (Exception, SystemExit) as error:
-            raise _Raised(_describe(error, function)) from None
+            raise failure(f" raised {_describe(error, function)}") from None
+        returned = plain(result, arrays=task["arrays"])
         return returned
 
-    def failure(text: str) -> tuple[bool, str]:
+    def failure(text: str) -> _Failed:
         tried = f"{name}({', '.join(_pasteable(value, kept) for value in arguments)})"
-        hint = " Is a `return` missing?" if returned is None else ""
-        return False, tried + text + hint
+        return _Failed(tried + text + _hint(returned))
 
+    with redirect_stderr(sys.stdout):  # a warning costs no mark, so it must not fail `validate`
+        for args, wanted in task["examples"]:
+            if difference := _difference(call(*_value(args)), _value(wanted), task):
+                raise failure(f" returned {difference}")
     try:
-        with redirect_stderr(sys.stdout):  # a warning costs no mark, so it must not fail `validate`
-            for args, wanted in (
-                eval(x, {"inf": float("inf"), "nan": float("nan")}) for x in examples
-            ):
-                if not near(call(*args), wanted):
-                    return failure(f" returned {brief(returned)}, not {wanted!r}.")
-        with silence():  # one `print` in the function would fill the screen
-            for law, source in laws:
-                scope: dict[str, Any] = {}
-                exec(source, scope)
-                for seed in range(LAW_RUNS):
-                    scope[law](call, random.Random(seed))
-    except _Raised as error:
-        return failure(f" raised {error}")
+        _try_laws(task, call)
+    except _Failed:
+        raise
     except AssertionError as error:
-        return failure(f": {error}")
+        raise failure(f": {error}") from None
     except Exception as error:
-        return failure(
-            f" returned {brief(returned)}, which is not of the form asked for ({error})."
-        )
-    if not (examples or laws):
-        return True, "is defined. It has no public checks, so try it yourself."
-    return True, "passes the public checks. Marking tries many more cases."
+        form = f" returned {brief(returned)}, which is not of the form asked for ({error})."
+        raise failure(form) from None
 
 
-class _Raised(Exception):
-    """The student's function failed, and not a law that was looking at its result."""
+def _try_class(name: str, cls: Any, task: PublicTask) -> None:
+    from grader.student.scripts import run_script
+
+    for script, wanted in task["examples"]:
+        tried = "".join(f"\n    {line}" for line in script.splitlines())
+        try:
+            with redirect_stderr(sys.stdout):
+                result = plain(run_script(script, name, cls), arrays=True)
+        except (Exception, SystemExit) as error:
+            raise _Failed(f"the example{tried}\nraised {_describe(error, cls)}") from None
+        if difference := _difference(result, _value(wanted), task):
+            raise _Failed(f"the example{tried}\ngave {difference}{_hint(result)}")
+    try:
+        _try_laws(task, cls)
+    except AssertionError as error:
+        raise _Failed(f"fails a public check: {error}") from None
+    except (Exception, SystemExit) as error:
+        raise _Failed(f"a public check raised {_describe(error, cls)}") from None
+
+
+def _try_laws(task: PublicTask, answer: Callable[..., Any]) -> None:
+    with silence():  # one `print` in the answer would fill the screen
+        for law, source in task["laws"]:
+            scope: dict[str, Any] = {}
+            exec(source, scope)
+            for seed in range(LAW_RUNS):
+                scope[law](answer, random.Random(seed))
+
+
+def _value(code: str) -> Any:
+    """A value of an example, from its code."""
+    scope = {"Fraction": Fraction, "inf": inf, "nan": nan}
+    try:
+        exec(imports_for(code), scope)
+        return eval(code, scope)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise _Failed(f"was not tried, as our example does not run here ({cause}).") from None
+
+
+def _difference(got: Any, wanted: Any, task: PublicTask) -> str:
+    """The result and what is wrong with it, or "" if it is right."""
+    if array_kind(wanted):
+        fault = mismatch(got, wanted, **task["leniency"])
+        return f"{brief(got)}. The result {fault}." if fault else ""
+    return "" if near(got, wanted, **task["leniency"]) else f"{brief(got)}, not {brief(wanted)}."
+
+
+def _hint(result: Any) -> str:
+    return " Is a `return` missing?" if result is None else ""
 
 
 def _pasteable(value: Any, kept: dict[str, Any]) -> str:
@@ -90,18 +176,24 @@ def _pasteable(value: Any, kept: dict[str, Any]) -> str:
     return f"self_check.{name}"
 
 
-def _describe(error: BaseException, function: Any) -> str:
-    """The error, and the line of the function's own cell from which it came."""
-    cell = getattr(getattr(function, "__code__", None), "co_filename", None)
-    frames = [x for x in traceback.extract_tb(error.__traceback__) if x.filename == cell]
+def _describe(error: BaseException, answer: Any) -> str:
+    """The error, and the line of the answer's own cell from which it came."""
+    functions = vars(answer).values() if isinstance(answer, type) else [answer]
+    cells = {x.__code__.co_filename for x in functions if hasattr(x, "__code__")}
+    frames = [x for x in traceback.extract_tb(error.__traceback__) if x.filename in cells]
     where = f"\n    line {frames[-1].lineno}: {frames[-1].line}" if frames else ""
     return f"{type(error).__name__}: {error}{where}"
 
 
-def _is_stub(function: Any) -> bool:
+def _is_stub(answer: Any, task: PublicTask) -> bool:
+    if task["is_class"]:
+        from grader.student.scripts import is_blank_class
+
+        return is_blank_class(answer)
+
     def stub() -> None:
         """A docstring, as in the stubs we issue."""
         ...
 
-    code = getattr(function, "__code__", None)
+    code = getattr(answer, "__code__", None)
     return bool(code and code.co_code == stub.__code__.co_code and code.co_consts[-1] is None)

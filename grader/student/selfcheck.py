@@ -25,10 +25,10 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
     def findings(question: str) -> Iterator[Finding]:
         for name, shape in questions[question]["parts"].items():
             yield name, *_check_value(shape, plain(names.get(name, ...)))
-        for name, public in questions[question]["functions"].items():
-            from grader.student.examples import check_function
+        for name, task in questions[question]["tasks"].items():
+            from grader.student.examples import check_task
 
-            yield name, *check_function(name, names.get(name), vars(self_check), **public)
+            yield name, *check_task(name, task, names, vars(self_check))
 
     def self_check(question: str | None = None) -> None:
         """Say how one question's answers are read or, with no argument, how all are."""

@@ -6,11 +6,13 @@ import nbformat
 import pytest
 from nbgrader.utils import compute_checksum
 
+from grader.authoring.annotations import example_of
 from grader.authoring.calculation import Calculation
 from grader.authoring.loading import QuestionFile, bank, load
 from grader.notebooks.cells import OURS, dumps, role_of
 from grader.notebooks.compose import compose
-from grader.notebooks.layout import WIDTH, examples_of, provided_names
+from grader.notebooks.examples import WIDTH
+from grader.notebooks.layout import provided_names
 from grader.sandbox.wire import decode
 from grader.student.nearness import near
 from grader.student.plain import plain
@@ -157,8 +159,12 @@ def test_every_example_can_be_pasted_into_a_cell():
             release = compose("course", "Course", "sheet", [calculation(name)], "shared").release
             text = "\n".join(sources(release, "text"))
             [code] = re.findall(rf"For example:\n\n```python\n({task.name}\(.*?)```", text, re.S)
-            calls = [eval(ast.unparse(x), {task.name: task.model}) for x in ast.parse(code).body]
-            assert near(plain(calls), [result for _, result in examples_of(task)])
+            names = {task.name: task.model}
+            exec(sources(release, "setup")[0], names)
+            calls = [eval(ast.unparse(x), names) for x in ast.parse(code).body]
+            assert near(
+                plain(calls, arrays=True), [example_of(task, args)[1] for args in task.examples]
+            )
 
 
 def test_long_code_that_is_only_to_be_run_is_folded_under_a_title(whole_bank):

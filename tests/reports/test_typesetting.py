@@ -16,7 +16,7 @@ def test_every_formula_in_the_bank_converts(name):
     key = key_of(calculation)
     texts = [key.statement, key.worked, *(part.prompt(calculation) for part in exercise.parts)]
     texts += [check.text for task in exercise.tasks for check in task.checks]
-    texts += [render(exercise.essay.prompt, calculation)] if exercise.essay else []
+    texts += [render(answer.prompt, calculation) for answer in exercise.by_hand]
     prose = re.sub(
         r'(?s)<code( class="language-\w+")?>.*?</code>', "", "".join(map(typeset, texts))
     )
