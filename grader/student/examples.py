@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import inf, nan
 from typing import Any, TypedDict
 
-from grader.student.nearness import mismatch, near
+from grader.student.nearness import near
 from grader.student.plain import array_kind, plain
 from grader.student.quoting import brief, imports_for
 from grader.student.selfcheck import BLANK, silence
@@ -156,6 +156,8 @@ def _value(code: str) -> Any:
 def _difference(got: Any, wanted: Any, task: PublicTask) -> str:
     """The result and what is wrong with it, or "" if it is right."""
     if array_kind(wanted):
+        from grader.student.mismatches import mismatch
+
         fault = mismatch(got, wanted, **task["leniency"])
         return f"{brief(got)}. The result {fault}." if fault else ""
     return "" if near(got, wanted, **task["leniency"]) else f"{brief(got)}, not {brief(wanted)}."
