@@ -7,10 +7,20 @@ from typing import Any
 from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise
 from grader.authoring.expressions import Expression
-from grader.authoring.parts import Formula, Mistake, Part, atoms_in, variables_in, with_atoms
+from grader.authoring.parts import (
+    Between,
+    Formula,
+    Mistake,
+    Part,
+    atoms_in,
+    variables_in,
+    with_atoms,
+)
+from grader.authoring.table_answers import for_author, same_table
 from grader.student.answers import Unreadable, read
 from grader.student.formulas import Term
-from grader.student.plain import plain
+from grader.student.plain import ARRAYS, plain
+from grader.student.tables import TableAnswer
 
 Numbers = Mapping[str, Any]
 
@@ -42,13 +52,16 @@ class Calculation(Mapping[str, Any]):
         return len(self.exercise.givens) + len(self.exercise.steps)
 
     def apply(self, formula: Formula) -> Any:
-        return formula.function(*(self[name] for name in formula.needs))
+        return formula.function(*(for_author(self[name]) for name in formula.needs))
 
     def allows(self, part: Part, answer: Any) -> bool:
         """Whether the part's `possible` holds of `answer`."""
         if part.possible is None:
             return True
-        return bool(part.possible.function(answer, *(self[name] for name in part.possible.needs)))
+        condition, givens = part.possible.function, (self[name] for name in part.possible.needs)
+        return bool(
+            condition(answer if isinstance(condition, Between) else for_author(answer), *givens)
+        )
 
     def having(self, values: Mapping[str, Any]) -> "Calculation":
         """The calculation of somebody who got `values` and went on rightly from there."""
@@ -88,8 +101,9 @@ class Calculation(Mapping[str, Any]):
         step = self.exercise.steps[name]
         if not isinstance(step, Part):
             return value
-        value = plain(as_typed(value))
-        if _has_float(value):
+        is_table = step.shape[0] in ARRAYS
+        value = plain(as_typed(value), arrays=is_table)
+        if is_table or _has_float(value):
             self._in_floats.add(name)
         try:
             return self.read(step, value)
@@ -102,6 +116,8 @@ def as_typed(answer: Any) -> Any:
     """The answer as a student could give it, with each formula as its text."""
     if isinstance(answer, Expression):
         return str(answer)
+    if isinstance(answer, TableAnswer):
+        return answer.value
     if type(answer) is dict:
         return {key: as_typed(entry) for key, entry in answer.items()}
     return type(answer)(map(as_typed, answer)) if type(answer) in (list, tuple) else answer
@@ -119,6 +135,8 @@ def same(got: Any, wanted: Any, tolerance: Fraction) -> bool:
         return bool(abs(got - wanted) <= tolerance)
     if isinstance(wanted, Expression):
         return bool(got.equals(wanted))
+    if isinstance(wanted, TableAnswer):
+        return same_table(got, wanted, tolerance)
     if isinstance(wanted, dict):
         return got.keys() == wanted.keys() and all(same(got[k], wanted[k], tolerance) for k in got)
     if isinstance(wanted, frozenset):
@@ -146,5 +164,7 @@ def formulas_in(answer: Any) -> list[Expression]:
 
 
 def is_worked_out(answer: Any) -> bool:
-    """Whether it holds a number or a formula. Unlike a choice, nobody hits those by luck."""
+    """Whether it holds a number, a formula or a table. Nobody hits those by luck, as a choice."""
+    if isinstance(answer, TableAnswer):
+        return True
     return any(isinstance(atom, Fraction | Expression) for atom in atoms_in(answer))

@@ -122,7 +122,7 @@ def _inverse(x: Value) -> Value:
 
 def _refuse_zero(x: Value) -> None:
     if x == 0:
-        raise Pole
+        raise Pole("the formula divides by zero, or takes its logarithm")
     if isinstance(x, Estimate) and x.may_be_zero:
         raise Imprecise
 
@@ -149,7 +149,7 @@ def _log(x: Value, base: Value | None = None) -> Value:
 def _positive(x: Value) -> Estimate:
     _refuse_zero(x)
     if (a := estimate(x)).middle < 0:
-        raise NotReal
+        raise NotReal("the formula takes a root or the logarithm of a negative number")
     return a
 
 

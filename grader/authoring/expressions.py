@@ -63,7 +63,7 @@ class Expression:
         if not isinstance(value, Estimate):
             return value
         if abs(value.middle.adjusted()) > LARGEST_POWER_OF_TEN:
-            raise Imprecise
+            raise Imprecise("the formula's value is too large or too small")
         return Fraction(value.middle)
 
     def equals(self, wanted: "Expression") -> bool:

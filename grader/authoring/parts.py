@@ -8,11 +8,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, TypeVar, get_args, get_origin, overload
 
+from grader.authoring.annotations import kind_asked
 from grader.authoring.checks import AuthorError, Unmet, docstring, parameters
 from grader.authoring.equivalence import Variable
 from grader.authoring.expressions import Expression
-from grader.student.answers import Shape
+from grader.student.answers import ANY_ORDER, Shape
 from grader.student.formulas import spelling
+from grader.student.plain import ARRAYS, array_kind, library_of, plain
+from grader.student.tables import TableAnswer
 
 F = TypeVar("F", bound=Callable[..., Any])
 TOLERANCE = Fraction(1, 2000)
@@ -32,6 +35,10 @@ def given(default: Any, *, vary: Sequence[Any] | Callable[..., Any] | None = Non
     `vary` lists the values that a variant may take, or is a function that draws one. Its first
     parameter is a `random.Random`; any others name earlier givens.
     """
+    if library_of(type(vary)) in ("numpy", "pandas"):
+        vary = plain(vary)
+    if library_of(type(default)) == "numpy" and not array_kind(default):
+        default = plain(default)
     listed = isinstance(vary, Sequence) and len(vary) > 0
     if not (vary is None or listed or (callable(vary) and parameters(vary))):
         raise AuthorError("`vary` takes a list of values, or a function such as `lambda rng: ...`")
@@ -141,6 +148,8 @@ def between(low: Fraction | float, high: Fraction | float = math.inf) -> Between
 
 def atoms_in(answer: Any) -> list[Any]:
     """Every number, count, word and formula inside an answer, a dict's keys aside."""
+    if isinstance(answer, TableAnswer):
+        return answer.atoms
     if isinstance(answer, tuple | frozenset | dict):
         entries = answer.values() if isinstance(answer, dict) else answer
         return [atom for entry in entries for atom in atoms_in(entry)]
@@ -153,7 +162,7 @@ def quantities_in(answer: Any) -> list[Fraction | int]:
 
 
 def with_atoms(answer: Any, change: Callable[[Any], Any]) -> Any:
-    """The answer with `change` applied to each of its atoms."""
+    """The answer with `change` applied to each of its atoms. A table is changed as a whole."""
     if isinstance(answer, dict):
         return {key: with_atoms(entry, change) for key, entry in answer.items()}
     if isinstance(answer, tuple | frozenset):
@@ -192,6 +201,10 @@ def has_variables(steps: Iterable[Step]) -> bool:
 
 def answer_shape(annotation: Any, above: Iterable[Step], *, any_order: bool) -> Shape:
     """The shape of a part's answer. A formula may use the variables that are declared `above`."""
+    if (kind := kind_asked(annotation)) in ARRAYS:
+        return (kind, ANY_ORDER) if any_order else (kind,)
+    if any_order:
+        raise AuthorError("`any_order` is for an array, a Series or a DataFrame. Ask for a set")
     names = [variable.name for variable in variables_in(above)]
     if len(set(map(spelling, names))) < len(names):
         raise AuthorError(f"students could not tell the variables {', '.join(names)} apart")
@@ -239,5 +252,6 @@ def _single_answer(annotation: Any) -> Shape:
         return ("choice", *options)
     raise AuthorError(
         f"a part cannot return {annotation}. Annotate it with Fraction, float, int, bool, str, "
-        'Expression or Literal["a", "b"], or with a tuple, list, set or dict of those'
+        'Expression or Literal["a", "b"], or with a tuple, list, set or dict of those. '
+        "An np.ndarray, pd.Series or pd.DataFrame needs a part of its own"
     )

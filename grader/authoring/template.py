@@ -11,8 +11,10 @@ import jinja2.meta
 
 from grader.authoring.checks import AuthorError
 from grader.authoring.expressions import Expression
+from grader.authoring.table_answers import for_author, has_row_labels
 from grader.authoring.typesetting import formula_tex
 from grader.student.answers import show
+from grader.student.plain import array_kind
 
 
 def decimal(value: Any, places: int = 4) -> Any:
@@ -42,8 +44,24 @@ def table(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def _shown(value: Any) -> str:
+    """A Series or a DataFrame stands in a text as a Markdown table."""
+    if array_kind(value) not in ("Series", "DataFrame"):
+        return show(value)
+    frame = value.to_frame(value.name or "") if value.ndim == 1 else value
+    header, rows = list(frame.columns), frame.to_numpy(dtype=object).tolist()
+    if has_row_labels(frame):
+        header.insert(0, ", ".join(str(name) for name in frame.index.names if name is not None))
+        rows = [[label, *row] for label, row in zip(frame.index, rows, strict=True)]
+    return table(map(_cell, header), (map(_cell, row) for row in rows))
+
+
+def _cell(value: Any) -> str:
+    return (f"{value:.10g}" if isinstance(value, float) else show(value)).replace("|", r"\|")
+
+
 ENVIRONMENT = jinja2.Environment(
-    "<%", "%>", "<<", ">>", "<#", "#>", undefined=jinja2.StrictUndefined, finalize=show
+    "<%", "%>", "<<", ">>", "<#", "#>", undefined=jinja2.StrictUndefined, finalize=_shown
 )
 ENVIRONMENT.trim_blocks = ENVIRONMENT.lstrip_blocks = True
 ENVIRONMENT.filters.update(decimal=decimal, tex=tex, code=repr)
@@ -63,6 +81,7 @@ def render(text: str, values: Mapping[str, Any]) -> str:
         return text
     try:
         template, names = _compiled(text)
-        return template.render({name: values[name] for name in names if name in values}).strip()
+        used = {name: for_author(values[name]) for name in names if name in values}
+        return template.render(used).strip()
     except jinja2.TemplateError as error:
         raise AuthorError(f"{error} in this text", near=text.partition("\n")[0][:40]) from error

@@ -14,6 +14,7 @@ from grader.authoring.calculation import Calculation, formulas_in, numbers_in, s
 from grader.authoring.checks import AuthorError, parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.guessing import rewards_a_constant
+from grader.student.tables import TableAnswer
 
 MAX_DRAWS = 3000
 PROBES = 100  # if this many fair draws all reward a constant, drawing more will not help
@@ -81,14 +82,17 @@ def objection(calculation: Calculation) -> Objection | None:
         if not calculation.apply(requirement):
             name = requirement.function.__name__
             return Objection(f"`{name}` is false", f"def {name}(")
+    for part in exercise.parts:
+        for formula in formulas_in(calculation[part.name]):
+            if not formula.is_comparable:
+                reason = f"{formula} has no value on most of its variables' ranges: narrow them"
+                return Objection(reason, f"def {part.name}(")
     if _largest_denominator(calculation) > _denominator_limit(exercise):
         return Objection("an answer's denominator is far larger than with the default numbers")
     seen = {"the right method": calculation.answers()}
     for part, answer in seen["the right method"].items():
-        for formula in formulas_in(answer):
-            if not formula.is_comparable:
-                reason = f"{formula} has no value on most of its variables' ranges: narrow them"
-                return Objection(reason, f"def {part.name}(")
+        if isinstance(answer, TableAnswer):
+            answer = max(numbers_in(answer), key=abs, default=None)
         if isinstance(answer, Fraction) and answer and part.tolerance:
             if abs(answer) <= part.tolerance:
                 reason = f"0 would pass for {float(answer):g}: lower the tolerance of `{part.name}`"

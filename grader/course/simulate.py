@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from grader import files
 from grader.authoring.calculation import Calculation
 from grader.authoring.exercise import CodeAnswer
+from grader.authoring.loading import blaming
 from grader.authoring.source import source_of
 from grader.authoring.task import Function, Task
 from grader.grading.assignment import QuestionList
@@ -15,6 +16,7 @@ from grader.notebooks.cells import OURS, Notebook, dumps
 from grader.notebooks.layout import literal, names_by_hand, provided_names
 from grader.store.folder import Course
 from grader.store.issued import IssuedVariants
+from grader.student.quoting import imports_for
 
 # For each kind of student, the chances that a question is mistaken, and that it is left blank.
 KINDS = {
@@ -57,12 +59,17 @@ def simulate(
 ) -> Notebook:
     answers: dict[str, str] = {}
     mistaken, blank = KINDS[kind]
-    for calculation in questions.calculations(name, variant):
-        if rng.random() >= blank:
-            answers |= _answers(calculation, rng, mistaken=rng.random() < mistaken)
-            if kind == "looping" and calculation.exercise.tasks and not calculation.exercise.parts:
-                task, kind = calculation.exercise.tasks[0].name, "right"
-                answers[task] = f"def {task}(*args):\n    while True:\n        pass"
+    with blaming(*questions.notebooks[name]):
+        for calculation in questions.calculations(name, variant):
+            if rng.random() >= blank:
+                answers |= _answers(calculation, rng, mistaken=rng.random() < mistaken)
+                if (
+                    kind == "looping"
+                    and calculation.exercise.tasks
+                    and not calculation.exercise.parts
+                ):
+                    task, kind = calculation.exercise.tasks[0].name, "right"
+                    answers[task] = f"def {task}(*args):\n    while True:\n        pass"
     return filled(questions.forms(name, variant).release, answers)
 
 
@@ -79,6 +86,9 @@ def filled(notebook: Notebook, answers: dict[str, str]) -> Notebook:
 def as_answer(calculation: Calculation, task: Task, function: Function) -> str:
     """The code of one of a task's listed solutions, under the name that the task asks for."""
     code = source_of(function, without=provided_names(calculation.exercise))
+    if task.is_class:  # nothing is renamed, as another solution may inherit from the model
+        is_model = function.__name__ == task.name
+        return code if is_model else f"{code}\n\n\n{task.name} = {function.__name__}"
     if function.__name__ != task.name:
         code = re.sub(rf"\b{task.name}(?=\()", f"model_{task.name}", code)
     return re.sub(rf"\b{function.__name__}(?=\()", task.name, code)
@@ -94,7 +104,8 @@ def _answers(
     for part, answer in own.answers().items():
         if mistaken and part.rule and part.shape[0] == "choice":
             answer = rng.choice(part.shape[1:])
-        yield exercise.variable(part), f"{exercise.variable(part)} = {literal(answer)}"
+        code = f"{exercise.variable(part)} = {literal(answer)}"
+        yield exercise.variable(part), imports_for(code) + code
     for task in exercise.tasks:
         wrong = [x.function for x in task.wrongs] if mistaken else []
         function = rng.choice(wrong or [task.model, *task.rights])

@@ -18,6 +18,7 @@ from grader.authoring.checks import AuthorError, Unmet
 from grader.authoring.expressions import Expression
 from grader.authoring.parts import Mistake, Part, atoms_in, quantities_in
 from grader.judge.budget import Budget, RanOut
+from grader.student.tables import TableAnswer
 
 Premises = frozenset[Part]
 
@@ -326,6 +327,8 @@ def _wipes_out_the_work(answer: Any, right: Any) -> bool:
     """Whether formulas are trivial, or a list is all zeros or lacks half of its entries."""
     if _are_trivial(formulas_in(answer)) and not _are_trivial(formulas_in(right)):
         return True
+    if isinstance(answer, TableAnswer):
+        answer, right = tuple(answer.atoms), tuple(right.atoms)
     if not isinstance(answer, tuple) or len(right) < 2:
         return False
     return set(atoms_in(answer)) == {0} or 2 * len(answer) <= len(right)

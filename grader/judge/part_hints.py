@@ -8,7 +8,9 @@ from typing import Any
 from grader.authoring.calculation import same
 from grader.authoring.expressions import Expression
 from grader.judge.formula_hints import formula_hint
+from grader.judge.table_hints import table_hint
 from grader.student.answers import show
+from grader.student.tables import TableAnswer
 
 MOST_DIFFERENCES = 3  # a student would not read a longer list
 
@@ -60,6 +62,8 @@ def _differences(got: Any, wanted: Any, tolerance: Fraction, place: str) -> Iter
                 yield from _differences(got[key], wanted[key], tolerance, entry)
     elif isinstance(wanted, frozenset):
         yield from _set_differences(got, wanted, tolerance, subject)
+    elif isinstance(wanted, TableAnswer):
+        yield _Difference(table_hint(got, wanted, tolerance))
     elif isinstance(wanted, Expression) and (cause := formula_hint(got, wanted)):
         yield _Difference(f"{subject} {cause}")
     elif _is_rounded(got, wanted):

@@ -13,6 +13,7 @@ from grader.judge.parts import mark_parts
 from grader.judge.results import mistakes_in, score_of
 from grader.sandbox.wire import decode, encode
 from grader.student.answers import show
+from grader.student.plain import ARRAYS
 
 
 def prove_parts(exercise: Exercise, seeds: int) -> None:
@@ -31,7 +32,9 @@ def typed(calculation: Calculation) -> dict[str, Any]:
     """The calculation's answers, as they would come out of a notebook."""
     variable = calculation.exercise.variable
     return {
-        variable(part): decode(encode(as_typed(answer)))
+        variable(part): decode(
+            encode(as_typed(answer), arrays=True), arrays=part.shape[0] in ARRAYS
+        )
         for part, answer in calculation.answers().items()
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from grader.authoring.calculation import Calculation, numbers_in, with_numbers
 from grader.authoring.parts import Between, Part, PartlyMet, atoms_in
+from grader.authoring.table_answers import laid_out_like
 from grader.judge.follow_through import NotCarried, StudentAnswers
 from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
@@ -13,6 +14,7 @@ from grader.judge.results import BARE_MESSAGES, Mark, bare, failed, marked
 from grader.sandbox.outcomes import Failure
 from grader.student.answers import Unreadable, is_blank, show
 from grader.student.quoting import brief
+from grader.student.tables import TableAnswer
 
 
 def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str, Mark]:
@@ -32,7 +34,13 @@ def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str,
             except Unreadable as error:
                 marks[part] = marked("unreadable", part.points, str(error))
                 marks[part]["answer"] = brief(value)
-    typed = [values[exercise.variable(part)] for part in answers]
+    tables = {
+        part: laid_out_like(answer, calculation[part.name])
+        for part, answer in answers.items()
+        if isinstance(answer, TableAnswer)
+    }
+    answers |= tables
+    typed = [tables.get(part, values[exercise.variable(part)]) for part in answers]
     is_one_constant = _is_one_constant(typed, list(answers.values()))
     student = StudentAnswers(calculation, answers, is_one_constant=is_one_constant)
     for part, answer in answers.items():

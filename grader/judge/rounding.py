@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from grader.authoring.source import source_of
 from grader.judge.code import Function
+from grader.sandbox.objects import as_function
 from grader.student.plain import plain
 
 SHIFT = 4e-15  # the most that a number moves, as a share of its size
@@ -24,7 +25,7 @@ def shifted_copies(solution: Function) -> list[Function]:
     nodes = ast.walk(ast.parse(source_of(solution)))
     written = {node.value for node in nodes if isinstance(node, ast.Constant)}
     return [
-        _shifted(solution, written, pattern, direction)
+        _shifted(as_function(solution), written, pattern, direction)
         for pattern in range(PATTERNS)
         for direction in (1, -1)
     ]

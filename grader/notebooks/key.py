@@ -13,6 +13,7 @@ from grader.authoring.task import Task
 from grader.authoring.template import render
 from grader.notebooks.layout import provided_names
 from grader.student.answers import show
+from grader.student.tables import TableAnswer
 
 LARGEST_DENOMINATOR = 10**6  # of a fraction that is worth reading
 
@@ -41,13 +42,17 @@ def key_of(calculation: Calculation) -> AnswerKey:
 
 def answers_of(calculation: Calculation) -> dict[str, str]:
     return {
-        calculation.exercise.variable(part): show(value)
+        calculation.exercise.variable(part): value.code
+        if isinstance(value, TableAnswer)
+        else show(value)
         for part, value in calculation.answers().items()
     }
 
 
 def _in_both_forms(answer: Any) -> str:
     """In fractions and in decimals, as the student's answer beside it may be in either."""
+    if isinstance(answer, TableAnswer):
+        return answer.code
     numbers = numbers_in(answer)
     if all(x.denominator == 1 for x in numbers):
         return show(answer)

@@ -2,7 +2,8 @@
 
 A shape is plain data, so that it can stand in a notebook:
 `("number",)`, `("count",)`, `("word",)`, `("choice", *options)`, `("list", item)`,
-`("tuple", *items)`, `("set", item)`, `("dict", key, value)` or `("formula", *variables)`.
+`("tuple", *items)`, `("set", item)`, `("dict", key, value)`, `("formula", *variables)`, or one of
+`ARRAYS`, as in `("Series",)` and `("Series", ANY_ORDER)`.
 
 `describe` also names what a function must return. For that it takes `("either", *shapes)`,
 `("None",)`, and any noun, as in `("string",)`.
@@ -13,10 +14,12 @@ import re
 from fractions import Fraction
 from typing import Any
 
+from grader.student.plain import ARRAYS
 from grader.student.quoting import brief
 
 Shape = tuple[Any, ...]
 
+ANY_ORDER = "any order"
 ROW = ("list", ("number",))
 ROWS = ("list", ROW)
 
@@ -39,10 +42,12 @@ def is_blank(value: Any) -> bool:
 
 
 def read(shape: Shape, value: Any) -> Any:
-    """Return plain `value` as a Fraction, int, str or Term, or a collection of those."""
+    """Return plain `value` as a Fraction, int, str, Term or TableAnswer, or a collection."""
     kind, *inner = shape
     if value is ...:
         raise Unreadable("Part of it is still `...`.")
+    if kind in ARRAYS:
+        return _table(shape, value)
     if kind in ("list", "tuple"):
         if isinstance(value, frozenset):
             raise Unreadable("Order matters here and a set has none. Use ( ) instead of { }.")
@@ -129,6 +134,15 @@ def _formula(shape: Shape, value: Any) -> Any:
         raise Unreadable(str(error)) from None
 
 
+def _table(shape: Shape, value: Any) -> Any:
+    from grader.student.tables import NotATable, read_table
+
+    try:
+        return read_table(shape[0], value, any_order=ANY_ORDER in shape)
+    except NotATable as error:
+        raise (Unreadable(str(error)) if error.args else _not(shape, value)) from None
+
+
 def _refuse_unclear_comma(text: str, advice: str) -> None:
     """Some write a thousand as 1,000, and others write one that way."""
     if match := GROUPED.search(text):
@@ -159,6 +173,10 @@ def describe(shape: Shape, *, many: bool = False) -> str:
         return ("choices from " if many else "one of ") + ", ".join(f'"{x}"' for x in inner)
     if kind == "formula":
         return f"{'formulas' if many else 'a formula'} in quotes, using {', '.join(inner)}"
+    if kind in ARRAYS:
+        noun = "NumPy array" if kind == "ndarray" else kind
+        order = ", with rows in any order" if ANY_ORDER in inner else ""
+        return (f"{noun.removesuffix('s')}s" if many else f"a {noun}") + order
     if kind == "either":
         return " or ".join(describe(option, many=many) for option in inner)
     if kind == "None":

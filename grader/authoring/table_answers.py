@@ -1,0 +1,50 @@
+"""Compare arrays, Series and DataFrames that are answers to parts."""
+
+from fractions import Fraction
+from typing import Any
+
+from grader.student.nearness import near
+from grader.student.plain import array_kind
+from grader.student.quoting import as_code
+from grader.student.tables import TableAnswer
+
+FLOAT_SLACK = 1e-12  # as a share of a cell: in floats, 0.188 is not quite within 0.0005 of 0.1875
+
+
+def same_table(got: TableAnswer, wanted: TableAnswer, tolerance: Fraction) -> bool:
+    return agree(got.value, wanted.value, tolerance, any_order=wanted.any_order)
+
+
+def agree(got: Any, wanted: Any, tolerance: Fraction, *, any_order: bool = False) -> bool:
+    """Whether two tables, or like pieces of them, agree."""
+    bound = float(tolerance) * (1 + FLOAT_SLACK)
+    return near(got, wanted, bound, FLOAT_SLACK, any_order, not has_row_labels(wanted))
+
+
+def has_row_labels(table: Any) -> bool:
+    """An index with no name that counts from 0 only numbers the rows."""
+    if array_kind(table) not in ("Series", "DataFrame"):
+        return False
+    return table.index.name is not None or list(table.index) != list(range(len(table)))
+
+
+def laid_out_like(got: TableAnswer, wanted: TableAnswer) -> TableAnswer:
+    """`got` with its group keys where `wanted` has them: in the index, or in columns."""
+    theirs, ours = got.value, wanted.value
+    if array_kind(ours) != "DataFrame" or not theirs.columns.is_unique:
+        return got
+    if _are_columns(theirs.index.names, of=ours, not_of=theirs):
+        theirs = theirs.reset_index()
+    if _are_columns(ours.index.names, of=theirs, not_of=ours):
+        theirs = theirs.set_index(list(ours.index.names))
+    return got if theirs is got.value else TableAnswer(theirs, as_code(theirs), got.any_order)
+
+
+def _are_columns(names: list[Any], *, of: Any, not_of: Any) -> bool:
+    wanted = set(of.columns) - set(not_of.columns)
+    return len(set(names)) == len(names) and set(names) <= wanted
+
+
+def for_author(value: Any) -> Any:
+    """A table answer as its array or table: a copy, which the author's code may change."""
+    return value.value.copy() if isinstance(value, TableAnswer) else value
