@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.authoring.exercise import Exercise
+from grader.authoring.parts import Part
+from grader.authoring.task import Check
 from grader.errors import GraderError
 
 
@@ -19,12 +21,13 @@ class Adaptation:
 
 def adapt(exercise: Exercise, adaptation: Adaptation) -> None:
     if adaptation.points is not None:
-        scored = [*exercise.parts, *(check for task in exercise.tasks for check in task.checks)]
+        checks = [check for task in exercise.tasks for check in task.checks]
+        scored: list[Part | Check] = [*exercise.parts, *checks]
         if not scored:
             raise _refusal(exercise, "points", "no automatic points to scale")
         shares = apportioned(adaptation.points, [x.points for x in scored])
         for part_or_check, share in zip(scored, shares, strict=True):
-            object.__setattr__(part_or_check, "points", share)  # wrong solutions refer to checks
+            part_or_check.points = share
     if adaptation.forbid is not None:
         if adaptation.forbid and not exercise.tasks:
             raise _refusal(exercise, "forbid", "no coding task")

@@ -17,13 +17,13 @@ from grader.course.variants import folder_of, outdated, write_variants
 from grader.errors import GraderError
 from grader.grading.assignment import QuestionList
 from grader.grading.variants import SHARED, Variant
-from grader.notebooks.cells import Cell, dumps
+from grader.notebooks.cells import dumps
 from grader.sandbox.wire import decode, encode
 from grader.store.cases import stored_cases
 from grader.store.folder import Course
-from grader.store.gradebook.cells import enter_cells
 from grader.store.gradebook.tables import Tables
 from grader.store.issued import IssuedVariants
+from grader.store.kinds import kind_of
 from grader.store.secret import secret_of
 
 
@@ -37,11 +37,6 @@ def build(course: Course, assignments: list[str]) -> None:
         stored_cases(course, *question_lists)
         for question_list in question_lists:
             _build(course, question_list)
-
-
-def enter(course: Course, tables: Tables, assignment: str, released: dict[str, list[Cell]]) -> None:
-    with tables.transaction():
-        enter_cells(tables, course.id, assignment, course.deadline(assignment).due, released)
 
 
 def refuse_renamed_givens(
@@ -81,7 +76,7 @@ def _build(course: Course, question_list: QuestionList) -> None:
             for step in STEPS
         }
         released = {notebook: form.release["cells"] for notebook, form in forms.items()}
-    enter(course, Tables(course.db_url), name, released)
+    kind_of(course, name).enter_cells(Tables(course.db_url), released)
     issued.save()
     withdraw_copies(course, name)
     hand_out(course, question_list)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from grader.authoring.calculation import Calculation
 from grader.authoring.data import DataFile, in_one_folder
+from grader.authoring.exercise import Exercise
 from grader.authoring.loading import QuestionFile, blaming, load
 from grader.grading.variants import Variant, VariantChoice
 from grader.notebooks.cells import Cell
@@ -54,11 +55,12 @@ class QuestionList:
 
 def calculation_of(file: QuestionFile, variant: Variant) -> Calculation:
     numbers = variant.numbers.get(file.name)
-    return _remembered(file, numbers) if file.data else _calculation(file, numbers)
+    calculate = _remembered if file.data else _calculation
+    return calculate(load(file), numbers)
 
 
-def _calculation(file: QuestionFile, numbers: str | None) -> Calculation:
-    return Calculation(load(file), decode(numbers) if numbers else {})
+def _calculation(exercise: Exercise, numbers: str | None) -> Calculation:
+    return Calculation(exercise, decode(numbers) if numbers else {})
 
 
 # A part may read a large file. Students who have the same numbers share that work.

@@ -112,6 +112,13 @@ def test_assignments_that_give_a_question_different_files_keep_their_own_cases(t
     assert a.cases_for == c.cases_for != b.cases_for
 
 
+def test_students_with_the_same_numbers_share_one_reading_of_a_file(tmp_path):
+    tree = {"questions/q.py": READER.format(path="n.txt"), "questions/q/public/n.txt": "1"}
+    file = course_of(tmp_path, tree).question("q")
+    assert value_of(file) == 1
+    assert calculation_of(file, Variant())["value"] == 1  # here, n.txt could not be found
+
+
 def test_a_missing_file_is_reported_with_where_to_put_it(tmp_path):
     course = course_of(tmp_path, {"questions/q.py": READER.format(path="n.txt")})
     with pytest.raises(GraderError, match=r"(?s)q\.py, line 7: .*n\.txt.*questions/q/public/"):
