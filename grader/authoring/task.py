@@ -111,6 +111,7 @@ class Task:
         self.equivalents: dict[str, str] = {}  # the reason, by the mutant's change
         self.public_laws: list[Function] = []
         self.has_hidden_files = False  # set when its question is loaded
+        self.leniency: dict[str, bool] = {}  # what a `compare` allows, for the self-check
         self.explanation = ""
         self.debugging_advice = ""
         self._model: Function | None = None
@@ -173,6 +174,9 @@ class Task:
         part: int | None = None,
         called: str = "the result",
         tolerance: float | Callable[..., float] = TOLERANCE,
+        relative: float | None = None,
+        any_order: bool = False,
+        ignore_index: bool = False,
         **options: Any,
     ) -> Check:
         """A check that the result, or its item `part`, is right. `options` are those of `check`.
@@ -180,13 +184,17 @@ class Task:
         What is right comes from `against`, the `reference` or the solution, whichever is first
         there. `tolerance` may be a function of the solution's arguments. For `calls`, see `holds`.
         """
+        leniency = {"any_order": any_order, "ignore_index": ignore_index}
+        self.leniency |= {option: True for option, chosen in leniency.items() if chosen}
 
         def agrees(result: Any, model: Function, *args: Any) -> None:
             wanted = (against or self._reference or model)(*args)
             if part is not None:
                 result, wanted = result[part], item_of(wanted, part)
             allowed = tolerance(*args) if callable(tolerance) else tolerance
-            expect_result(result, wanted, called=called, tolerance=allowed)
+            expect_result(
+                result, wanted, called=called, tolerance=allowed, relative=relative, **leniency
+            )
 
         return self._add(name, inspect.cleandoc(text), self._using(name, calls, agrees), **options)
 

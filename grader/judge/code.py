@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
-from grader.authoring.checks import AuthorError
 from grader.judge.stopwatch import clocked
 from grader.sandbox.objects import as_function
 from grader.sandbox.outcomes import Failure, Refusal
-from grader.sandbox.wire import MAX_BYTES, WireError, decode, decode_own, encode
+from grader.sandbox.wire import WireError, decode, decode_own, encode
 from grader.student.nearness import TOLERANCE, near
 
 Function = Callable[..., Any]
@@ -43,7 +42,7 @@ class Trusted:
     def call(
         self, name: str, args: Sequence[Any], *, replacing: Mapping[str, Function] = {}
     ) -> Reply:
-        return self._reply([_proxy(x) if callable(x) else decode(encode(x)) for x in args])
+        return self._reply([_proxy(x) if callable(x) else _crossed(x) for x in args])
 
     def timed(
         self, name: str, calls: Sequence[str], cut_off: float | None
@@ -56,23 +55,11 @@ class Trusted:
 
     def _reply(self, args: Sequence[Any]) -> Reply:
         try:
-            return encode(self.function(*args))
+            return encode(self.function(*args), arrays=True)
         except Exception as error:
             self.error = error
             kind = type(error).__name__
             return Failure("error", f"{kind}: {error}", name=kind)
-
-
-def encode_arguments(args: Sequence[Any]) -> str:
-    """Raises `AuthorError` if they cannot cross, as no student should pay for that."""
-    call = encode(list(args))
-    if not call.startswith("["):
-        raise AuthorError(
-            f"the arguments of a call are over the limit of {MAX_BYTES / 1e6:g} MB, or hold too "
-            "many values. Make the case smaller, or pass arrays in place of lists",
-            near="cases=",
-        )
-    return call
 
 
 def same_reply(one: Reply | None, other: Reply | None, tolerance: float = TOLERANCE) -> bool:
@@ -82,9 +69,13 @@ def same_reply(one: Reply | None, other: Reply | None, tolerance: float = TOLERA
     if not (isinstance(one, str) and isinstance(other, str)):
         return False
     try:
-        return one == other or near(decode(one), decode(other), tolerance)
+        return one == other or near(decode(one, arrays=True), decode(other, arrays=True), tolerance)
     except WireError:
         return False
+
+
+def _crossed(value: Any) -> Any:
+    return decode(encode(value, arrays=True), arrays=True)
 
 
 def _proxy(function: Function) -> Function:

@@ -14,14 +14,22 @@ from functools import cache, cached_property
 from types import NoneType
 from typing import Any, Self, get_type_hints
 
+from grader.authoring.annotations import (
+    annotations_of,
+    argument,
+    as_annotated,
+    asks_for_arrays,
+    keywords_as_annotated,
+)
 from grader.authoring.checks import AuthorError, Unmet
 from grader.authoring.source import methods_of, returns_self
 from grader.authoring.task import Task
-from grader.judge.code import Code, Function, Reply, encode_arguments
+from grader.judge.code import Code, Function, Reply
+from grader.judge.crossing import refuse_uncrossable
 from grader.judge.returns import Misfit, fit
 from grader.sandbox.objects import CONSTRUCT, OBJECT, STEPS_OF, number_of
 from grader.sandbox.outcomes import Failure
-from grader.sandbox.wire import decode
+from grader.sandbox.wire import decode, decode_own, encode
 from grader.student.plain import Opaque
 from grader.student.quoting import brief
 
@@ -67,7 +75,9 @@ class SteppedCode:
         """`args` holds the step's call, and nothing else."""
 
         def send(steps: list[str]) -> list[Reply]:
-            return [self._code.call(STEPS_OF + name, decode(x), replacing=replacing) for x in steps]
+            return [
+                self._code.call(STEPS_OF + name, decode_own(x), replacing=replacing) for x in steps
+            ]
 
         return (self._perform(args, send) if replacing else self.call_many(name, args))[0]
 
@@ -112,9 +122,12 @@ class Steps:
     """The steps of one check or experiment on one case, and the objects that they have made."""
 
     def __init__(
-        self, model: type, origin: str, perform: Callable[[StepCall, "Line"], Any]
+        self, model: type, origin: str, perform: Callable[[StepCall, "Line", bool], Any]
     ) -> None:
-        """`origin` tells this sequence from others. `perform` gives a step's decoded reply."""
+        """`origin` tells this sequence from others.
+
+        `perform` gives a step's decoded reply, with arrays in it or not, as it is told.
+        """
         self.model, self._origin, self._perform = model, origin, perform
         self._objects: dict[int, StandIn] = {}
         self._latest: StepCall | None = None
@@ -124,11 +137,12 @@ class Steps:
         if self.ended:
             raise AuthorError("an experiment must return values: its objects end with it")
         sent = self._as_data(step)
-        encoded = encode_arguments([self._latest is None, *vars(sent).values()])
+        encoded = encode([self._latest is None, *vars(sent).values()], arrays=True)
+        refuse_uncrossable(step.member or self.model.__name__, (), encoded)
         self._latest = StepCall(encoded, self._latest, self._origin)
         line = Line(self.model.__name__, sent)
-        value = self._perform(self._latest, line)
         wanted = result_annotation(self.model, step.member)
+        value = self._perform(self._latest, line, asks_for_arrays(wanted))
         number = number_of(value)
         if wanted is NoneType and step.args is not None:
             return None
@@ -154,8 +168,11 @@ class Steps:
 
         if step.args is None:
             return step
+        args = tuple(map(as_data, step.args))
         options = {name: as_data(value) for name, value in step.options.items()}
-        return Step(step.target, step.member, tuple(map(as_data, step.args)), options)
+        if method := _function_of(self.model, step.member or "__init__"):
+            args, options = as_annotated(method, args), keywords_as_annotated(method, options)
+        return Step(step.target, step.member, args, options)
 
 
 class StandIn:
@@ -238,15 +255,26 @@ def result_annotation(model: type, member: str) -> Any:
         return Self
     if member == "__setattr__":
         return NoneType
-    found = inspect.getattr_static(model, member, None)
-    function = getattr(found, "fget", None) or getattr(found, "func", None)
-    function = function or getattr(found, "__func__", found)
-    if not inspect.isfunction(function):
-        wanted = get_type_hints(model).get(member, Any)
-    else:
+    if function := _function_of(model, member):
         unsaid = Self if returns_self(model, member) else Any
-        wanted = get_type_hints(function).get("return", unsaid)
+        wanted = annotations_of(function).get("return", unsaid)
+    else:
+        wanted = get_type_hints(model).get(member, Any)
     return Self if wanted is model else wanted
+
+
+@cache
+def _function_of(model: type, member: str) -> Function | None:
+    """What stands behind a method or a property. A class method comes without its `cls`."""
+    found = getattr(model, member, None)
+    found = getattr(found, "fget", None) or getattr(found, "func", found)
+    return found if inspect.isfunction(found) or inspect.ismethod(found) else None
+
+
+def values_for(function: Function, case: str) -> dict[str, Any]:
+    """A case's values as `function` annotates them or, failing that, as they were drawn."""
+    asked, values = annotations_of(function), decode(case, arrays=True)
+    return {x: argument(asked[x], value, x) if x in asked else value for x, value in values.items()}
 
 
 def _is_method(model: type, name: str) -> bool:

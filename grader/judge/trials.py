@@ -9,16 +9,17 @@ from typing import Any, get_type_hints
 from grader.authoring.checks import AuthorError, Unmet, unmet_assertion
 from grader.authoring.parts import Formula
 from grader.authoring.task import MODEL, Check, Task
-from grader.judge.code import Code, Function, Reply, Trusted, encode_arguments
+from grader.judge.arguments import as_annotated, asks_for_arrays, case_values
+from grader.judge.code import Code, Function, Reply, Trusted
 from grader.judge.crossing import refuse_uncrossable
 from grader.judge.hidden import withheld
-from grader.judge.objects import ClassStandIn, Line, StepCall, SteppedCode, Steps
+from grader.judge.objects import ClassStandIn, Line, StepCall, SteppedCode, Steps, values_for
 from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
 from grader.sandbox.objects import number_of
 from grader.sandbox.outcomes import GARBLED, Failure
-from grader.sandbox.wire import WireError, decode
-from grader.student.quoting import brief
+from grader.sandbox.wire import WireError, decode, encode
+from grader.student.quoting import brief, imports_for
 
 PASTEABLE = 30_000  # characters in a call that is given ready to paste
 QUOTABLE = 400  # and in one that a message repeats
@@ -81,7 +82,7 @@ class TestedFunction:
         needed = self.call_log if self.task.is_class else self.call_log[-2:]
         calls = "\n".join(self._call_text(x, PASTEABLE) for x in needed if x.call)
         if calls and len(calls) < PASTEABLE:
-            mark["call"] = calls
+            mark["call"] = imports_for(calls) + calls
         return withheld(mark, cause) if self.task.has_hidden_files else mark
 
     def reply(self, call: str) -> Reply:
@@ -93,9 +94,10 @@ class TestedFunction:
     def _apply(self, formula: Formula, case: str, origin: str) -> Any:
         """`origin` is the name of the check or the experiment."""
         if not self.task.is_class:
-            return self._evaluate(formula, case, {self.task.name: self._submitted})
+            given = case_values(self.task, formula.function, formula.needs, case)
+            return self._evaluate(formula, case, given | {self.task.name: self._submitted})
         steps = Steps(self.task.model, origin + case, self._perform)
-        given = {self.task.name: ClassStandIn(steps, None)}
+        given = values_for(formula.function, case) | {self.task.name: ClassStandIn(steps, None)}
         if MODEL in formula.needs:
             model = TestedFunction(self.task, Trusted(self.task.model))
             given[MODEL] = ClassStandIn(Steps(self.task.model, "", model._perform), None)
@@ -104,8 +106,7 @@ class TestedFunction:
         finally:
             steps.ended = True
 
-    def _evaluate(self, formula: Formula, case: str, given: Mapping[str, Any]) -> Any:
-        values = {**decode(case), **given}
+    def _evaluate(self, formula: Formula, case: str, values: dict[str, Any]) -> Any:
         for name in formula.needs:
             if name in self.task.experiments:
                 values[name] = self._experiment(name, case)
@@ -132,7 +133,8 @@ class TestedFunction:
 
     def _submitted(self, *args: Any) -> Any:
         """What a check calls as the student's function."""
-        call = None if any(map(callable, args)) else encode_arguments(args)
+        args = as_annotated(self.task.model, args)
+        call = None if any(map(callable, args)) else encode(list(args), arrays=True)
         refuse_uncrossable(self.task.name, args, call)
         reply = self.replies.get(call) if call else None
         if reply is None:
@@ -144,7 +146,7 @@ class TestedFunction:
             raise _NoValue(reply)
         wanted = _return_annotation(self.task.model)
         try:
-            value = decode(reply)
+            value = decode(reply, arrays=asks_for_arrays(wanted))
             return fit(wanted, value)
         except WireError:
             raise _NoValue(GARBLED) from None
@@ -153,7 +155,7 @@ class TestedFunction:
             said = "" if call else f"{self.task.name} returned {brief(value)}: "
             raise Unmet(said + misfit.explained(wanted)) from None
 
-    def _perform(self, call: StepCall, line: Line) -> Any:
+    def _perform(self, call: StepCall, line: Line, arrays: bool) -> Any:
         """What a check's stand-ins do for each step."""
         if call not in self.replies:
             self.replies[call] = self.code.call(self.task.name, [call], replacing=self.replacing)
@@ -163,7 +165,7 @@ class TestedFunction:
         if isinstance(reply, Failure):
             raise _NoValue(reply)
         try:
-            return decode(reply)
+            return decode(reply, arrays=arrays)
         except WireError:
             raise _NoValue(GARBLED) from None
 
@@ -179,7 +181,7 @@ class TestedFunction:
             is_last = record is self.call_log[-1]
             lines.append(self._call_text(record, QUOTABLE // 2))
             if isinstance(record.reply, str) and (answered or not is_last):
-                value = decode(record.reply)
+                value = decode(record.reply, arrays=True)
                 if number_of(value) is None and (value is not None or is_last):
                     lines[-1] += f"  # gave {brief(value)}"
         return "\n".join([*lines, message[:1].upper() + message[1:]])
@@ -201,7 +203,8 @@ class TestedFunction:
 
     def _said(self, record: CallRecord) -> str:
         assert isinstance(record.reply, str)
-        return f"{self._quoted(record)} returned {brief(decode(record.reply))}"
+        arrays = asks_for_arrays(_return_annotation(self.task.model))
+        return f"{self._quoted(record)} returned {brief(decode(record.reply, arrays=arrays))}"
 
 
 def _mention(name: str, value: Any) -> str:

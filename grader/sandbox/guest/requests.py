@@ -216,7 +216,7 @@ class Guest:
 
     def _answer(self, function: Callable[[Any], object], argument: object) -> None:
         try:
-            record = VALUE + encode(function(argument))
+            record = VALUE + encode(function(argument), arrays=True)
         except BaseException as error:
             record = failure_record(error)
         self._journal.write(record)

@@ -111,7 +111,7 @@ class Session:
             results.append(records.result(record))
             return None
 
-        encoded = [None if callable(arg) else encode(arg) for arg in args]
+        encoded = [None if callable(arg) else encode(arg, arrays=True) for arg in args]
         seconds = self._limits.cell_seconds if passed else self._limits.call_seconds
         fatal = self._ask(["call", name, encoded, list(replacing)], Allowance(seconds), take)
         return fatal or (results[0] if results else self._abandon())
