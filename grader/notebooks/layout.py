@@ -18,6 +18,7 @@ from grader.authoring.template import render
 from grader.notebooks.cells import Cell, Role, cell, folded
 from grader.notebooks.examples import WIDTH, examples_of
 from grader.student.answers import describe, show
+from grader.student.quoting import imports_for
 
 WRITTEN_STUB = "YOUR ANSWER HERE"
 CODE_STUB = "# YOUR CODE HERE"
@@ -94,9 +95,10 @@ def _parts(parts: list[Part], calculation: Calculation) -> list[Piece]:
         for name, part in zip(names, parts, strict=True)
     ]
     stubs = [_stub(n, describe(p.shape)) for n, p in zip(names, parts, strict=True)]
-    code = [f"{n} = {literal(calculation[p.name])}" for n, p in zip(names, parts, strict=True)]
+    lines = [f"{n} = {literal(calculation[p.name])}" for n, p in zip(names, parts, strict=True)]
+    code = "\n".join(lines)
     gap = "\n\n" if any("\n" in stub for stub in stubs) else "\n"
-    answer: Piece = ("answer", "\n".join(code), {"stub": gap.join(stubs), "names": names})
+    answer: Piece = ("answer", imports_for(code) + code, {"stub": gap.join(stubs), "names": names})
     return [("text", "\n\n".join(asks), {}), answer]
 
 

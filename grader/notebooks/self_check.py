@@ -13,6 +13,7 @@ from grader.authoring.source import source_of
 from grader.authoring.task import Task
 from grader.notebooks.examples import examples_of
 from grader.student.examples import PublicTask
+from grader.student.plain import ARRAYS
 
 PACKAGE = "grader.student"
 IMPORT = re.compile(rf"(?m)^( *)from {re.escape(PACKAGE)}\.(\w+) import ")
@@ -50,10 +51,12 @@ def _unneeded(exercises: tuple[Exercise, ...]) -> set[str]:
     """The modules that are imported inside functions which these questions never reach."""
     shapes = [part.shape for exercise in exercises for part in exercise.parts]
     tasks = [task for exercise in exercises for task in exercise.tasks]
+    has_tables = any(shape[0] in ARRAYS for shape in shapes)
     needed = {
         "answers": bool(shapes),
         "formulas": any(has_variables(exercise.steps.values()) for exercise in exercises),
-        "grids": any(shape[0] in ("array", "Series", "DataFrame") for shape in shapes),
+        "tables": has_tables,
+        "mismatches": has_tables or any(x.is_class or task_has_arrays(x) for x in tasks),
         "examples": bool(tasks),
         "scripts": any(task.is_class for task in tasks),
         "bans": any(task.forbid for task in tasks),

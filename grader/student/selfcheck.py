@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
-from grader.student.plain import plain
+from grader.student.plain import ARRAYS, plain
 
 BLANK = "not answered yet"
 
@@ -22,9 +22,12 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
     """Build `self_check` for a notebook whose variables are `names`."""
     said: dict[str, str] = {}  # what each name's own self-check last said
 
+    def value_of(name: str, shape: tuple[Any, ...]) -> Any:
+        return plain(names.get(name, ...), arrays=shape[0] in ARRAYS)
+
     def findings(question: str) -> Iterator[Finding]:
         for name, shape in questions[question]["parts"].items():
-            yield name, *_check_value(shape, plain(names.get(name, ...)))
+            yield name, *_check_value(shape, value_of(name, shape))
         for name, task in questions[question]["tasks"].items():
             from grader.student.examples import check_task
 
@@ -70,8 +73,11 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
         from grader.student.answers import read
 
         [shape] = [q["parts"][name] for q in questions.values() if name in q["parts"]]
-        value = plain(names.get(name, ...))
-        return read(shape, value) if _check_value(shape, value)[0] else None
+        value = value_of(name, shape)
+        if not _check_value(shape, value)[0]:
+            return None
+        found = read(shape, value)
+        return found.value if shape[0] in ARRAYS else found
 
     vars(self_check)["answer"] = answer
     return self_check

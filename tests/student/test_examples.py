@@ -198,6 +198,6 @@ def test_a_notebook_carries_only_the_code_that_its_questions_need(name, carried,
     notebook = forms(name).solution
     [line] = re.findall(r"code, questions = (.*)", code_of(notebook, "tool")[0])
     modules = {x.rpartition(".")[2] for x in ast.literal_eval(line)[0]}
-    assert modules & {"answers", "formulas", "grids", "examples", "scripts", "bans"} == carried
+    assert modules & {"answers", "formulas", "tables", "examples", "scripts", "bans"} == carried
     opened(notebook)["self_check"](name)
     assert capsys.readouterr().err == ""
