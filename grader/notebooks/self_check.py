@@ -91,6 +91,6 @@ def _public_task(task: Task) -> PublicTask:
         "examples": [(example.given, example.wanted) for example in examples_of(task)],
         "laws": [(law.__name__, source_of(law)) for law in task.public_laws],
         "arrays": task_has_arrays(task),
-        "leniency": {},
+        "leniency": task.leniency,
         "forbid": task.forbid,
     }
