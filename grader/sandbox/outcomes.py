@@ -28,6 +28,7 @@ LackKind = Literal[
     "variable",
     "limit",
     "input",
+    "forbidden",  # by the task. Its name says what was used, and how
 ]
 
 

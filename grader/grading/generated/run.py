@@ -7,6 +7,7 @@ from grader.authoring.calculation import Calculation
 from grader.authoring.checks import parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.task import Task
+from grader.grading.generated.bans import breach_of, forfeited
 from grader.grading.generated.calls import ObservedCalls
 from grader.grading.generated.moments import Moments
 from grader.grading.holds.causes import cause_of
@@ -196,8 +197,11 @@ class NotebookRun:
         else:
             used = {x for n in self.moments.binders.get(task.name, ()) for x in self.names[n].used}
             suspects = {x: right for x, right in self.faulty.items() if x in used - {task.name}}
+            examiner = self.examiner(exercise.name, task)
             self.calls[task] = calls = ObservedCalls(self.session)
-            marks = self.examiner(exercise.name, task).mark(calls, suspects)
+            if breach := breach_of(task.name, task.forbid, self.session, examiner.mark):
+                return forfeited(task, breach)
+            marks = examiner.mark(calls, suspects)
             marks = {name: self._explained(mark) for name, mark in marks.items()}
         return marks
 

@@ -30,6 +30,7 @@ from grader.sandbox.guest.lacks import NoInput, asked_to_install, is_newer_pytho
 from grader.sandbox.guest.tracebacks import CELL_PREFIX
 from grader.sandbox.guest.watch import watch
 from grader.sandbox.outcomes import Lack
+from grader.student.bans import BanWatch
 
 NOT_RUN = 126, 127  # a shell's status for a program that it may not run, or cannot find
 
@@ -76,6 +77,14 @@ class Shell(InteractiveShell):
     def db(self) -> Any:
         """Where `%store` keeps values. IPython's own folder cannot be written."""
         return PickleShareDB(Path.home() / ".ipython")
+
+    def watch_ban(self, name: str, forbid: list[str]) -> bool:
+        """Whether the answer `name` may break the ban. If so, calls are watched from now on."""
+        self._ban_watch = BanWatch(name, forbid, self.user_ns, _report_breach).__enter__()
+        return self._ban_watch.is_tracing
+
+    def end_ban_watch(self) -> None:
+        self._ban_watch.__exit__()
 
     def remember(self, result: object) -> None:
         history = self.history_manager
@@ -215,6 +224,11 @@ class Shell(InteractiveShell):
             stderr=subprocess.STDOUT,
             errors="replace",
         )
+
+
+def _report_breach(breach: str) -> None:
+    """At once, as a later call may end the child."""
+    watch.report(Lack("forbidden", breach))
 
 
 def _note_status(process: subprocess.Popen[str]) -> None:

@@ -1,0 +1,387 @@
+"""Whether an answer uses what its task forbids.
+
+The rule: it does if it is itself something forbidden, or if, while it is being called, the
+student's own code reads or calls something forbidden. What a library does inside is its own affair.
+
+Tracing is slow, so an answer is traced only if something forbidden may be within its reach.
+"""
+
+import dis
+import functools
+import gc
+import inspect
+import numbers
+import os
+import sys
+import threading
+import types
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+MOST_OBJECTS = 5000  # an answer that reaches more is traced without further search
+MOST_INSTRUCTIONS = 2_000_000  # after these only calls are traced, so that tracing ends soon
+MOST_LOOKS = 20  # at the values that one instruction reads
+# With these, code can reach what it does not name.
+INDIRECT = frozenset(
+    {"__dict__", "__import__", "attrgetter", "eval", "exec", "get_ipython", "getattr", "globals"}
+    | {"import_module", "importlib", "methodcaller", "modules", "vars"}
+)
+
+_NOTEBOOK_FOLDER = Path.cwd()
+_STANDARD_LIBRARY = Path(os.__file__).parent
+_NOTHING = object()
+
+# A variable, and the attributes and items that are then taken from it, as in `a.b["c"][d]`.
+_Access = list[tuple[str, Any]]
+
+
+class Ban:
+    """Tells what is forbidden, and what is the student's own. It runs none of their code."""
+
+    def __init__(self, forbid: Sequence[str], notebook: dict[str, Any]) -> None:
+        self.forbid = forbid
+        self.notebook = notebook
+
+    def is_own(self, scope: dict[str, Any]) -> bool:
+        """Whether these are the globals of the notebook, or of a file beside it."""
+        return scope is self.notebook or _is_beside_notebook(str(scope.get("__file__")))
+
+    def on_name(self, dotted: object) -> str | None:
+        """The entry of `forbid` that covers a dotted name."""
+        if not isinstance(dotted, str):
+            return None
+        return next((x for x in self.forbid if f"{dotted}.".startswith(f"{x}.")), None)
+
+    def on_value(self, value: Any) -> str | None:
+        """The entry that covers a module, function, class or object, or what it wraps."""
+        if isinstance(value, types.ModuleType):
+            return self.on_name(value.__name__)
+        if isinstance(value, numbers.Number) or self.is_own_function(value):
+            return None
+        kinds = (value if isinstance(value, type) else type(value)).__mro__
+        for part in (value, *kinds):
+            for entry in self.forbid:
+                if part is _loaded(entry):
+                    return entry
+            if callable(part) and (found := self.on_name(_home(part))):
+                return found
+        return next(filter(None, map(self.on_value, self._wrapped(value))), None)
+
+    def on_frame(self, frame: types.FrameType) -> str | None:
+        """The entry that covers the function that runs in `frame`."""
+        for entry in self.forbid:
+            function = _loaded(entry)
+            if callable(function) and frame.f_code is _static(inspect.unwrap(function), "__code__"):
+                return entry
+        return self.on_name(frame.f_globals.get("__name__"))
+
+    def is_own_function(self, value: Any) -> bool:
+        return isinstance(value, types.FunctionType) and self.is_own(value.__globals__)
+
+    def _wrapped(self, value: Any) -> list[Any]:
+        if isinstance(value, functools.partial):
+            given = [*value.args, *value.keywords.values()]
+            return [value.func, *([] if self.is_own_function(value.func) else given)]
+        if isinstance(value, types.MethodType):
+            return [value.__func__, value.__self__]
+        if isinstance(value, types.BuiltinMethodType):
+            return [] if isinstance(value.__self__, types.ModuleType) else [value.__self__]
+        inner = (_static(value, x) for x in ("__wrapped__", "pyfunc"))  # `numpy.vectorize`'s
+        return [x for x in inner if callable(x) and x is not value]
+
+    def may_be_reached_from(self, answer: Any) -> bool:
+        """A quick search that errs towards yes."""
+        waiting, seen = [answer], {}
+        while waiting and len(seen) < MOST_OBJECTS:
+            value = waiting.pop()
+            if id(value) in seen or type(value) in (int, float, str, bool, type(None)):
+                continue
+            seen[id(value)] = value
+            if self.on_value(value):
+                return True
+            if self.is_own_function(value):
+                codes = list(_codes_in(value.__code__))
+                names = {name for code in codes for name in code.co_names}
+                modules = [sys.modules.get(name) for code in codes for name in _imports(code)]
+                words = {word for name in names for word in name.split(".")}
+                endings = {entry.rpartition(".")[2] for entry in self.forbid}
+                if None in modules or words & (INDIRECT | endings):
+                    return True
+                waiting += [*modules, *map(value.__globals__.get, names)]
+            waiting += self._held_by(value)
+        return bool(waiting)
+
+    def _held_by(self, value: Any) -> list[Any]:
+        if isinstance(value, types.FunctionType):
+            return [value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value)]
+        if isinstance(value, types.ModuleType):
+            names = vars(value) if self.is_own(vars(value)) else {}
+            return [x for name, x in names.items() if not name.startswith("__")]
+        if isinstance(value, type):
+            home = sys.modules.get(value.__module__)
+            is_own = value.__module__ == self.notebook.get("__name__") or (
+                home is not None and self.is_own(vars(home))
+            )
+            return [*vars(value).values(), *value.__bases__] if is_own else []
+        return gc.get_referents(value)
+
+
+class BanWatch:
+    """Call the answer `name` inside `with`. Then `breach` says how it broke the ban, if it did."""
+
+    def __init__(
+        self,
+        name: str,
+        forbid: Sequence[str],
+        notebook: dict[str, Any],
+        report: Callable[[str], None] = lambda breach: None,
+    ) -> None:
+        self.breach: str | None = None
+        self.is_tracing = False
+        self._name = name
+        self._ban = Ban(forbid, notebook)
+        self._report = report
+        self._instructions = 0
+        self._accesses: dict[types.CodeType, dict[int, list[_Access]]] = {}
+        self._looks: Counter[tuple[types.CodeType, int]] = Counter()
+        self._handed: set[type] = set()  # the types of what allowed libraries have returned
+
+    def __enter__(self) -> "BanWatch":
+        if self._ban.forbid and self._may_break_the_ban():
+            self._inspect_answer()
+            self.is_tracing = True
+            self._earlier = sys.gettrace(), threading.gettrace()
+            sys._getframe().f_trace_opcodes = True  # Python 3.12 sends none without this
+            threading.settrace(self._on_call)
+            sys.settrace(self._on_call)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.is_tracing:
+            self.is_tracing = False
+            sys.settrace(self._earlier[0])
+            threading.settrace(self._earlier[1])
+
+    def _may_break_the_ban(self) -> bool:
+        try:
+            return self._ban.may_be_reached_from(self._ban.notebook.get(self._name))
+        except Exception:  # the student's objects may have any fields
+            return True
+
+    def _inspect_answer(self) -> None:
+        """An answer that is the library's own may run no line of the student's."""
+        with suppress(Exception):
+            if entry := self._ban.on_value(self._ban.notebook.get(self._name)):
+                self._found(entry, f"`{self._name}` is taken from it, or is built on a part of it")
+
+    def _on_call(self, frame: types.FrameType, event: str, arg: Any) -> Any:
+        if self.breach:
+            return None
+        if self._ban.is_own(frame.f_globals):
+            if self._instructions > MOST_INSTRUCTIONS:
+                return None
+            frame.f_trace = self._on_instruction  # Python 3.13 wants this first
+            frame.f_trace_lines, frame.f_trace_opcodes = False, True
+            return self._on_instruction
+        caller = frame.f_back
+        if not (caller and self._ban.is_own(caller.f_globals)):
+            return None
+        with suppress(Exception):
+            entry = self._ban.on_frame(frame)
+            if entry and not self._is_incidental(frame):
+                self._found(entry, f"{self._place(caller)} calls its `{frame.f_code.co_name}`")
+        frame.f_trace_lines = False
+        return self._on_return
+
+    def _is_incidental(self, frame: types.FrameType) -> bool:
+        """Whether it is the garbage collector's call, or a method of an allowed call's result."""
+        code = frame.f_code
+        subject = frame.f_locals.get("self")
+        return code.co_name in ("__del__", "<module>") or type(subject) in self._handed
+
+    def _on_return(self, frame: types.FrameType, event: str, value: Any) -> Any:
+        if event == "return" and value is not None and frame.f_back:
+            if not isinstance(value, types.ModuleType):
+                if not callable(value):
+                    self._handed.add(type(value))
+            elif entry := self._ban.on_value(value):
+                self._found(entry, f"{self._place(frame.f_back)} fetches `{value.__name__}`")
+        return self._on_return
+
+    def _on_instruction(self, frame: types.FrameType, event: str, arg: Any) -> Any:
+        self._instructions += 1
+        if self.breach or self._instructions > MOST_INSTRUCTIONS:
+            frame.f_trace_opcodes = False
+        elif event == "opcode":
+            code, offset = frame.f_code, frame.f_lasti
+            if code not in self._accesses:
+                self._accesses[code] = _accesses_in(code)
+            if accesses := self._accesses[code].get(offset):
+                self._looks[code, offset] += 1
+                if self._looks[code, offset] == MOST_LOOKS:
+                    del self._accesses[code][offset]
+                with suppress(Exception):
+                    for access in accesses:
+                        self._look(frame, access)
+        return self._on_instruction
+
+    def _look(self, frame: types.FrameType, access: _Access) -> None:
+        for value in _values_along(access, frame):
+            if type(value) not in self._handed and (entry := self._ban.on_value(value)):
+                self._found(entry, f"{self._place(frame)} uses `{_spelt(access)}`")
+
+    def _place(self, frame: types.FrameType) -> str:
+        """As in "line 3, in `helper`, reached from `answer`,"."""
+        names: list[str] = []
+        outer: types.FrameType | None = frame
+        while outer:
+            name = outer.f_code.co_name
+            if self._ban.is_own(outer.f_globals) and name.isidentifier() and name not in names:
+                names.append(name)
+            outer = outer.f_back
+        inner, *callers = names or [self._name]
+        place = f"line {frame.f_lineno}, in `{inner}`,"
+        return f"{place} reached from `{callers[-1]}`," if callers else place
+
+    def _found(self, entry: str, how: str) -> None:
+        if not self.breach:
+            self.breach = f"This task forbids `{entry}`, so it earns no marks: {how}."
+            self._report(self.breach)
+
+
+@functools.cache
+def _is_beside_notebook(file: str) -> bool:
+    path = Path(file)
+    is_installed = path.is_relative_to(_STANDARD_LIBRARY) or "site-packages" in path.parts
+    return (
+        path.suffix == ".py"
+        and not is_installed
+        and path.resolve().is_relative_to(_NOTEBOOK_FOLDER)
+    )
+
+
+def _loaded(dotted: str) -> Any:
+    """What a dotted name stands for. Nothing is imported: what is not loaded cannot be in use."""
+    first, *rest = dotted.split(".")
+    value = sys.modules.get(first) or vars(sys.modules["builtins"]).get(first, _NOTHING)
+    for name in rest:
+        value = _static(value, name)
+    return value
+
+
+def _static(value: Any, name: str) -> Any:
+    """An attribute, unless code would have to run to find it."""
+    if isinstance(value, types.ModuleType):
+        return vars(value).get(name, _NOTHING)
+    found = inspect.getattr_static(value, name, _NOTHING)
+    is_field = isinstance(found, types.MemberDescriptorType | types.GetSetDescriptorType)
+    if is_field and not isinstance(value, type):
+        return getattr(value, name, _NOTHING)
+    return found
+
+
+def _home(function: Any) -> Any:
+    """The name of the module that a function or class comes from."""
+    if isinstance(function, type):
+        return function.__module__
+    home, name = _static(function, "__module__"), _static(function, "__name__")
+    if isinstance(home, str) or not isinstance(name, str):
+        return home
+    return _first_holder(function, name)
+
+
+@functools.cache
+def _first_holder(function: Any, name: str) -> str | None:
+    """A compiled ufunc names no module. Others import it, but its maker finished loading first."""
+    for home, module in list(sys.modules.items()):
+        is_module = isinstance(module, types.ModuleType) and home != "__main__"
+        if is_module and vars(module).get(name) is function:
+            return home
+    return None
+
+
+def _codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _codes_in(constant)
+
+
+def _imports(code: types.CodeType) -> list[str]:
+    if dis.opmap["IMPORT_NAME"] not in code.co_code[::2]:
+        return []
+    return [x.argval for x in dis.get_instructions(code) if x.opname == "IMPORT_NAME"]
+
+
+def _accesses_in(code: types.CodeType) -> dict[int, list[_Access]]:
+    """By the offset at which it is traced, what each instruction that reads a variable leads to."""
+    steps: list[tuple[int, str, Any]] = []
+    prefix = None
+    for each in dis.get_instructions(code):
+        offset = each.offset if prefix is None else prefix
+        prefix = offset if each.opname == "EXTENDED_ARG" else None
+        if prefix is None:
+            steps += [(offset, *step) for step in _steps_of(each)]
+    accesses: dict[int, list[_Access]] = {}
+    for start, (offset, kind, name) in enumerate(steps):
+        if kind in ("global", "local"):
+            access, n = [(kind, name)], start + 1
+            while True:
+                if steps[n][1] == "attribute":
+                    access.append(steps[n][1:])
+                    n += 1
+                elif steps[n][1] in ("global", "local", "constant") and steps[n + 1][1] == "item":
+                    access.append(steps[n][1:])
+                    n += 2
+                else:
+                    break
+            accesses.setdefault(offset, []).append(access)
+    return accesses
+
+
+def _steps_of(instruction: dis.Instruction) -> list[tuple[str, Any]]:
+    """An instruction in terms that do not depend on Python's version."""
+    operation, argument = instruction.opname, instruction.argval
+    if operation == "LOAD_GLOBAL":
+        return [("global", argument)]
+    if operation in ("LOAD_NAME", "LOAD_DEREF") or operation.startswith("LOAD_FAST"):
+        return [("local", x) for x in (argument if isinstance(argument, tuple) else [argument])]
+    if operation in ("LOAD_ATTR", "LOAD_METHOD"):
+        return [("attribute", argument)]
+    if operation in ("LOAD_CONST", "LOAD_SMALL_INT"):
+        return [("constant", argument)]
+    if operation == "BINARY_SUBSCR" or (operation, instruction.argrepr) == ("BINARY_OP", "[]"):
+        return [("item", None)]
+    return [("other", None)]
+
+
+def _values_along(access: _Access, frame: types.FrameType) -> Iterator[Any]:
+    def operand(kind: str, name: Any) -> Any:
+        if kind == "constant":
+            return name
+        scopes = [frame.f_globals, frame.f_builtins]
+        if kind == "local":
+            is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
+            scopes = [frame.f_locals, *([] if is_function else scopes)]
+        return next((scope[name] for scope in scopes if name in scope), None)
+
+    value = operand(*access[0])
+    yield value
+    for kind, name in access[1:]:
+        if kind == "attribute":
+            value = _static(value, name)
+        elif type(value) in (dict, list, tuple):
+            value = value[operand(kind, name)]
+        else:
+            return
+        if value is _NOTHING:
+            return
+        yield value
+
+
+def _spelt(access: _Access) -> str:
+    forms = {"attribute": ".{}", "constant": "[{!r}]"}
+    return str(access[0][1]) + "".join(forms.get(kind, "[{}]").format(x) for kind, x in access[1:])

@@ -1,0 +1,38 @@
+"""The rule for bans, tried in the sandbox as marking applies it."""
+
+import pytest
+
+from grader.grading.generated.bans import breach_of
+from grader.sandbox.host import Sandbox, why_unconfined
+from grader.sandbox.limits import Limits
+from grader.sandbox.wire import encode
+from tests.student.ban_cases import DISGUISES, FILES, FORBID, INNOCENT
+
+pytestmark = pytest.mark.thorough
+
+
+@pytest.fixture(scope="module")
+def breach():
+    def find(code, forbid=FORBID, calls=([1, 2, 2],)):
+        def examine(observed):
+            replies.extend(observed.call_many("f", [encode([x])])[0] for x in calls)
+
+        replies = []
+        with sandbox.session(imports=["scipy"], files=FILES) as session:
+            assert session.run(code, keep_going=False).failures == []
+            found = breach_of("f", forbid, session, examine)
+        assert found or all(isinstance(x, str) for x in replies), replies
+        return found
+
+    with Sandbox(Limits(), hidden=[], confine=not why_unconfined()) as sandbox:
+        yield find
+
+
+@pytest.mark.parametrize(("ban", "name"), [(x, name) for x in DISGUISES for name in DISGUISES[x]])
+def test_a_disguised_use_breaks_the_ban(breach, ban, name):
+    assert f"forbids `{ban}`" in str(breach(DISGUISES[ban][name]))
+
+
+@pytest.mark.parametrize("name", INNOCENT)
+def test_an_innocent_use_costs_nothing(breach, name):
+    assert breach(INNOCENT[name]) is None
