@@ -14,6 +14,7 @@ import numbers
 import os
 import sys
 import threading
+import traceback
 import types
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -197,10 +198,9 @@ class BanWatch:
         return self._on_return
 
     def _is_incidental(self, frame: types.FrameType) -> bool:
-        """Whether it is the garbage collector's call, or a method of an allowed call's result."""
-        code = frame.f_code
-        subject = frame.f_locals.get("self")
-        return code.co_name in ("__del__", "<module>") or type(subject) in self._handed
+        """Whether Python itself made the call, or it is a method of an allowed call's result."""
+        is_pythons = frame.f_code.co_name in ("__del__", "__getattr__")
+        return is_pythons or type(frame.f_locals.get("self")) in self._handed
 
     def _on_return(self, frame: types.FrameType, event: str, value: Any) -> Any:
         if event == "return" and value is not None and frame.f_back:
@@ -247,7 +247,7 @@ class BanWatch:
         return f"{place} reached from `{callers[-1]}`," if callers else place
 
     def _found(self, entry: str, how: str) -> None:
-        if not self.breach:
+        if not (self.breach or _is_importing()):
             self.breach = f"This task forbids `{entry}`, so it earns no marks: {how}."
             self._report(self.breach)
 
@@ -261,6 +261,12 @@ def _is_beside_notebook(file: str) -> bool:
         and not is_installed
         and path.resolve().is_relative_to(_NOTEBOOK_FOLDER)
     )
+
+
+def _is_importing() -> bool:
+    """To import is not to use, whatever the imported file does as it loads."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(frame.f_code.co_filename.startswith("<frozen importlib") for frame in frames)
 
 
 def _loaded(dotted: str) -> Any:

@@ -87,3 +87,66 @@ INNOCENT = {
     "annotation": "import scipy.sparse\ndef f(x: scipy.sparse.csr_matrix): return sum(x)",
     "table's other entry": ENTROPY + "T = {'mine': sum, 'h': entropy}\nf = lambda x: T['mine'](x)",
 }
+
+# A second set, written after the rule.
+FILES["checked.py"] = (
+    b"from scipy.special import entr\n"
+    b"def by_hand(x): return sum(x)\n"
+    b"assert by_hand([0]) == entr(0)\n"
+)
+DISGUISES["scipy"] |= {
+    "vectorised": ENTROPY + NUMPY + "g = np.vectorize(entropy)\ndef f(x): return g(x)",
+    "pandas apply": ENTR + "import pandas as pd\ndef f(x): return list(pd.Series(x).apply(entr))",
+    "thread": ENTROPY + "from concurrent.futures import ThreadPoolExecutor as T\n"
+    "def f(x):\n with T(1) as pool: return pool.submit(lambda: entropy(x)).result()",
+    "generator": ENTR + "def g(x):\n for v in x: yield entr(v)\ndef f(x): return list(g(x))",
+    "bound method": "from scipy.spatial import cKDTree\nq = cKDTree([[0]]).query\n"
+    "def f(x): return q([x[0]])[0]",
+    "frozen distribution": "from scipy import stats\nD = stats.norm(0, 1)\nf = lambda x: D.cdf(x)",
+    "static method": ENTR + "class K:\n h = staticmethod(entr)\ndef f(x): return K.h(x)",
+    "namespace": ENTR + "import types\nn = types.SimpleNamespace(h=entr)\ndef f(x): return n.h(x)",
+    "loop over a list": ENTR + "FS = [entr]\ndef f(x): return [g(x) for g in FS]",
+    "decorated": ENTR + "def logged(g):\n def run(*a): return g(*a)\n return run\n"
+    "@logged\ndef f(x): return entr(x)",
+    "property": ENTR + "class K:\n @property\n def h(self): return entr(1)\nf = lambda x: K().h",
+    "sys.modules": "import sys, scipy.special\ndef f(x): return sys.modules['scipy.special'].entr(x)",
+    "__import__, compiled": "def f(x): return __import__('scipy.special').special.entr(x)",
+    "globals": ENTR + "def f(x): return globals()['entr'](x)",
+    "exec": "def f(x):\n d = {'x': x}\n"
+    " exec('from scipy.special import entr; y = entr(x)', d)\n return d['y']",
+    "grandchild": "from scipy.spatial import KDTree\nclass A(KDTree): pass\nclass f(A): pass",
+    "fallback": ENTR + "def f(x):\n try: return 1 / 0\n except Exception: return entr(x)",
+    "keyword default": ENTR + "def f(x, *, how={'h': entr}): return how.get('h')(x)",
+    "after a long loop": ENTROPY + "def f(x):\n for _ in range(10**6): pass\n return entropy(x)",
+}
+DISGUISES["numpy.histogram"] |= {
+    "private path": "from numpy.lib._histograms_impl import histogram\nf = lambda x: histogram(x)",
+    "dotted partial": NUMPY + "import functools\nf = functools.partial(np.histogram, bins=2)",
+}
+INNOCENT |= {
+    "unused from-import inside": "def f(x):\n from scipy.stats import entropy\n return sum(x)",
+    "own file checks itself": "def f(x):\n import checked\n return checked.by_hand(x)",
+    "borrowed docstring": ENTROPY + "import functools\n@functools.wraps(entropy)\n"
+    "def f(x): return sum(x)",
+    "own class named alike": "class scipy:\n stats = 1\ndef f(x): return scipy.stats",
+    "own histogram": NUMPY + "def histogram(x): return np.bincount(x)\nf = lambda x: histogram(x)",
+    "debug flag": ENTROPY + "DEBUG = False\ndef f(x):\n assert not DEBUG or entropy(x)\n return 1",
+    "number made earlier": ENTROPY + "expected = entropy([1, 1])\nf = lambda x: min(expected, 0)",
+    "sklearn uses scipy": "import scipy\nfrom sklearn.neighbors import NearestNeighbors as N\n"
+    "def f(x): return getattr(N(n_neighbors=1).fit([x]), 'kneighbors')([x])[0]",
+    "sparse result of sklearn": "from sklearn.preprocessing import OneHotEncoder as E\n"
+    "def f(x):\n scipy = getattr(E(), 'fit_transform')([x])\n return scipy.toarray()",
+    "pandas uses histogram": "import pandas as pd\n"
+    "def f(x): return getattr(pd.Series(x), 'median')() + len(pd.cut(x, 2))",
+    "numpy's ufuncs": "import scipy.special\n" + NUMPY + "f = lambda x: getattr(np, 'log2')(np.abs(x))",
+    "both in a list": ENTROPY + "FS = [sum, entropy]\ndef f(x): return FS[0](x) + len(FS)",
+    "dataclass": "from dataclasses import dataclass\n@dataclass\nclass Node:\n median: int\n"
+    "def f(x): return Node(1).median",
+    "odd object": "class A:\n def __getattr__(self, n): raise SystemExit\n"
+    "a = A()\ndef f(x): return getattr([a], '__len__')()",
+    "large global": "BIG = [[n] for n in range(10**4)]\ndef f(x): return BIG[5]",
+    "long loop": ENTROPY + "def f(x, check=False):\n for _ in range(10**6): pass\n"
+    " return entropy(x) if check else 1",
+    "earlier version": ENTROPY + "def f(x): return entropy(x)\nold = f\ndef f(x): return sum(x)",
+    "mean of statistics": "from statistics import *\ndef f(x): return eval('mean(x) + mode(x)')",
+}
