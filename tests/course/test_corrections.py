@@ -135,6 +135,18 @@ def test_solutions_are_withdrawn_from_a_page_that_cannot_be_written_again(term):
     assert not list(term.root.glob("feedback/ada/trees/*.html"))
 
 
+def test_no_page_is_written_from_a_stale_result(term):
+    for student in ("ada", "bob"):
+        term.submit(student)
+    term.grader("autograde", "trees")
+    term.submit("ada", kind="mistaken")
+    shutil.rmtree(term.root / "feedback")
+    said = term.grader("feedback", "trees")
+    assert "No page written for ada. This work is not graded yet. Run `grader autograde" in said
+    assert "Wrote feedback for 1 students" in said
+    assert [path.name for path in term.root.glob("feedback/*")] == ["bob"]
+
+
 def test_an_interrupted_run_and_an_unbuilt_assignment_say_what_to_do(term):
     term.submit("ada")
     with mock.patch("grader.grading.assess.assess", side_effect=KeyboardInterrupt):

@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from grader.course.assignments import load_assignment
 from grader.errors import GraderError
-from grader.grading import grade
+from grader.grading import Grader, grade
 from tests.ordinary import answer, check, new_course
 from tests.term import Term, new_term
 
@@ -111,6 +112,12 @@ def test_bad_input_is_an_error_that_names_it(term, tmp_path):
         grade(assignment, {"tasks.ipynb": "text"})
     with pytest.raises(GraderError, match="id is text"):
         grade(assignment, {}, student=7)
+    with Grader([assignment]) as grader, pytest.raises(GraderError, match="'tres', but: trees"):
+        grader.grade("tres", {})
+    with pytest.raises(GraderError, match="closed"):
+        grader.grade("trees", {})
+    with pytest.raises(GraderError, match="of one course"):
+        Grader([assignment, replace(assignment, name="other", course_folder=tmp_path)])
 
 
 @pytest.mark.thorough
@@ -147,3 +154,28 @@ def test_an_ordinary_assignment_is_graded_too(tmp_path):
     course.submit("ada", {"f": "def f(): return 1"})
     assessment = grade(load_assignment(course.root, "ps"), course.path("submitted", "ada"))
     assert (assessment.result["status"], assessment.score) == ("graded", 2)
+
+
+@pytest.mark.thorough
+def test_assignments_alternate_on_one_warm_worker_and_a_stuck_one_is_replaced(term):
+    trees = load_assignment(term.root, "trees")
+    resit = replace(trees, name="resit", digest="another")
+    work, others = term.root / "submitted/ada/trees", set(psutil.Process().children(recursive=True))
+
+    def ours():
+        return set(psutil.Process().children(recursive=True)) - others
+
+    with Grader([trees, resit], jobs=1) as grader, ThreadPoolExecutor() as threads:
+        first, warm = grader.grade("trees", work, student="ada"), ours()
+        names = ["resit", "trees", "resit"]
+        found = threads.map(lambda name: grader.grade(name, work, student="ada"), names)
+        assert [x.result for x in found] == [first.result | {"assignment": x} for x in names]
+        assert ours() == warm
+
+        [worker] = set(psutil.Process().children()) - others
+        worker.suspend()
+        stuck = grader.grade("trees", work, student="ada", timeout=0.2)
+        assert stuck.result["status"] == "held"
+        assert "stopped after 0.2 seconds" in stuck.reasons[0].text
+        assert grader.grade("trees", work, student="ada").result == first.result
+    assert not ours()

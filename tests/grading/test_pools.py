@@ -10,10 +10,12 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
 from grader.course.autograde import Options, autograde
@@ -151,3 +153,24 @@ def test_no_item_is_read_while_a_large_one_is_out():
     read = []
     items = ((read.append(n), bytes(MAX_BYTES)) for n in range(2))
     assert [len(read) for _ in spread(operator.call, len, items, jobs=4)] == [1, 2]
+
+
+@pytest.mark.thorough
+def test_a_stuck_call_delays_no_other_and_ends_with_the_pool():
+    with ThreadPoolExecutor() as threads:
+        with suppress(KeyboardInterrupt), open_pool(operator.call, jobs=2, cwd=Path.cwd()) as pool:
+            stuck = threads.submit(pool.try_one, operator.call, partial(time.sleep, 600))
+            idle = psutil.Process(pool.try_one(operator.call, os.getpid))
+            assert pool.try_one(operator.call, partial(print, "no reply", flush=True)) is None
+            assert not stuck.done()
+            raise KeyboardInterrupt
+        assert isinstance(stuck.result(10), WorkerDied)
+    assert not idle.is_running()
+
+
+def test_a_worker_that_died_while_idle_costs_no_call():
+    with open_pool(operator.call, jobs=1, cwd=Path.cwd()) as pool:
+        worker = pool.try_one(operator.call, os.getpid)
+        os.kill(worker, signal.SIGKILL)
+        os.waitid(os.P_PID, worker, os.WEXITED | os.WNOWAIT)
+        assert pool.try_one(operator.call, partial(abs, -1)) == 1
