@@ -11,9 +11,10 @@ from math import isfinite
 from typing import Any, Self
 
 from grader.authoring.source import source_of
+from grader.judge.array_floats import floats_in, with_floats_changed
 from grader.judge.code import Function
 from grader.sandbox.objects import as_function
-from grader.student.plain import plain
+from grader.student.plain import array_kind, plain
 
 SHIFT = 4e-15  # the most that a number moves, as a share of its size
 EXACT_BITS = 40  # a float that needs more was rounded to fit
@@ -32,11 +33,13 @@ def shifted_copies(solution: Function) -> list[Function]:
 
 
 def has_rounded_number(value: Any) -> bool:
+    if isinstance(value, int | float):
+        return isinstance(value, float) and _is_rounded(value)
     if isinstance(value, dict):
         return has_rounded_number(list(value.items()))
     if isinstance(value, list | tuple | set | frozenset):
         return any(map(has_rounded_number, value))
-    return isinstance(value, float) and _is_rounded(value)
+    return array_kind(value) is not None and any(map(_is_rounded, floats_in(value)))
 
 
 def _is_rounded(x: float) -> bool:
@@ -55,7 +58,7 @@ def _shifted(solution: Function, written: set[Any], pattern: int, direction: int
             originals[given] = x
             return given
 
-        result = plain(solution(*_mapped(moved, args)))
+        result = plain(solution(*_mapped(moved, args)), arrays=True)
         return _mapped(lambda x: originals.get(x, x), result)
 
     return call
@@ -66,7 +69,10 @@ def _mapped(change: Callable[[float], float], value: Any) -> Any:
         return dict(_mapped(change, list(value.items())))
     if isinstance(value, list | tuple | set | frozenset):
         return type(value)(_mapped(change, item) for item in value)
-    return change(value) if isinstance(value, float) else value
+    if isinstance(value, float):
+        return change(value)
+    is_array = type(value) is not int and array_kind(value)
+    return with_floats_changed(change, value) if is_array else value
 
 
 class _LeaningFloat(float):
