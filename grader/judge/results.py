@@ -110,6 +110,8 @@ class Written(TypedDict):
     max_score: float
     text: str | None
     exhibits: NotRequired[str]  # digest of the pictures, files and outputs that go with the text
+    title: NotRequired[str]  # of its question, in a generated notebook
+    number: NotRequired[int]  # and that question's place there
 
 
 class Result(TypedDict):

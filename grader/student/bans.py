@@ -181,14 +181,15 @@ class BanWatch:
     def _on_call(self, frame: types.FrameType, event: str, arg: Any) -> Any:
         if self.breach:
             return None
-        if self._ban.is_own(frame.f_globals):
+        caller = frame.f_back if frame.f_back and self._ban.is_own(frame.f_back.f_globals) else None
+        is_executed_text = caller and frame.f_code.co_name == "<module>"
+        if is_executed_text or self._ban.is_own(frame.f_globals):
             if self._instructions > MOST_INSTRUCTIONS:
                 return None
             frame.f_trace = self._on_instruction  # Python 3.13 wants this first
             frame.f_trace_lines, frame.f_trace_opcodes = False, True
             return self._on_instruction
-        caller = frame.f_back
-        if not (caller and self._ban.is_own(caller.f_globals)):
+        if not caller:
             return None
         with suppress(Exception):
             entry = self._ban.on_frame(frame)
@@ -230,7 +231,9 @@ class BanWatch:
 
     def _look(self, frame: types.FrameType, access: _Access) -> None:
         for value in _values_along(access, frame):
-            if type(value) not in self._handed and (entry := self._ban.on_value(value)):
+            if type(value) in self._handed:
+                return
+            if entry := self._ban.on_value(value):
                 self._found(entry, f"{self._place(frame)} uses `{_spelt(access)}`")
 
     def _place(self, frame: types.FrameType) -> str:
@@ -333,7 +336,10 @@ def _accesses_in(code: types.CodeType) -> dict[int, list[_Access]]:
             steps += [(offset, *step) for step in _steps_of(each)]
     accesses: dict[int, list[_Access]] = {}
     for start, (offset, kind, name) in enumerate(steps):
-        if kind in ("global", "local"):
+        if (kind, name) == ("global", "__import__"):
+            named = [x for _, kind, x in steps[start : start + 3] if kind == "constant"]
+            accesses[offset] = [[("import", x)] for x in named[:1]]
+        elif kind in ("global", "local"):
             access, n = [(kind, name)], start + 1
             while True:
                 if steps[n][1] == "attribute":
@@ -368,6 +374,8 @@ def _values_along(access: _Access, frame: types.FrameType) -> Iterator[Any]:
     def operand(kind: str, name: Any) -> Any:
         if kind == "constant":
             return name
+        if kind == "import":
+            return types.ModuleType(name)  # it may not be loaded yet, and only its name matters
         scopes = [frame.f_globals, frame.f_builtins]
         if kind == "local":
             is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED

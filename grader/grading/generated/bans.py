@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from grader.authoring.task import Task
 from grader.grading.generated.calls import ObservedCalls
-from grader.judge.results import Mark, marked
+from grader.judge.results import Mark, marked, mistakes_in
 from grader.sandbox.host.session import Session
 
 MISTAKE = "forbidden_library"
@@ -43,3 +43,7 @@ def forfeited(task: Task, breach: str) -> dict[str, Mark]:
         }
         for check in task.checks
     }
+
+
+def is_forfeited(marks: dict[str, Mark]) -> bool:
+    return MISTAKE in mistakes_in(marks)

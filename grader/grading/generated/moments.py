@@ -33,7 +33,7 @@ class Moments:
         Below the question's own last `def`, only running a cell shows whether it defines the
         function anew or uses the name for something else.
         """
-        definition = re.compile(rf"\bdef +{name}\b")
+        definition = re.compile(rf"\b(?:def|class) +{name}\b")
         cells = self.bound_by_student(name)
         own = [n for n in cells if self.sections[n] == question]
         defs = [n for n in own if definition.search(self.cells[n].source)]

@@ -7,7 +7,7 @@ from grader.authoring.calculation import Calculation
 from grader.authoring.checks import parameters
 from grader.authoring.exercise import Exercise
 from grader.authoring.task import Task
-from grader.grading.generated.bans import breach_of, forfeited
+from grader.grading.generated.bans import breach_of, forfeited, is_forfeited
 from grader.grading.generated.calls import ObservedCalls
 from grader.grading.generated.moments import Moments
 from grader.grading.holds.causes import cause_of
@@ -56,7 +56,7 @@ class NotebookRun:
         self.findings = findings
         self.holds = holds
         stubs = [x.issued["source"] for x in cells if x.issued and x.role == "answer"]
-        stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith("def ")]
+        stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith(("def ", "class "))]
         code = {n: _to_run(cell, stubs) for n, cell in enumerate(cells)}
         self.code = {n: source for n, source in code.items() if source.strip()}
         self.names = dict(zip(self.code, session.survey(list(self.code.values())), strict=True))
@@ -69,7 +69,8 @@ class NotebookRun:
         self.retries = 0
 
     def mark(self) -> None:
-        calculations = self.notebook.issued.calculations
+        issued = self.notebook.issued.calculations
+        calculations = [x for x in issued if x.exercise.name in self.moments.checks]
         exercises = [calculation.exercise for calculation in calculations]
         tasks = [
             (exercise, task, self.moments.of_function(exercise.name, task.name))
@@ -92,10 +93,11 @@ class NotebookRun:
         # A variable's final value counts. The value read after its last assignment is kept instead
         # if the notebook has run out of time since, or if that reading used up a generator.
         for name, value in self.session.read(list(variables)).items():
-            if not isinstance(value, Failure) and value != []:
+            if not isinstance(value, Failure) and not (isinstance(value, list) and not value):
                 values[name] = value
         for calculation in calculations:
             self._record(calculation, values)
+        self._add_losses_by_hand()
         self.findings.reasons += self.holds.reasons(self.losses)
 
     def _record(self, calculation: Calculation, values: dict[str, object]) -> None:
@@ -131,6 +133,13 @@ class NotebookRun:
                 calls = self.calls.get(task) or ObservedCalls(self.session)
                 loss = Loss(check, [task.name], unanswered, calls.incidents, calls.mostly_failed)
                 self.losses.append(loss)
+
+    def _add_losses_by_hand(self) -> None:
+        """Staff would see an error in place of the answer, and this machine may be its cause."""
+        answers = [cell for cell in self.cells if cell.by_hand and cell.kind == "code"]
+        work = {id(x) for cell in answers for x in (cell, *cell.beside) if x.work}
+        failing = [n for n, failures in self.failures.items() if failures]
+        self.losses += [Loss(n) for n in failing if id(self.cells[n]) in work]
 
     def _run(self, n: int) -> None:
         """Run a cell. If it needs a name that a later cell defines, run that one and try again.
@@ -169,6 +178,9 @@ class NotebookRun:
             tries.append(self._examine(exercise, task))
             self.session.run(RESTORE_VARIABLES, keep_going=True)
         marks = max(tries, key=score_of)
+        is_redefinition = cell in self.names and task.name in self.names[cell].functions
+        if earlier and earlier_cell != cell and is_forfeited(marks) and not is_redefinition:
+            return  # as after `from scipy.stats import entropy`, to check one's own `entropy`
         self.functions[task] = cell, marks
         self.faulty.pop(task.name, None)
         if not all(mark["score"] for mark in marks.values()):
@@ -241,5 +253,7 @@ def _to_run(cell: RecoveredCell, stubs: list[str]) -> str:
 
 def _stub_pattern(stub: str) -> str:
     """Any docstring matches, as ours may have been reworded since the notebook was handed out."""
+    if stub.startswith("class "):
+        return f"(?m)^{re.escape(stub)}{NO_MORE_BODY}"
     signature = stub.partition(":\n")[0]
     return f"(?m)^{re.escape(signature)}:\n{EMPTY_BODY}{NO_MORE_BODY}"
