@@ -132,7 +132,7 @@ def test_a_comma_that_cannot_group_thousands_is_a_decimal_point(typed):
 
 
 def test_the_self_check_warns_of_a_decimal_comma_that_marking_would_not_read(capsys):
-    questions = {"q": {"parts": {"q_a": NUMBER}, "functions": {}, "written": False}}
+    questions = {"q": {"parts": {"q_a": NUMBER}, "tasks": {}, "by_hand": 0}}
     self_check = make_self_check(questions, {"q_a": "1,387"})
     self_check("q")
     assert "comma in 1,387" in capsys.readouterr().err
