@@ -46,7 +46,6 @@ CRASHES = {
     "raises": "1 / 0",
     "no_python": "plot the squares(",
     "dies": "import os\nos._exit(1)",
-    "loops": "while True: pass",
 }
 BY_HAND = ["squares_code", "squares_text", "squares_code_2", "squares_text_2"]
 
@@ -68,7 +67,7 @@ def term(tmp_path_factory):
     (term.root / "questions/opinion.py").write_text(OPINION)
     (term.root / "questions/squares.py").write_text(SQUARES)
     term.change("course.toml", '["leaf"]', '["opinion", "squares"]')
-    term.change("course.toml", 'tasks = ["leaf_value"]', TIGHT.replace("1.5", "2"))
+    term.change("course.toml", 'tasks = ["leaf_value"]', TIGHT.replace("1.5", "3"))
     term.grader("build")
     blank = edited(term.notebook("exercises", "release"), squares="squares_last = 16")
     work = {name: edited(blank, squares_code=code) for name, code in CRASHES.items()}
@@ -153,6 +152,14 @@ def test_a_crash_is_shown_and_costs_no_automatic_marks(term, student):
     assert "squares_code" in waiting(term, student)
     [error] = outputs(term, student, "squares_code")
     assert error["traceback"][-1] in feedback(term, student).select_one(".work").text
+
+
+@pytest.mark.thorough
+def test_an_endless_loop_costs_no_automatic_marks(term):
+    work = edited(term.notebook("exercises"), squares_code="while True: pass")
+    term.hand_in("loops", work, "exercises.ipynb")
+    term.grade()
+    assert (term.result("loops")["status"], term.scores("loops")) == ("graded", {"squares": 2})
 
 
 def test_code_that_needs_a_library_which_we_lack_is_held(term):

@@ -35,11 +35,11 @@ def test_a_due_date_is_spelt_out(moment, zone, words):
 
 def test_a_new_due_date_reaches_every_notebook_and_changes_no_result(tmp_path_factory):
     term = new_term(tmp_path_factory)
-    term.issue("undated", "dated")
-    undated = term.work("undated", kind="blank")
+    term.issue("other")
+    undated = term.work(kind="blank")
     term.change("course.toml", "# deadline", 'due = "2027-03-01 22:59 UTC"')
     term.grader("build")
-    dated = term.work("dated", kind="blank")
+    dated = term.work(kind="blank")
     for student, work in {"undated": undated, "dated": dated}.items():
         term.submit(student, {name: unlabelled(x) for name, x in work.items()})
     term.grade()
@@ -48,7 +48,7 @@ def test_a_new_due_date_reaches_every_notebook_and_changes_no_result(tmp_path_fa
     term.change("course.toml", "2027-03-01", "2027-03-08")
     term.grader("build")
     notebooks = [x for name, x in term.files("release", "variants").items() if ".ipynb" in name]
-    assert [b"Due Monday 8 March 2027 at 23:59" in x for x in notebooks] == [True] * 6
+    assert [b"Due Monday 8 March 2027 at 23:59" in x for x in notebooks] == [True] * 4
     assert term.totals() == {"undated": 0, "dated": 0}
     term.grade()
     assert term.files("autograded") == graded
