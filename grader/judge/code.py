@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from grader.judge.stopwatch import clocked
+from grader.sandbox.callbacks import encoded_answer
 from grader.sandbox.objects import as_function
 from grader.sandbox.outcomes import Failure, Refusal
 from grader.sandbox.wire import WireError, decode, decode_own, encode
@@ -80,9 +81,9 @@ def _crossed(value: Any) -> Any:
 
 def _proxy(function: Function) -> Function:
     def call_back(*args: Any, **kwargs: Any) -> Any:
-        args, kwargs = decode(encode([args, kwargs]))
+        args, kwargs = _crossed([args, kwargs])
         try:
-            return decode(encode(function(*args, **kwargs)))
+            return decode(encoded_answer(function, args, kwargs), arrays=True)
         except Refusal as refusal:
             raise ValueError(str(refusal)) from None
 

@@ -8,6 +8,7 @@ different ones, and so the exact reference is computed about once a case.
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from grader.authoring.annotations import as_callback
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task, Wrong
 from grader.judge.code import Code, Function, same_reply
@@ -82,7 +83,10 @@ class Examiner:
             return mark
         timed_out = mark["verdict"] == "timeout"
         for name, right in () if timed_out else suspects.items():
-            if not TestedFunction(self.task, tested.code, {name: right}).trial(check, trial.case):
+            if isinstance(right, type):
+                continue  # its objects could not be lent to the sandbox
+            mended = TestedFunction(self.task, tested.code, {name: as_callback(right)})
+            if not mended.trial(check, trial.case):
                 why = f"The cause is your `{name}`: with a right one, this call passes."
                 return _named(mark, f"wrong_{name}", why)
         wrong = self._resembled(tested, trial, timed_out)

@@ -18,7 +18,7 @@ from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
 from grader.sandbox.objects import number_of
 from grader.sandbox.outcomes import GARBLED, Failure
-from grader.sandbox.wire import WireError, decode, encode
+from grader.sandbox.wire import WireError, decode, encode, has_arrays
 from grader.student.quoting import brief, imports_for
 
 PASTEABLE = 30_000  # characters in a call that is given ready to paste
@@ -93,14 +93,15 @@ class TestedFunction:
 
     def _apply(self, formula: Formula, case: str, origin: str) -> Any:
         """`origin` is the name of the check or the experiment."""
-        if not self.task.is_class:
+        model = self.task.model
+        if not isinstance(model, type):
             given = case_values(self.task, formula.function, formula.needs, case)
             return self._evaluate(formula, case, given | {self.task.name: self._submitted})
-        steps = Steps(self.task.model, origin + case, self._perform)
+        steps = Steps(model, origin + case, self._perform)
         given = values_for(formula.function, case) | {self.task.name: ClassStandIn(steps, None)}
         if MODEL in formula.needs:
-            model = TestedFunction(self.task, Trusted(self.task.model))
-            given[MODEL] = ClassStandIn(Steps(self.task.model, "", model._perform), None)
+            ours = TestedFunction(self.task, Trusted(model))
+            given[MODEL] = ClassStandIn(Steps(model, "", ours._perform), None)
         try:
             return self._evaluate(formula, case, given)
         finally:
@@ -192,9 +193,11 @@ class TestedFunction:
         return f"{self.task.name}({', '.join(brief(arg, limit) for arg in record.args)})"
 
     def _quoted(self, record: CallRecord) -> str:
-        if record.call and len(record.call) > QUOTABLE:
+        text, call = self._call_text(record, QUOTABLE), record.call or ""
+        # An array's bytes are longer than its code.
+        if len(call) > QUOTABLE and (not has_arrays(call) or len(text) > QUOTABLE):
             return f"{self.task.name} on a long input"
-        return self._call_text(record, QUOTABLE)
+        return text
 
     def _described(self, record: CallRecord) -> str:
         """Words for a call that takes a function of ours, and so cannot be pasted as code."""

@@ -44,7 +44,7 @@ class Proxy:
     def __call__(self, *args: object, **options: object) -> Any:
         if self.expired:
             raise RuntimeError("this function was an argument of an earlier call")
-        question = encode([self._key, args, options])
+        question = encode([self._key, args, options], arrays=True)
         if not question.startswith("["):
             raise ValueError("the arguments are too large")
         with self._journal.lock:

@@ -1,11 +1,13 @@
 """One notebook's run. It outlives its children: after a crash, a new one replays the cells."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from math import inf
 from typing import Any
 
+from grader.sandbox.callbacks import ArrayCallback, encoded_answer
 from grader.sandbox.host import records
 from grader.sandbox.host.child import Allowance, Child, out_of_time
 from grader.sandbox.host.usage import cpu_seconds
@@ -80,9 +82,13 @@ class Session:
         self._room -= room - transcript.room
         return transcript.close(fatal)
 
-    def read(self, names: Sequence[str]) -> dict[str, Any]:
-        """Return the plain value, or a `Failure`, of each name that is defined."""
-        return {names[index]: value for index, value in self._each("read", names).items()}
+    def read(self, names: Sequence[str], *, arrays: Collection[str] = ()) -> dict[str, Any]:
+        """Return the plain value, or a `Failure`, of each name that is defined.
+
+        The names in `arrays` keep their arrays and tables.
+        """
+        kept = {index for index, name in enumerate(names) if name in arrays}
+        return {names[index]: value for index, value in self._each("read", names, kept).items()}
 
     def call_many(self, name: str, calls: Sequence[str]) -> list[str | Failure]:
         """Call a function on each encoded list of arguments, and return the encoded results.
@@ -132,7 +138,8 @@ class Session:
         replies = self._batch(["timed", name, cut_off], calls, records.result, allowance)
         if child.alive:
             return replies, cpu_seconds(child.pid) - before
-        return replies, inf if replies[-1].kind == "timeout" else 0
+        ran_out = isinstance(replies[-1], Failure) and replies[-1].kind == "timeout"
+        return replies, inf if ran_out else 0
 
     def take_turn(self, key: str) -> int:
         """How often this was asked before. A turn picks inputs that the notebook has not seen."""
@@ -157,11 +164,17 @@ class Session:
         if self._child:
             self._child.close()
 
-    def _each(self, method: str, items: Sequence[str]) -> dict[int, Any]:
+    def _each(
+        self, method: str, items: Sequence[str], arrays: Collection[int] = ()
+    ) -> dict[int, Any]:
         """Return values by position, carrying on after any item that ends a child."""
+
+        def parser(places: Iterator[int]) -> Callable[[str], Any]:
+            return lambda record: _value_if_present(record, arrays=next(places) in arrays)
+
         found: list[Any] = []
         while len(found) < len(items):
-            found += self._batch([method], items[len(found) :], _value_if_present)
+            found += self._batch([method], items[len(found) :], parser(count(len(found))))
         return {index: value for index, value in enumerate(found) if value is not _MISSING}
 
     def _batch(
@@ -233,6 +246,7 @@ class Session:
 class _Callbacks:
     def __init__(self, functions: Mapping[int | str, Callable[..., Any]]) -> None:
         self._functions = functions
+        self._arrays = any(isinstance(x, ArrayCallback) for x in functions.values())
         self._count = 0
 
     def answer(self, text: str) -> tuple[str | None, str | None]:
@@ -242,14 +256,14 @@ class _Callbacks:
             message = f"It called the functions it was given more than {MAX_CALLBACKS:,} times."
             raise Fatal(Failure("timeout", message))
         try:
-            question = decode(text)
+            question = decode(text, arrays=self._arrays)
         except WireError:
             raise Fatal(GARBLED) from None
         match question:
             case [int(key) | str(key), tuple(args), dict(options)] if key in self._functions:
                 if all(isinstance(option, str) for option in options):
                     try:
-                        return None, encode(self._functions[key](*args, **options))
+                        return None, encoded_answer(self._functions[key], args, options)
                     except Refusal as refusal:
                         return str(refusal), None
         raise Fatal(GARBLED)
@@ -258,5 +272,5 @@ class _Callbacks:
 _MISSING = object()
 
 
-def _value_if_present(record: str) -> Any:
-    return _MISSING if record == ABSENT else records.value(record)
+def _value_if_present(record: str, *, arrays: bool) -> Any:
+    return _MISSING if record == ABSENT else records.value(record, arrays=arrays)
