@@ -3,7 +3,7 @@
 import atexit
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from grader.authoring.loading import blaming
@@ -16,6 +16,7 @@ from grader.grading.records import Assessment, Reason, Submission
 from grader.grading.variants import Variant
 from grader.grading.working_folder import WorkingFolder, merged_files
 from grader.grading.written import misplaced_answers, written_answers
+from grader.judge.results import Marks
 from grader.notebooks.cells import dumps
 from grader.sandbox.host import Sandbox
 from grader.submissions.display.notebook import graded_notebook
@@ -78,48 +79,52 @@ class Assessor:
         for name in self.assignment.issued:
             try:
                 with under(self.assignment.limits), blaming(*self.marker.question_files(name)):
-                    notebook = self._recover(name, variants[name], submission, findings)
-                    self._mark(notebook, folder, findings)
-                    self._prepare_for_staff(notebook, submission, findings)
+                    notebook, notices = self._recover(name, variants[name], submission)
+                    findings += Findings(notices=notices)
+                    for found in self._mark(notebook, folder):
+                        findings += found
+                    findings += self._for_staff(notebook, submission, findings.questions)
             except GraderError as error:
-                findings.reasons.append(Reason(f"A fault of ours, not the student's: {error}"))
+                fault = Reason(f"A fault of ours, not the student's: {error}")
+                findings += Findings(reasons=[fault])
         return findings
 
     def _recover(
-        self, name: str, variant: Variant, submission: Submission, findings: Findings
-    ) -> RecoveredNotebook:
+        self, name: str, variant: Variant, submission: Submission
+    ) -> tuple[RecoveredNotebook, list[str]]:
+        """The notebook, and notices of what was put right in it."""
         issued = self.marker.issued(name, variant, submission)
         cells, notices = recover(submission.notebooks.get(name, []), issued.cells)
         notices += place_work(cells, submission.elsewhere.get(name, {}))
         handed_in = name in submission.notebooks
-        if handed_in:
-            findings.notices += [f"{name}.ipynb: {notice}" for notice in notices]
-        return RecoveredNotebook(name, issued, cells, handed_in)
+        notices = [f"{name}.ipynb: {notice}" for notice in notices] if handed_in else []
+        return RecoveredNotebook(name, issued, cells, handed_in), notices
 
-    def _mark(self, notebook: RecoveredNotebook, folder: WorkingFolder, findings: Findings) -> None:
+    def _mark(self, notebook: RecoveredNotebook, folder: WorkingFolder) -> Iterator[Findings]:
         with self.sandbox.session(
             imports=self._imports(notebook.cells, folder.files),
             files=folder.files,
             env=ENVIRONMENT,
             shell=self.marker.allows_shell,
         ) as session:
-            self.marker.mark(notebook, session, folder, findings)
+            yield from self.marker.mark(notebook, session, folder)
 
-    def _prepare_for_staff(
-        self, notebook: RecoveredNotebook, submission: Submission, findings: Findings
-    ) -> None:
-        """Add the graded notebook, its written answers, and any work that no test has seen."""
+    def _for_staff(
+        self, notebook: RecoveredNotebook, submission: Submission, questions: Mapping[str, Marks]
+    ) -> Findings:
+        """The graded notebook, its written answers, and any work that no test has seen."""
         name, given = notebook.name, self.assignment.files
         own = {x: data for x, data in submission.files.items() if x not in submission.handed_out}
         cells = with_loose_pictures(notebook.cells, submission.notebooks, own, given)
         elsewhere = submission.elsewhere.get(name, {})
-        findings.reasons += misplaced_answers(
-            name, cells, notebook.issued.cells, elsewhere, findings.questions
-        )
+        misplaced = misplaced_answers(name, cells, notebook.issued.cells, elsewhere, questions)
         shown = graded_notebook(cells, {**given, **submission.files})
         answers = written_answers(name, cells, handed_in=notebook.handed_in)
-        findings.written += [with_exhibits(answer, shown, own) for answer in answers]
-        findings.notebooks[name] = dumps(shown, indent=None)
+        return Findings(
+            written=[with_exhibits(answer, shown, own) for answer in answers],
+            notebooks={name: dumps(shown, indent=None)},
+            reasons=misplaced,
+        )
 
     def _imports(self, cells: list[RecoveredCell], files: Mapping[str, bytes]) -> set[str]:
         """The libraries that the sandbox should have imported before the notebook starts."""

@@ -1,6 +1,6 @@
 """The part of grading in which generated and ordinary assignments differ."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -33,15 +33,24 @@ class RecoveredNotebook:
     handed_in: bool
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Findings:
-    """Collected as the notebooks run, so that a fault in one question keeps the earlier marks."""
+    """What one step of grading found. Those of all steps are added up."""
 
-    questions: dict[str, Marks] = field(default_factory=dict)
-    written: list[Written] = field(default_factory=list)
-    notebooks: dict[str, str] = field(default_factory=dict)  # the text of each graded file
-    notices: list[str] = field(default_factory=list)
-    reasons: list[Reason] = field(default_factory=list)
+    questions: Mapping[str, Marks] = field(default_factory=dict)
+    written: Sequence[Written] = ()
+    notebooks: Mapping[str, str] = field(default_factory=dict)  # the text of each graded file
+    notices: Sequence[str] = ()
+    reasons: Sequence[Reason] = ()
+
+    def __add__(self, later: "Findings") -> "Findings":
+        return Findings(
+            questions={**self.questions, **later.questions},
+            written=[*self.written, *later.written],
+            notebooks={**self.notebooks, **later.notebooks},
+            notices=[*self.notices, *later.notices],
+            reasons=[*self.reasons, *later.reasons],
+        )
 
     @property
     def score(self) -> float:
@@ -64,10 +73,6 @@ class Marker(Protocol):
         """The notebook as the student got it."""
 
     def mark(
-        self,
-        notebook: RecoveredNotebook,
-        session: Session,
-        folder: WorkingFolder,
-        findings: Findings,
-    ) -> None:
-        """Run the notebook, and add its automatic marks to `findings`."""
+        self, notebook: RecoveredNotebook, session: Session, folder: WorkingFolder
+    ) -> Iterator[Findings]:
+        """Run the notebook. Marks come as they are found, so that a fault keeps earlier ones."""

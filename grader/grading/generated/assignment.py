@@ -1,6 +1,6 @@
 """An assignment that is built from questions, and how its notebooks are marked."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from grader.authoring.loading import QuestionFile
@@ -77,14 +77,10 @@ class GeneratedMarker:
         return self.composed[key]
 
     def mark(
-        self,
-        notebook: RecoveredNotebook,
-        session: Session,
-        folder: WorkingFolder,
-        findings: Findings,
-    ) -> None:
+        self, notebook: RecoveredNotebook, session: Session, folder: WorkingFolder
+    ) -> Iterator[Findings]:
         holds = Holds(notebook, session, self.assignment, folder.left_out, keep_going=True)
-        NotebookRun(notebook, session, self._examiner, findings, holds).mark()
+        return NotebookRun(notebook, session, self._examiner, holds).mark()
 
     def _examiner(self, question: str, task: Task) -> Examiner:
         if task not in self._examiners:

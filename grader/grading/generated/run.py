@@ -1,7 +1,7 @@
 """Run a recovered notebook of ours, and have each answer judged as the student left it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from grader.authoring.calculation import Calculation
 from grader.authoring.checks import parameters
@@ -46,14 +46,12 @@ class NotebookRun:
         notebook: RecoveredNotebook,
         session: Session,
         examiner: Callable[[str, Task], Examiner],
-        findings: Findings,
         holds: Holds,
     ) -> None:
         self.notebook = notebook
         self.cells = cells = notebook.cells
         self.session = session
         self.examiner = examiner
-        self.findings = findings
         self.holds = holds
         stubs = [x.issued["source"] for x in cells if x.issued and x.role == "answer"]
         stubs = [_stub_pattern(stub) for stub in stubs if stub.startswith(("def ", "class "))]
@@ -68,7 +66,7 @@ class NotebookRun:
         self.losses: list[Loss] = []
         self.retries = 0
 
-    def mark(self) -> None:
+    def mark(self) -> Iterator[Findings]:
         issued = self.notebook.issued.calculations
         calculations = [x for x in issued if x.exercise.name in self.moments.checks]
         exercises = [calculation.exercise for calculation in calculations]
@@ -85,7 +83,7 @@ class NotebookRun:
         values: dict[str, object] = {}
         for n in range(len(self.cells)):
             if n in self.code:
-                self._run(n)
+                yield from self._run(n)
             values |= self._values([name for name, last in variables.items() if last == n])
             for exercise, task, moments in tasks:
                 if n in moments:
@@ -96,11 +94,11 @@ class NotebookRun:
             if not isinstance(value, Failure) and not (isinstance(value, list) and not value):
                 values[name] = value
         for calculation in calculations:
-            self._record(calculation, values)
+            yield self._record(calculation, values)
         self._add_losses_by_hand()
-        self.findings.reasons += self.holds.reasons(self.losses)
+        yield Findings(reasons=self.holds.reasons(self.losses))
 
-    def _record(self, calculation: Calculation, values: dict[str, object]) -> None:
+    def _record(self, calculation: Calculation, values: dict[str, object]) -> Findings:
         exercise = calculation.exercise
         parts = mark_parts(calculation, values)
         wrong = [name for name, mark in parts.items() if not mark["score"]]
@@ -111,15 +109,15 @@ class NotebookRun:
             parts |= checks
             if task.name in self.faulty and cell in self.moments.bound_by_student(task.name)[1:]:
                 redefined.append(task.name)
-        self.findings.notices += [
+        notices = [
             f"{self.notebook.name}.ipynb: `{name}` is defined in more than one cell. "
             "The last definition was marked."
             for name in redefined
         ]
         check = self.cells[self.moments.checks[exercise.name]]
         marks = summed(parts, exercise.title, self.notebook.name, check.name)
-        self.findings.questions[exercise.name] = marks
         check.outputs = score_outputs(marks)
+        return Findings(questions={exercise.name: marks}, notices=notices)
 
     def _add_losses(self, exercise: Exercise, parts: dict[str, Mark]) -> None:
         check = self.moments.checks[exercise.name]
@@ -141,7 +139,7 @@ class NotebookRun:
         failing = [n for n, failures in self.failures.items() if failures]
         self.losses += [Loss(n) for n in failing if id(self.cells[n]) in work]
 
-    def _run(self, n: int) -> None:
+    def _run(self, n: int) -> Iterator[Findings]:
         """Run a cell. If it needs a name that a later cell defines, run that one and try again.
 
         Students run cells in any order, so the name may have been there for them.
@@ -155,12 +153,12 @@ class NotebookRun:
         firsts = {self.moments.binders[x][0] for x in undefined if x in self.moments.binders}
         if (ahead := firsts - self.failures.keys()) and self.retries < MAX_RETRIES:
             self.retries += 1
-            self._run(min(ahead))
-            self._run(n)
+            yield from self._run(min(ahead))
+            yield from self._run(n)
         elif cell.role == "setup" and (errors := [x for x in ran.failures if x.kind == "error"]):
             cause = cause_of(errors[0].lack) if errors[0].lack else ""
             text = f"Our cell {cell.name} failed: {errors[0].message}"
-            self.findings.reasons.append(Reason(text, cause))
+            yield Findings(reasons=[Reason(text, cause)])
 
     def _try_function(self, exercise: Exercise, task: Task, cell: int) -> None:
         """Mark the function that `cell` defined, in place of any that an earlier cell did."""

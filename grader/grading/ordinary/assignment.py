@@ -1,6 +1,6 @@
 """An assignment of ordinary nbgrader notebooks, and how they are marked."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.authoring.loading import QuestionFile
@@ -55,20 +55,16 @@ class OrdinaryMarker:
         return IssuedNotebook(self.assignment.issued[notebook])
 
     def mark(
-        self,
-        notebook: RecoveredNotebook,
-        session: Session,
-        folder: WorkingFolder,
-        findings: Findings,
-    ) -> None:
+        self, notebook: RecoveredNotebook, session: Session, folder: WorkingFolder
+    ) -> Iterator[Findings]:
         names = list(self.assignment.issued)
         prefix = f"{notebook.name}/" if len(names) > 1 else ""
-        run = OrdinaryRun(notebook, prefix, self.assignment.harmless_stderr, findings)
+        run = OrdinaryRun(notebook, prefix, self.assignment.harmless_stderr)
         if not notebook.handed_in:
-            run.mark_unanswered()
+            yield from run.mark_unanswered()
             return
         holds = Holds(notebook, session, self.assignment, folder.left_out, keep_going=False)
-        run.mark(session, holds)
+        yield from run.mark(session, holds)
         if notebook.name != names[-1]:
             folder.keep(notebook.name, session)
 

@@ -1,6 +1,7 @@
 """Run an ordinary nbgrader notebook, and turn what each test cell did into points."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from grader.grading.holds.losses import Holds, Loss
@@ -13,22 +14,20 @@ from grader.submissions.recovery import RecoveredCell
 
 
 class OrdinaryRun:
-    def __init__(
-        self, notebook: RecoveredNotebook, prefix: str, harmless_stderr: str, findings: Findings
-    ) -> None:
+    def __init__(self, notebook: RecoveredNotebook, prefix: str, harmless_stderr: str) -> None:
         """In the result, a test's name is `prefix` and that of its cell."""
         self.notebook = notebook
         self.prefix = prefix
         self.harmless_stderr = harmless_stderr
-        self.findings = findings
+        self.broken_tests: list[Reason] = []
 
-    def mark_unanswered(self) -> None:
+    def mark_unanswered(self) -> Iterator[Findings]:
         """For a notebook that was not handed in."""
         for cell in self.notebook.cells:
             if cell.kind == "code" and cell.role == "test":
-                self._record(cell, marked("unanswered", _points(cell)))
+                yield self._record(cell, marked("unanswered", _points(cell)))
 
-    def mark(self, session: Session, holds: Holds) -> None:
+    def mark(self, session: Session, holds: Holds) -> Iterator[Findings]:
         cells = self.notebook.cells
         censor = Censor(cells)
         by_hand = {id(x) for cell in cells if cell.by_hand for x in (cell, *cell.beside) if x.work}
@@ -45,23 +44,23 @@ class OrdinaryRun:
                 mark = self._mark_test(ran, cell)
                 if ran.failures and not is_secret(cell, ran):
                     mark["message"] += _origin(ran.failures[0], broken)
-                self._record(cell, mark)
+                yield self._record(cell, mark)
                 if mark["score"] < mark["max_score"]:
                     losses.append(Loss(n, unanswered=mark["verdict"] == "unanswered"))
             elif ran.failures and cell.work:
                 broken.append((cell, ran.failures[0]))
                 if id(cell) in by_hand:  # staff would see an error in place of the answer
                     losses.append(Loss(n))
-        self.findings.reasons += holds.reasons(losses)
+        yield Findings(reasons=[*self.broken_tests, *holds.reasons(losses)])
 
-    def _record(self, cell: RecoveredCell, mark: Mark) -> None:
+    def _record(self, cell: RecoveredCell, mark: Mark) -> Findings:
         if cell.source.strip():
             mark["prompt"] = f"````python\n{cell.source}\n````"
         marks = summed({cell.name: mark}, cell.name, self.notebook.name, cell.name)
         marks["score"] = mark["score"]  # nbgrader does not round
-        self.findings.questions[self.prefix + cell.name] = marks
         shown = [output for output in cell.outputs if output["output_type"] != "execute_result"]
         cell.outputs = shown + score_outputs(marks)
+        return Findings(questions={self.prefix + cell.name: marks})
 
     def _mark_test(self, ran: CellRun, cell: RecoveredCell) -> Mark:
         points = _points(cell)
@@ -86,7 +85,7 @@ class OrdinaryRun:
             return {**marked("wrong", points, said_so), "score": float(value)}
         if value <= points + 1e-9:  # shares may not add up exactly
             return marked("correct", points)
-        self.findings.reasons.append(
+        self.broken_tests.append(
             Reason(
                 f"The test {cell.name} ends in a number that is not from 0 to its {points:g} "
                 "points. Mend the test, or let a 0 stand with `grader settle --accept`."
