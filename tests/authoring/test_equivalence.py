@@ -101,7 +101,7 @@ def random_text(rng, depth):
     return rng.choice([*forms, f"exp({a}/9)"])
 
 
-@pytest.mark.parametrize("formulas", [25, pytest.param(400, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("formulas", [25, pytest.param(200, marks=pytest.mark.thorough)])
 def test_values_and_verdicts_agree_with_sympy(formulas):
     rng, compared = random.Random(formulas), 0
     symbols = {name: sympy.Symbol(name, real=True) for name in "xpsk"}

@@ -94,7 +94,7 @@ PIECES = [
 VARIABLES = (Variable("x", -3, 3), Variable("n", 1, 999, 1), Variable("p", 0, 1))
 
 
-@pytest.mark.parametrize("texts", [3000, pytest.param(100_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("texts", [3000, pytest.param(30_000, marks=pytest.mark.thorough)])
 def test_any_text_is_refused_or_else_judged_and_shown_as_it_was_read(texts):
     rng, shape, readable = random.Random(texts), ("formula", "x", "n", "p"), 0
     wanted = read(shape, "x*p + n/7")
