@@ -33,6 +33,8 @@ _FREQUENCY = re.compile(r"-?\d{0,4}[A-Za-z]{1,4}(-[A-Z]{3})?")
 class Piece:
     """An index or a column, which means something only as a part of a table."""
 
+    __hash__ = None  # type: ignore[assignment]  # so pandas refuses a forged one as a name
+
     def __init__(self, tag: str, *parts: Any) -> None:
         self.tag, self.parts = tag, list(parts)
 
@@ -248,7 +250,10 @@ def _column_from(piece: Any) -> Any:
         case "categories", [codes, categories, bool(ordered)]:
             return pd.Categorical.from_codes(_vector(codes, "i"), _index_from(categories), ordered)
         case "zoned", [instants, str() | int() as zone]:
-            return pd.array(_vector(instants, "M")).tz_localize("UTC").tz_convert(_zone(zone))
+            dates = pd.array(_vector(instants, "M"))
+            if ((dates.year < 2) | (dates.year > 9998)).any():
+                raise ValueError("pandas cannot put such a year in a zone")
+            return dates.tz_localize("UTC").tz_convert(_zone(zone))
         case "periods", [ordinals, str(frequency)] if _FREQUENCY.fullmatch(frequency):
             return pd.PeriodIndex.from_ordinals(_vector(ordinals, "i"), freq=frequency).array
         case "intervals", [left, right, closed]:

@@ -80,6 +80,7 @@ def _reduce(value: Any, depth: int, room: list[int], arrays: bool) -> Any:
     if library == "pandas" and hasattr(value, "columns"):
         if value.size > room[0]:
             raise OverflowError
+        value = value.iloc[:, ~value.columns.duplicated(keep="last")]  # or pandas prints a warning
         return Frame(_reduce(value.to_dict("list"), depth - 1, room, arrays))
     if library in ("numpy", "pandas") and hasattr(value, "tolist"):
         if value.size > room[0]:
