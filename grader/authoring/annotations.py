@@ -69,7 +69,7 @@ def as_annotated(function: Function, args: Sequence[Any]) -> tuple[Any, ...]:
     """`args` as `function` asks for them. It may be a class, or a method without its `self`."""
     asked = array_parameters(function)
     if not asked:
-        return tuple(map(_without_arrays, args))
+        return tuple(map(without_arrays, args))
     names = [x for x in inspect.signature(function).parameters if x != "self"] or [""]
     names += names[-1:] * len(args)  # `*rest` takes all that are left
     return tuple(
@@ -85,7 +85,8 @@ def keywords_as_annotated(function: Function, kwargs: Mapping[str, Any]) -> dict
 
 def as_callback(function: Function) -> Function:
     """A solution that student code can call in place of its own function."""
-    return _Callback(function, None) if array_parameters(function) else function
+    has_arrays = inspect.isfunction(function) and array_parameters(function)
+    return _Callback(function, None) if has_arrays else function
 
 
 class _Callback(ArrayCallback):
@@ -151,7 +152,7 @@ def _shaped(annotation: Any, value: Any) -> Any:
     if callable(value) or value is None:
         return value
     if not asks_for_arrays(annotation):
-        return _without_arrays(value)
+        return without_arrays(value)
     kind, inner = get_origin(annotation), get_args(annotation)
     if kind in (Union, UnionType):
         return _shaped(option_for(inner, value), value)
@@ -211,7 +212,7 @@ def with_dtype(annotation: Any, array: Any) -> Any:
     raise ValueError(f"its values are not all {named.__name__}")
 
 
-def _without_arrays(value: Any) -> Any:
+def without_arrays(value: Any) -> Any:
     """Most values hold no array, and are not copied."""
     return plain(value) if _holds_arrays(value) else value
 

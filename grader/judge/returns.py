@@ -3,18 +3,24 @@
 Checks can then do arithmetic on it, and a crash in a check is known to be the author's fault.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from types import NoneType, UnionType
+from types import GenericAlias, NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
-from grader.authoring.annotations import asks_for_arrays, kind_asked, option_for, with_dtype
+from grader.authoring.annotations import (
+    asks_for_arrays,
+    kind_asked,
+    option_for,
+    with_dtype,
+    without_arrays,
+)
 from grader.authoring.parts import shape_of
 from grader.sandbox.wire import LIMITS
 from grader.student.answers import ROW, ROWS, Shape, describe
 from grader.student.nearness import is_finite
-from grader.student.plain import ARRAYS, Frame, Opaque, array_kind, converted, library_of, plain
+from grader.student.plain import ARRAYS, Frame, Opaque, array_kind, converted, library_of
 from grader.student.quoting import brief
 
 KINDS: dict[Any, str] = {
@@ -50,7 +56,7 @@ class Misfit(Exception):
     def explained(self, whole: Any) -> str:
         """What came back and what to return instead, for a function annotated with `whole`."""
         if isinstance(self.value, Opaque) and self.value.too_large:
-            return f"that is over the limit of {LIMITS}. The right result is smaller."
+            return f"that is over the limit of {LIMITS}. Return {_wanted(whole)} within it."
         found, wanted = _found(self.value), _wanted(whole)
         if self.place:
             belongs = _described(self.annotation)
@@ -60,22 +66,31 @@ class Misfit(Exception):
 
 
 def fit(annotation: Any, value: Any, place: str = "") -> Any:
-    """Return `value` with its lists, tuples and whole floats as `annotation` has them."""
+    """Return `value` with its lists, tuples, arrays and whole floats as `annotation` has them."""
+    if not asks_for_arrays(annotation):
+        return _fit(annotation, without_arrays(value), place)
+    if asked := kind_asked(annotation):
+        return _fit_array(annotation, asked, value, place)
+    if get_origin(annotation) in (Union, UnionType):
+        if option := option_for(get_args(annotation), value):
+            with suppress(Misfit):
+                return fit(option, value, place)
+    elif array_kind(value) == "ndarray" and value.ndim:
+        value = list(value)
+    return _fit(annotation, value, place, fit)
+
+
+def _fit(
+    annotation: Any, value: Any, place: str, inner_fit: Callable[..., Any] | None = None
+) -> Any:
+    """`inner_fit` is for the items, if there are arrays among them."""
+    inner_fit = inner_fit or _fit
     kind, args = get_origin(annotation) or annotation, get_args(annotation)
-    if type(value) not in KINDS or kind not in KINDS:  # plain data skips these questions
-        if asked := kind_asked(annotation):
-            return _fit_array(annotation, asked, value, place)
-        if not asks_for_arrays(annotation):
-            value = plain(value) if array_kind(value) else value
-        elif kind in (Union, UnionType):
-            args = (option_for(args, value) or NoneType, *args)
-        elif array_kind(value) == "ndarray" and value.ndim:
-            value = list(value)
     if kind in (Union, UnionType):
         misfits = []
         for option in args:
             try:
-                return fit(option, value, place)
+                return inner_fit(option, value, place)
             except Misfit as misfit:
                 misfits.append(misfit)
         if inner := [misfit for misfit in misfits if misfit.place != place]:
@@ -91,12 +106,16 @@ def fit(annotation: Any, value: Any, place: str = "") -> Any:
         if unordered or isinstance(value, list | tuple):
             items = args if _is_fixed(kind, args) else (args[:1] or (Any,)) * len(value)
             if len(items) == len(value):
-                return kind(map(fit, items, value, (f"{place}[{n}]" for n in range(len(value)))))
+                return kind(
+                    map(inner_fit, items, value, (f"{place}[{n}]" for n in range(len(value))))
+                )
     elif kind is dict:
         if isinstance(value, dict):
             keys, items = args or (Any, Any)
             return {
-                fit(keys, key, f"{place}.keys()"): fit(items, item, f"{place}[{brief(key, 40)}]")
+                inner_fit(keys, key, f"{place}.keys()"): inner_fit(
+                    items, item, f"{place}[{brief(key, 40)}]"
+                )
                 for key, item in value.items()
             }
     elif kind is Hashable or isinstance(kind, TypeVar):
@@ -105,6 +124,8 @@ def fit(annotation: Any, value: Any, place: str = "") -> Any:
     elif kind in (str, NoneType):
         if isinstance(value, kind):
             return value
+    elif inner_fit is fit and kind in (Sequence, Iterable, Mapping):
+        return fit(GenericAlias(dict if kind is Mapping else list, args), value, place)
     elif not isinstance(value, Opaque):
         return value
     raise Misfit(annotation, value, place)

@@ -8,6 +8,7 @@ import datetime
 import re
 from contextlib import suppress
 from math import prod
+from numbers import Number
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -69,6 +70,18 @@ def taken_apart(value: Any) -> Parts:
         columns = [_column(column) for _, column in value.items()]
         return "table", [columns, _index(value.index), _index(value.columns)]
     return (value.tag, value.parts) if isinstance(value, Piece) else _cell(value)
+
+
+def as_numeric(items: list[Any], most: int) -> Any:
+    """A list of up to `most` numbers, or of rows of them, as an array. None for any other."""
+    import numpy as np
+
+    row = items[0] if isinstance(items[0], list | tuple) else items[:1]
+    if row and isinstance(row[0], Number | np.bool_) and len(items) * len(row) <= most:
+        with suppress(ValueError):
+            array = np.array(items)
+            return array if array.dtype.kind in "biufc" else None
+    return None
 
 
 def _index(index: Any) -> Piece:

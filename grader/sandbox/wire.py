@@ -62,6 +62,15 @@ def encode(value: object, *, arrays: bool = False) -> str:
     return f"{text}\t{base64.b64encode(b''.join(writer.data)).decode()}"
 
 
+def encode_result(value: object) -> str:
+    """`encode` with arrays. Rows of numbers that are too many as lists are sent as an array."""
+    text = encode(value, arrays=True)
+    if type(value) is list and text.startswith('{"opaque":'):
+        array = forms.as_numeric(value, MAX_ARRAY_BYTES // 8)
+        return text if array is None else encode(array, arrays=True)
+    return text
+
+
 def _too_large(value: object) -> str:
     return _dump({"opaque": f"<{type(value).__name__[:80]}, too large>"})
 

@@ -26,10 +26,12 @@ def near(
     """
     if type(got) not in SCALARS or type(wanted) not in SCALARS:
         options = tolerance, relative, any_order, ignore_index
-        if not isinstance(wanted, list | tuple | dict) and array_kind(wanted):
-            from grader.student.mismatches import mismatch
+        if not isinstance(wanted, list | tuple | dict):
+            if array_kind(wanted):
+                from grader.student.mismatches import mismatch
 
-            return mismatch(got, wanted, *options) is None
+                return mismatch(got, wanted, *options) is None
+            wanted = _unwrapped(wanted, None)
         if not isinstance(got, list | tuple | dict):
             got = _unwrapped(got, wanted)
         if isinstance(wanted, list | tuple):
@@ -43,7 +45,6 @@ def near(
         if isinstance(wanted, dict):
             alike = isinstance(got, dict) and got.keys() == wanted.keys()
             return alike and all(near(got[key], wanted[key], *options) for key in wanted)
-        wanted = _unwrapped(wanted, None)
         if "NAType" in (type(got).__name__, type(wanted).__name__):  # it is neither equal nor not
             return got is wanted
     if got == wanted:
@@ -60,12 +61,13 @@ def is_finite(value: Any) -> bool:
 
 
 def _unwrapped(value: Any, wanted: Any) -> Any:
-    """An array or one of NumPy's numbers, as plain data."""
+    """An array, an index or one of NumPy's numbers, as plain data."""
     if array_kind(value) == "Series" and isinstance(wanted, dict) and value.index.is_unique:
         return value.to_dict()
     if array_kind(value) == "DataFrame":
         return plain(value)
-    return value.tolist() if array_kind(value) or library_of(type(value)) == "numpy" else value
+    is_theirs = array_kind(value) or library_of(type(value)) in ("numpy", "pandas")
+    return value.tolist() if is_theirs and hasattr(value, "tolist") else value
 
 
 def _pair_off(got: Any, wanted: Any, agree: Callable[[Any, Any], bool]) -> bool:

@@ -81,9 +81,9 @@ def _table_code(table: Any) -> str:
     columns = []
     for place, (name, column) in enumerate(table.items()):
         code = _column_code(column)
-        if not _is_inferred(column):
+        if not (_is_inferred(column) or str(column.dtype) == "category"):
             code = f"pd.Series({code}{index})" if column.dtype == object else f"pd.array({code})"
-            if column.dtype.kind in "iufcmM" and library_of(type(column.dtype)) == "numpy":
+            if column.dtype.kind in "iufc" and library_of(type(column.dtype)) == "numpy":
                 code = _array_code(column.to_numpy(), None)
         columns.append(f"{as_code(name if named else place, cell=True)}: {code}")
     if not (columns or index):
@@ -126,6 +126,8 @@ def _index_code(index: Any) -> str:
     if type(index).__name__ == "MultiIndex":
         levels = ", ".join(_index_code(index.get_level_values(n)) for n in range(index.nlevels))
         return f"pd.MultiIndex.from_arrays([{levels}])"
+    if _is_inferred(index) and index.name is None:
+        return _cells_code(index)
     arguments = _column_code(index) + _name_code(index.name)
     if index.dtype.kind in "mM" and index.freq:
         return f"pd.{type(index).__name__}({arguments}, freq={index.freqstr!r})"

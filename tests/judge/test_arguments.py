@@ -1,6 +1,6 @@
 """Arrays and tables go where annotations ask for them, and nowhere else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -30,10 +30,11 @@ CONVERSIONS = [
     (npt.NDArray[np.floating], VECTOR, VECTOR * 1.0),
     (npt.NDArray[np.int64], [1.0, 2.0], VECTOR),
     (npt.NDArray[np.bool_], [1, 0], np.array([True, False])),
-    (pd.Series, {7: 1, 3: 2}, TABLE["x"].rename(None)),
+    (pd.Series, {"a": 1}, pd.Series([1], ["a"])),
     (pd.DataFrame, [{"x": 1}], pd.DataFrame({"x": [1]})),
     (pd.DataFrame, TABLE, TABLE),
     (tuple[np.ndarray, list[int]], [[1, 2], VECTOR], (VECTOR, [1, 2])),
+    (Sequence[np.ndarray], [[1, 2]], [VECTOR]),
     (list[np.ndarray], np.array([[1, 2]]), [VECTOR]),
     (dict[str, np.ndarray], {"w": [1, 2]}, {"w": VECTOR}),
     (np.ndarray | None, [1, 2], VECTOR),
@@ -131,7 +132,7 @@ def test_a_case_that_turns_on_rounding_is_unfair(solution, made):
 def test_cases_with_few_and_short_numbers_sort_first():
     rows = [[1.0, 2.0], [1 / 3, 2 / 3], [1.0] * 20, [1.0] * 2000]
     cases = [encode({"x": np.array(row)}, arrays=True) for row in rows]
-    assert sorted(reversed(cases), key=size_of) == cases
+    assert list(map(size_of, cases)) == sorted(map(size_of, cases))
 
 
 def stepped(gradient: Callable[[np.ndarray], np.ndarray], w: np.ndarray) -> np.ndarray:

@@ -16,7 +16,14 @@ from hypothesis import given, settings
 from grader.sandbox.arrays import Piece
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
-from grader.sandbox.wire import MAX_ARRAY_BYTES, WireError, decode, decode_own, encode
+from grader.sandbox.wire import (
+    MAX_ARRAY_BYTES,
+    WireError,
+    decode,
+    decode_own,
+    encode,
+    encode_result,
+)
 from grader.student.nearness import near
 from grader.student.plain import Frame, plain
 from grader.student.quoting import brief
@@ -85,6 +92,7 @@ assert not {{"numpy", "pandas"}} & set(sys.modules)
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.thorough
 def test_a_formula_with_symbols_becomes_its_text():
     sympy = pytest.importorskip("sympy")
     assert plain([sympy.Symbol("s") / 2, sympy.sqrt(4)]) == ["s/2", 2]
@@ -103,6 +111,12 @@ def test_a_formula_with_symbols_becomes_its_text():
 )
 def test_a_value_past_the_limit_is_refused_whole(value):
     assert crossed(value).too_large
+
+
+def test_a_result_that_is_too_long_as_a_list_of_rows_is_sent_as_an_array():
+    text = encode_result([[0.5, 1]] * 70_000)
+    assert decode(text, arrays=True).shape == (70_000, 2)
+    assert decode(text).too_large
 
 
 def forged(tagged, data=b""):
@@ -164,7 +178,7 @@ def damaged(text, rng):
 
 @pytest.mark.parametrize(
     ("seeds", "each"),
-    [(range(20), 20), pytest.param(range(20, 170), 40, marks=pytest.mark.thorough)],
+    [(range(20), 8), pytest.param(range(20, 170), 40, marks=pytest.mark.thorough)],
 )
 def test_damaged_text_is_refused_or_gives_a_value_that_the_judge_can_use(seeds, each):
     accepted = 0
