@@ -3,29 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from grader.authoring.calculation import Calculation
-from grader.authoring.checks import AuthorError
 from grader.authoring.loading import QuestionFile, blaming, find, load
 from grader.authoring.source import refuse_lost_backslashes
-from grader.course.simulate import as_answer, filled
+from grader.authoring.time_limits import under
+from grader.course.notebook_proofs import NOTEBOOK, prove_notebooks
 from grader.errors import GraderError
-from grader.grading.assess import assess
 from grader.grading.assignment import QuestionList
 from grader.grading.generated.assignment import GeneratedAssignment
-from grader.grading.records import Assessment, Submission
 from grader.grading.variants import Variant, VariantOwners
 from grader.grading.workers.pools import spread
 from grader.judge.cases import Selection
 from grader.judge.examiner import Examiner
 from grader.judge.part_proofs import prove_parts
 from grader.judge.task_proofs import prove_task, review_left_out, review_mutants
-from grader.notebooks.cells import Notebook, dumps
 from grader.sandbox.host import refuse_unfit_machine, why_unconfined
 from grader.store.cases import stored_selections
 from grader.store.folder import Course
-from grader.submissions.reading import read_cells
-
-NOTEBOOK = "notebook"  # the name of the one that a question is tried in
 
 
 @dataclass(frozen=True)
@@ -86,7 +79,7 @@ def _verify(settings: GeneratedAssignment, work: tuple[QuestionFile, Selection, 
     file, selection, seeds = work
     cases, remarks = selection.cases, list[str]()
     try:
-        with blaming(file):
+        with under(settings.limits), blaming(file):
             refuse_lost_backslashes(file.code)
             prove_parts(load(file), seeds)
             for task in load(file).tasks:
@@ -100,39 +93,7 @@ def _verify(settings: GeneratedAssignment, work: tuple[QuestionFile, Selection, 
                 questions=replace(settings.questions, notebooks={NOTEBOOK: (file,)}),
                 cases={file.name: cases},
             )
-            _prove_notebooks(assignment)
+            remarks += prove_notebooks(assignment)
     except GraderError as error:
         return Review(str(error), remarks)
     return Review(None, remarks)
-
-
-def _prove_notebooks(assignment: GeneratedAssignment) -> None:
-    """Graded as a student's would be, the blank notebook earns nothing and right ones pass."""
-    forms = assignment.questions.forms(NOTEBOOK, Variant())
-    [calculation] = assignment.questions.calculations(NOTEBOOK, Variant())
-    if score := _assess(assignment, forms.release).score:
-        raise AuthorError(f"the blank notebook earns {score:g} points")
-    for name, notebook in _right_notebooks(calculation, forms.solution):
-        marks = _assess(assignment, notebook).questions[calculation.exercise.name]
-        for part, mark in marks["parts"].items():
-            if not mark["score"]:
-                message = f"in a notebook, `{name}` fails `{part}`. {mark['message']}"
-                raise AuthorError(message, defines=name)
-
-
-def _assess(assignment: GeneratedAssignment, notebook: Notebook) -> Assessment:
-    cells = read_cells(dumps(notebook).encode())
-    submission = Submission(student="", notebooks={NOTEBOOK: cells}, variants={NOTEBOOK: Variant()})
-    assessment = assess(assignment, submission)
-    if assessment.reasons:
-        raise GraderError(assessment.reasons[0].text)
-    return assessment
-
-
-def _right_notebooks(
-    calculation: Calculation, solution: Notebook
-) -> Iterator[tuple[str, Notebook]]:
-    yield "the solution", solution
-    for task in calculation.exercise.tasks:
-        for right in task.rights:
-            yield right.__name__, filled(solution, {task.name: as_answer(calculation, task, right)})
