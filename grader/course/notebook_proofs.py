@@ -88,9 +88,8 @@ def _failure_of(
     if role == "demo":
         demos = [block.function for block in exercise.blocks if isinstance(block, Demo)]
         place = [x for x in notebook["cells"] if role_of(x) == "demo"].index(cell)
-        return AuthorError(
-            f"the demo `{demos[place].__name__}` {said}", defines=demos[place].__name__
-        )
+        name = demos[place].__name__
+        return AuthorError(f"the demo `{name}` {said}", defines=name)
     if role == "setup":
         return AuthorError(f"the setup cell `{cell['id']}` {said}", near=".setup(")
     if role == "written":

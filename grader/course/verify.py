@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from grader.authoring.loading import QuestionFile, blaming, find, load
+from grader.authoring.loading import QuestionFile, blaming, load
 from grader.authoring.source import refuse_lost_backslashes
 from grader.authoring.time_limits import under
 from grader.course.notebook_proofs import NOTEBOOK, prove_notebooks
@@ -35,8 +35,12 @@ def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
         if name in course.generated:
             files += course.question_list(name).files
         else:
-            files.append(find(name, course.root))
-    return list(dict.fromkeys(files))
+            files.append(course.question(name))
+    first: dict[str, QuestionFile] = {}
+    for file in files:
+        # Scaled points are rounded, which must not decide a proof.
+        first.setdefault(file.name, replace(file, adaptation=replace(file.adaptation, points=None)))
+    return list(first.values())
 
 
 def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tuple[str, Review]]:
@@ -92,6 +96,7 @@ def _verify(settings: GeneratedAssignment, work: tuple[QuestionFile, Selection, 
                 digest=repr((file, cases)),
                 questions=replace(settings.questions, notebooks={NOTEBOOK: (file,)}),
                 cases={file.name: cases},
+                files={x.name: x.content for x in file.data if not x.hidden},
             )
             remarks += prove_notebooks(assignment)
     except GraderError as error:

@@ -7,73 +7,120 @@ from typing import Any
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Task, Wrong
 from grader.judge.code import Function, Trusted
+from grader.judge.dummies import dummy_results, first_calls
 from grader.judge.examiner import Examiner
 from grader.judge.fairness import LeftOut
 from grader.judge.mutants import mutants_of
+from grader.judge.objects import constant_solution
 from grader.judge.results import Mark, mistakes_in
+from grader.judge.timed import Timed
 from grader.judge.trials import TestedFunction
-from grader.sandbox.wire import decode, encode
+from grader.student.quoting import brief
 
-CONSTANTS: list[Any] = [None, 0, 1, 0.5, "a", [], [0], [[]], {}, (0, 0), (None, 0), ([], [])]
+MARGIN = 3  # how many times slower than the solution right code may be, at the least
+SHOWN = 200  # characters of a dummy result
 ROUNDING = 0.15  # the share of the cases that a right solution may fail through rounding alone
 
 
 def prove_task(task: Task, examiner: Examiner) -> None:
     """Raise `AuthorError` at the first promise that does not hold."""
-
-    def marks_of(function: Function) -> dict[str, Mark]:
-        return examiner.mark(Trusted(function))
-
+    _prove_time_to_spare(task, examiner)
     for right in (task.model, *task.rights):
-        for name, mark in marks_of(right).items():
-            if mark["verdict"] not in ("correct", "uncounted"):
-                message = f"`{right.__name__}` fails `{name}`. {mark['message']}"
-                raise AuthorError(message, defines=right.__name__)
+        _prove_right(right, examiner)
+    for wrong in () if task.is_class else task.wrongs:
+        _prove_takes_arguments(wrong, examiner)
     for wrong in task.wrongs:
-        marks = _marks_of_wrong(wrong, examiner)
-        for check in wrong.fails:
-            if marks[check.name]["score"]:
-                raise AuthorError(f"`{wrong.name}` passes `{check.name}`", defines=wrong.name)
-        named = mistakes_in({check.name: marks[check.name] for check in wrong.fails})
-        if not named or (wrong.name not in named and named <= {w.name for w in task.wrongs}):
-            message = f"`{wrong.name}` is not recognised, but taken for {named or 'nothing'}"
-            raise AuthorError(message, defines=wrong.name)
+        _prove_wrong(wrong, examiner)
     if all(check.law for check in task.checks):
         raise AuthorError("laws count only beside a check that is no law", near="law=True")
-    for constant, function in _constant_functions(task):
-        for name, mark in marks_of(function).items():
-            if mark["score"]:
-                message = f"always returning {constant!r} passes `{name}`. Declare it `law=True`"
-                raise AuthorError(message, defines=name)
+    for dummy in dummy_results(examiner):
+        _prove_earns_nothing(dummy, examiner)
 
 
-def _marks_of_wrong(wrong: Wrong, examiner: Examiner) -> dict[str, Mark]:
-    """Mark a wrong solution, or raise if it cannot take the task's arguments.
+def _prove_time_to_spare(task: Task, examiner: Examiner) -> None:
+    """The examiner has run the solution once already, so its imports do not count."""
+    for name, mark in examiner.mark(Timed(task.model, share=1 / MARGIN)).items():
+        if mark["verdict"] == "timeout":
+            raise AuthorError(
+                f"the solution is too near the time limit in `{name}`: right code that is "
+                f"{MARGIN} times slower would run out of time. {mark['message']} "
+                "Make the cases smaller or fewer, or raise `[limits]` in course.toml",
+                defines=name,
+            )
 
-    Such a solution would fail every check, and be named as the cause of any student's TypeError.
-    """
-    signature = inspect.signature(wrong.function)
-    refusals = []
 
-    def call(*args: Any) -> Any:
-        try:
-            signature.bind(*args)
-        except TypeError as error:
-            refusals.append(error)
-        return wrong.function(*args)
+def _prove_right(right: Function, examiner: Examiner) -> None:
+    name = right.__name__
+    for check, mark in _marks(Trusted(right), f"the right solution `{name}`", examiner).items():
+        if mark["verdict"] not in ("correct", "uncounted"):
+            raise AuthorError(f"`{name}` fails `{check}`. {mark['message']}", defines=name)
 
-    marks = examiner.mark(Trusted(call))
-    if refusals:
-        wanted = ", ".join(examiner.task.arguments)
-        message = f"`{wrong.name}` cannot take the task's arguments ({wanted}): {refusals[0]}"
+
+def _prove_wrong(wrong: Wrong, examiner: Examiner) -> None:
+    marks = _marks(Timed(wrong.function), f"the wrong solution `{wrong.name}`", examiner)
+    declared = {check.name: marks[check.name] for check in wrong.fails}
+    for name, mark in declared.items():
+        if mark["score"]:
+            raise AuthorError(f"`{wrong.name}` passes `{name}`", defines=wrong.name)
+    late = {name: mark for name, mark in marks.items() if mark["verdict"] == "timeout"}
+    if late.keys() & declared.keys():
+        return  # it has failed, as a student would, though perhaps not twice on the same case
+    named = mistakes_in(declared)
+    others = {other.name for other in examiner.task.wrongs}
+    if not named or (wrong.name not in named and named <= others):
+        message = f"`{wrong.name}` is not recognised, but taken for {named or 'nothing'}"
         raise AuthorError(message, defines=wrong.name)
-    return marks
 
 
-def _constant_functions(task: Task) -> Iterator[tuple[Any, Function]]:
-    shown = [task.model(*decode(encode(args))) for args in task.examples]
-    for constant in (*CONSTANTS, *shown):
-        yield constant, lambda *_, constant=constant: constant
+def _prove_takes_arguments(wrong: Wrong, examiner: Examiner) -> None:
+    """Or it would fail every check, and be named as the cause of any student's TypeError."""
+    signature = inspect.signature(wrong.function)
+    for record in first_calls(examiner):
+        try:
+            signature.bind(*record.args)
+        except TypeError as error:
+            wanted = ", ".join(examiner.task.arguments)
+            message = f"`{wrong.name}` cannot take the task's arguments ({wanted}): {error}"
+            raise AuthorError(message, defines=wrong.name) from None
+
+
+def _prove_earns_nothing(dummy: Any, examiner: Examiner) -> None:
+    shown = brief(dummy, SHOWN)
+    who = f"our dummy solution, which always returns {shown}"
+    code = Trusted(constant_solution(examiner.task, dummy))
+    for name, mark in _marks(code, who, examiner).items():
+        if mark["score"]:
+            message = f"always returning {shown} passes `{name}`. Declare it `law=True`"
+            raise AuthorError(message, defines=name)
+
+
+def _marks(code: Trusted, who: str, examiner: Examiner) -> dict[str, Mark]:
+    """The marks of `code`. If a check crashes on it, the error says which check, and on whom."""
+    try:
+        return examiner.mark(code)
+    except AuthorError:
+        raise
+    except Exception:
+        _refuse_crash(code, who, examiner)
+        # Naming a mistake also tries the checks on the wrong solutions.
+        for wrong in examiner.task.wrongs:
+            _refuse_crash(Timed(wrong.function), f"the wrong solution `{wrong.name}`", examiner)
+        raise
+
+
+def _refuse_crash(code: Trusted, who: str, examiner: Examiner) -> None:
+    tested = TestedFunction(examiner.task, code)
+    for check, trials in examiner.trials.items():
+        try:
+            for trial in trials:
+                mark = tested.trial(check, trial.case)
+                if mark and mark["verdict"] == "timeout":
+                    break
+        except Exception as error:
+            raise AuthorError(
+                f"the check `{check.name}` crashed on {who}. {type(error).__name__}: {error}. "
+                "A student with that result would be held, so test its form with `expect` first"
+            ).with_traceback(error.__traceback__) from None
 
 
 def review_left_out(task: Task, left_out: Sequence[LeftOut]) -> Iterator[str]:

@@ -1,0 +1,44 @@
+"""The results that a function could return without looking at its arguments."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from grader.judge.code import Trusted
+from grader.judge.examiner import Examiner
+from grader.judge.trials import CallRecord, TestedFunction
+from grader.sandbox.objects import number_of
+from grader.sandbox.wire import decode, encode
+from grader.student.scripts import run_script
+
+CONSTANTS: list[Any] = [None, 0, 1, 0.5, "a", [], [0], [[]], {}, (0, 0), (None, 0), ([], [])]
+
+
+def dummy_results(examiner: Examiner) -> list[Any]:
+    """Simple constants, the examples' results, and right results with every number set to 0 or 1.
+
+    The last two kinds fit the return annotation, whatever it is, and so reach the checks.
+    """
+    task = examiner.task
+    shown = [task.model(*decode(encode(args))) for args in task.examples]
+    shown += [run_script(script, task.name, task.model) for script in task.scripts]
+    right = [decode(x.reply) for x in first_calls(examiner) if isinstance(x.reply, str)]
+    uniform = [_uniform(x, number) for x in right if number_of(x) is None for number in (0, 1)]
+    return list({encode(x): x for x in (*CONSTANTS, *shown, *uniform)}.values())
+
+
+def first_calls(examiner: Examiner) -> Iterator[CallRecord]:
+    """The calls that each check makes to the solution on its smallest case."""
+    model = TestedFunction(examiner.task, Trusted(examiner.task.model))
+    for check, trials in examiner.trials.items():
+        model.trial(check, trials[0].case)
+        yield from model.call_log
+
+
+def _uniform(value: Any, number: int) -> Any:
+    if isinstance(value, int | float):
+        return type(value)(number)
+    if isinstance(value, list | tuple):
+        return type(value)(_uniform(item, number) for item in value)
+    if isinstance(value, dict):
+        return {key: _uniform(item, number) for key, item in value.items()}
+    return value

@@ -1,0 +1,146 @@
+"""What `grader verify` tells an instructor whose question cannot work."""
+
+import textwrap
+
+import pytest
+
+from grader.course import verify
+from grader.errors import GraderError
+from tests.authoring.test_guide import course_with
+
+TASK = '''
+import time
+from grader.authoring import Exercise, Task, expect, given, near
+
+def cases(draw):
+    return ([draw.randrange(-9, 9) for _ in range(draw.size(2, 5))],)
+
+task = Task("Total", "Add them up.", cases=cases, count=8, examples=[([1, 2],)])
+
+@task.solution
+def total(xs: list[int]) -> int:
+    """Return the sum."""
+    return sum(xs)
+
+@task.check(points=1)
+def agrees(total, xs):
+    """It is the sum."""
+    expect(near(total(xs), sum(xs)), "that is not the sum")
+'''
+EXERCISE = '''
+from grader.authoring import Exercise, given
+
+ex = Exercise("Twice", "Take <<n>>.", n=given(3, vary=[3, 4]))
+
+@ex.part(points=1)
+def twice(n: int) -> int:
+    """What is twice that?"""
+    return 2 * n
+'''
+SHORT_CALLS = "\n[limits]\ncall_seconds = 0.6\n"
+
+
+def changed(code, *edits, add=""):
+    for old, new in edits:
+        assert code.count(old) == 1
+        code = code.replace(old, new)
+    return code + textwrap.dedent(add)
+
+
+def review(folder, code):
+    course = course_with(folder, own=code)
+    with (folder / "course.toml").open("a") as settings:
+        settings.write(SHORT_CALLS)
+    course = type(course)(course.root)
+    try:
+        [(_, found)] = verify.verify(course, verify.questions_of(course, ["own"]), seeds=1)
+    except GraderError as error:
+        return verify.Review(str(error), [])
+    return found
+
+
+def task(*edits, add=""):
+    return changed(TASK, *edits, add=add)
+
+
+def exercise(*edits, add=""):
+    return changed(EXERCISE, *edits, add=add)
+
+
+RETURN, CHECK = "    return sum(xs)", 'expect(near(total(xs), sum(xs)), "that is not the sum")'
+FAULTS = {  # the question, text on the line to blame, and what the error must say
+    "a check that crashes on a constant": (
+        task((CHECK, 'expect(near(total(xs) ** 2 / total(xs), sum(xs)), "no")'), ("-9, 9", "1, 9")),
+        "** 2 /",
+        "the check `agrees` crashed on our dummy solution, which always returns 0",
+    ),
+    "a check that crashes on a wrong solution": (
+        task(
+            (CHECK, f"1 / (total(xs) - 777); {CHECK}"),
+            add='agrees.catches("lucky", "No.", lambda xs: 777)',
+        ),
+        "1 / (",
+        "crashed on the wrong solution `lucky`",
+    ),
+    "a check that zeros of the right form pass": (
+        task(
+            ("-> int", "-> tuple[list[int], int, int]"),
+            (RETURN, "    return xs, sum(xs), 1"),
+            (CHECK, 'expect(total(xs)[2] == 0 or total(xs)[1] == sum(xs), "no")'),
+        ),
+        "def agrees(",
+        "0], 0, 0) passes `agrees`",
+    ),
+    "arguments over the limit": (
+        task((CHECK, 'expect(total(xs * 10**6) == sum(xs) * 10**6, "no")')),
+        "cases=",
+        "over the limit",
+    ),
+    "an argument that is no data": (
+        task((CHECK, 'expect(total([*xs, time]) == 0, "no")')),
+        "cases=",
+        "<module object>, which cannot be sent",
+    ),
+    "a result that is no data": (
+        task(("-> int", "-> complex"), (RETURN, "    return time")),
+        "def total(",
+        "cannot be sent",
+    ),
+    "an example that is no data": (task(("[([1, 2],)]", "[([1, time],)]")), "examples=", "example"),
+    "an example that the solution fails on": (
+        task(("[([1, 2],)]", "[(1, 2)]")),
+        "examples=",
+        "example",
+    ),
+    "a solution near the call limit": (
+        task((RETURN, f"    time.sleep(0.45)\n{RETURN}"), ("count=8", "count=1")),
+        "def agrees(",
+        "too near the time limit",
+    ),
+    "a public law that the solution breaks": (
+        task(add="@task.self_check\ndef law(total, rng):\n    assert total([1]) == 2, 'not 2'"),
+        "@task.self_check",
+        "does not pass the notebook's self-check",
+    ),
+    "a setup cell that fails": (exercise(add='ex.setup("import numpyy")'), "ex.setup", "numpyy"),
+    "a demo that fails": (
+        exercise(add='@ex.demo\ndef show(n):\n    """Look."""\n    print(n.size)'),
+        "def show(",
+        "the demo `show` fails in the solved notebook. AttributeError",
+    ),
+    "a model for staff that fails": (
+        exercise(add='ex.code("Plot.", points=1, rubric="Any.", model="plt.plot([1])")'),
+        "ex.code",
+        "NameError",
+    ),
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", FAULTS)
+def test_what_cannot_work_is_refused_with_its_line(tmp_path, name):
+    code, on_line, says = FAULTS[name]
+    line = next(n for n, text in enumerate(code.split("\n"), 1) if on_line in text)
+    fault = review(tmp_path, code).fault
+    assert f"questions/own.py, line {line}: " in fault
+    assert says in fault
