@@ -7,7 +7,8 @@ from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Demo, Exercise
 from grader.course.simulate import as_answer, filled
 from grader.errors import GraderError
-from grader.grading.assess import assess, worker_for
+from grader.grading import Grader
+from grader.grading.assess import assessor_for
 from grader.grading.generated.assignment import GeneratedAssignment
 from grader.grading.records import Assessment, Submission
 from grader.grading.variants import Variant
@@ -76,7 +77,7 @@ def _run_all(
         for cell in notebook["cells"]
         if cell["cell_type"] == "code" and role_of(cell) not in skipping
     ]
-    with worker_for(assignment).sandbox.session(files=assignment.files) as session:
+    with assessor_for(assignment).sandbox.session(files=assignment.files) as session:
         return [(cell, session.run(cell["source"], keep_going=False)) for cell in cells]
 
 
@@ -102,7 +103,8 @@ def _failure_of(
 def _assess(assignment: GeneratedAssignment, notebook: Notebook) -> Assessment:
     cells = read_cells(dumps(notebook).encode())
     submission = Submission(student="", notebooks={NOTEBOOK: cells}, variants={NOTEBOOK: Variant()})
-    assessment = assess(assignment, submission)
+    with Grader([assignment], jobs=0) as grader:  # this is a worker already
+        assessment = grader.assess(assignment.name, submission)
     if assessment.reasons:
         raise GraderError(assessment.reasons[0].text)
     return assessment

@@ -4,9 +4,11 @@ import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from grader.authoring.annotations import as_annotated, encoded_call, example_of
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Task, Wrong
 from grader.judge.code import Function, Trusted
+from grader.judge.crossing import refuse_uncrossable, refuse_unmet_annotations
 from grader.judge.dummies import dummy_results, first_calls
 from grader.judge.examiner import Examiner
 from grader.judge.fairness import LeftOut
@@ -25,6 +27,10 @@ ROUNDING = 0.15  # the share of the cases that a right solution may fail through
 def prove_task(task: Task, examiner: Examiner) -> None:
     """Raise `AuthorError` at the first promise that does not hold."""
     _prove_time_to_spare(task, examiner)
+    examiner.prove_speed()
+    _prove_examples(task)
+    for record in () if task.is_class else first_calls(examiner):
+        refuse_unmet_annotations(task, record.args)
     for right in (task.model, *task.rights):
         _prove_right(right, examiner)
     for wrong in () if task.is_class else task.wrongs:
@@ -39,7 +45,7 @@ def prove_task(task: Task, examiner: Examiner) -> None:
 
 def _prove_time_to_spare(task: Task, examiner: Examiner) -> None:
     """The examiner has run the solution once already, so its imports do not count."""
-    for name, mark in examiner.mark(Timed(task.model, share=1 / MARGIN)).items():
+    for name, mark in examiner.mark(Timed(task.model, share=1 / MARGIN), timed=False).items():
         if mark["verdict"] == "timeout":
             raise AuthorError(
                 f"the solution is too near the time limit in `{name}`: right code that is "
@@ -47,6 +53,20 @@ def _prove_time_to_spare(task: Task, examiner: Examiner) -> None:
                 "Make the cases smaller or fewer, or raise `[limits]` in course.toml",
                 defines=name,
             )
+
+
+def _prove_examples(task: Task) -> None:
+    for number, args in enumerate(task.examples, 1):
+        try:
+            sent = encoded_call(as_annotated(task.model, args))
+            refuse_uncrossable(task.name, args, sent)
+            example_of(task, args)
+        except Exception as error:
+            kind = "" if isinstance(error, AuthorError) else f"{type(error).__name__}: "
+            message = (
+                f"example {number}, {brief(tuple(args), SHOWN)}, cannot be shown: {kind}{error}"
+            )
+            raise AuthorError(message, near="examples=") from None
 
 
 def _prove_right(right: Function, examiner: Examiner) -> None:

@@ -101,10 +101,10 @@ FAULTS = {  # the question, text on the line to blame, and what the error must s
         "cases=",
         "<module object>, which cannot be sent",
     ),
-    "a result that is no data": (
-        task(("-> int", "-> complex"), (RETURN, "    return time")),
+    "an annotation that cannot cross": (
+        task(("xs: list[int]", "xs: deque"), ("import time", "from collections import deque")),
         "def total(",
-        "cannot be sent",
+        "`xs` is annotated `deque`, which cannot be sent",
     ),
     "an example that is no data": (task(("[([1, 2],)]", "[([1, time],)]")), "examples=", "example"),
     "an example that the solution fails on": (
@@ -113,7 +113,10 @@ FAULTS = {  # the question, text on the line to blame, and what the error must s
         "example",
     ),
     "a solution near the call limit": (
-        task((RETURN, f"    time.sleep(0.45)\n{RETURN}"), ("count=8", "count=1")),
+        task(
+            (RETURN, f"    time.sleep(0.45)\n{RETURN}"),
+            ("points=1", "points=1, always=[([1],)], count=0"),
+        ),
         "def agrees(",
         "too near the time limit",
     ),
