@@ -6,10 +6,10 @@ from json import JSONDecoder
 from numbers import Number
 from typing import Any, get_origin
 
-from grader.authoring.annotations import annotations_of, encoded_call
+from grader.authoring.annotations import annotations_of
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Task
-from grader.sandbox.wire import decode
+from grader.sandbox.wire import LIMITS, decode, encode
 from grader.student.plain import library_of
 
 OPAQUE = '{"opaque":'  # how the wire writes a value that it cannot carry
@@ -22,7 +22,13 @@ def refuse_uncrossable(name: str, args: Sequence[Any], encoded: str | None) -> N
     if encoded is None:
         for arg in args:
             if not callable(arg):
-                refuse_uncrossable(name, [arg], encoded_call([arg]))
+                refuse_uncrossable(name, [arg], encode([arg], arrays=True))
+    elif encoded.startswith(OPAQUE):
+        raise AuthorError(
+            f"the arguments for `{name}` are over the limit of {LIMITS}. "
+            "Make them smaller, or put the data in a file",
+            near="cases=",
+        )
     elif OPAQUE in encoded:
         start = encoded.index(OPAQUE) + len(OPAQUE)
         value, _ = JSONDecoder().raw_decode(encoded, start)
@@ -50,5 +56,5 @@ def refuse_unmet_annotations(task: Task, args: Sequence[Any]) -> None:
 
 
 def _arrives_as(arg: Any, kind: type) -> bool:
-    [received] = decode(encoded_call([arg]), arrays=True)
+    [received] = decode(encode([arg], arrays=True), arrays=True)
     return isinstance(received, kind)

@@ -63,9 +63,8 @@ def _prove_examples(task: Task) -> None:
             example_of(task, args)
         except Exception as error:
             kind = "" if isinstance(error, AuthorError) else f"{type(error).__name__}: "
-            message = (
-                f"example {number}, {brief(tuple(args), SHOWN)}, cannot be shown: {kind}{error}"
-            )
+            shown = brief(tuple(args), SHOWN)
+            message = f"example {number}, {shown}, cannot be shown: {kind}{error}"
             raise AuthorError(message, near="examples=") from None
 
 
