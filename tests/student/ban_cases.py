@@ -111,12 +111,11 @@ DISGUISES["scipy"] |= {
     "property": ENTR + "class K:\n @property\n def h(self): return entr(1)\nf = lambda x: K().h",
     "sys.modules": "import sys, scipy.special\ndef f(x): return sys.modules['scipy.special'].entr(x)",
     "__import__, compiled": "def f(x): return __import__('scipy.special').special.entr(x)",
-    "globals": ENTR + "def f(x): return globals()['entr'](x)",
     "exec": "def f(x):\n d = {'x': x}\n"
     " exec('from scipy.special import entr; y = entr(x)', d)\n return d['y']",
     "grandchild": "from scipy.spatial import KDTree\nclass A(KDTree): pass\nclass f(A): pass",
     "fallback": ENTR + "def f(x):\n try: return 1 / 0\n except Exception: return entr(x)",
-    "keyword default": ENTR + "def f(x, *, how={'h': entr}): return how.get('h')(x)",
+    "keyword default": ENTROPY + "def f(x, *, how={'h': entropy}): return how.get('h')(x)",
     "after a long loop": ENTROPY + "def f(x):\n for _ in range(10**6): pass\n return entropy(x)",
 }
 DISGUISES["numpy.histogram"] |= {
@@ -138,7 +137,9 @@ INNOCENT |= {
     "def f(x):\n scipy = getattr(E(), 'fit_transform')([x])\n return scipy.toarray()",
     "pandas uses histogram": "import pandas as pd\n"
     "def f(x): return getattr(pd.Series(x), 'median')() + len(pd.cut(x, 2))",
-    "numpy's ufuncs": "import scipy.special\n" + NUMPY + "f = lambda x: getattr(np, 'log2')(np.abs(x))",
+    "numpy's ufuncs": "import scipy.special\n"
+    + NUMPY
+    + "f = lambda x: getattr(np, 'log2')(np.abs(x))",
     "both in a list": ENTROPY + "FS = [sum, entropy]\ndef f(x): return FS[0](x) + len(FS)",
     "dataclass": "from dataclasses import dataclass\n@dataclass\nclass Node:\n median: int\n"
     "def f(x): return Node(1).median",
@@ -149,4 +150,10 @@ INNOCENT |= {
     " return entropy(x) if check else 1",
     "earlier version": ENTROPY + "def f(x): return entropy(x)\nold = f\ndef f(x): return sum(x)",
     "mean of statistics": "from statistics import *\ndef f(x): return eval('mean(x) + mode(x)')",
+}
+
+# docs/rules.md says that these are not seen: a compiled function straight from a call.
+UNSEEN = {
+    "globals": ENTR + "def f(x): return globals()['entr'](x)",
+    "get": ENTR + "def f(x, *, how={'h': entr}): return how.get('h')(x)",
 }

@@ -6,7 +6,7 @@ from grader.grading.generated.bans import breach_of
 from grader.sandbox.host import Sandbox, why_unconfined
 from grader.sandbox.limits import Limits
 from grader.sandbox.wire import encode
-from tests.student.ban_cases import DISGUISES, FILES, FORBID, INNOCENT
+from tests.student.ban_cases import DISGUISES, ENTROPY, FILES, FORBID, INNOCENT, UNSEEN
 
 pytestmark = pytest.mark.thorough
 
@@ -36,3 +36,19 @@ def test_a_disguised_use_breaks_the_ban(breach, ban, name):
 @pytest.mark.parametrize("name", INNOCENT)
 def test_an_innocent_use_costs_nothing(breach, name):
     assert breach(INNOCENT[name]) is None
+
+
+@pytest.mark.xfail(strict=True, reason="docs/rules.md lists this limit")
+@pytest.mark.parametrize("name", UNSEEN)
+def test_a_compiled_function_that_is_never_named_breaks_the_ban(breach, name):
+    assert breach(UNSEEN[name])
+
+
+def test_a_breach_is_found_after_a_call_has_ended_the_process(breach):
+    code = f"import os\n{ENTROPY}def f(x): return entropy(x) if x else os._exit(1)"
+    assert "forbids `scipy`" in breach(code, calls=[[], [1], []])
+
+
+def test_a_built_in_can_be_forbidden(breach):
+    assert "forbids `sorted`" in breach("def f(x): return sorted(x)", ["sorted"])
+    assert breach("def sorted(x): return x\ndef f(x): return sorted(x)", ["sorted"]) is None

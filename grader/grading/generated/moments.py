@@ -33,10 +33,9 @@ class Moments:
         Below the question's own last `def`, only running a cell shows whether it defines the
         function anew or uses the name for something else.
         """
-        definition = re.compile(rf"\b(?:def|class) +{name}\b")
         cells = self.bound_by_student(name)
         own = [n for n in cells if self.sections[n] == question]
-        defs = [n for n in own if definition.search(self.cells[n].source)]
+        defs = [n for n in own if self.defines(n, name)]
         moments = {
             moment: cell
             for cell in cells
@@ -44,6 +43,10 @@ class Moments:
             for moment in self._while_bound(question, name, cell)
         }
         return moments or {self.checks[question]: self.checks[question]}
+
+    def defines(self, cell: int, name: str) -> bool:
+        """Whether the cell has a `def` or a `class` of that name."""
+        return bool(re.search(rf"\b(?:def|class) +{name}\b", self.cells[cell].source))
 
     def _while_bound(self, question: str, name: str, cell: int) -> list[int]:
         """Two cells after which to try the function that `cell` defines.

@@ -176,7 +176,7 @@ class NotebookRun:
             tries.append(self._examine(exercise, task))
             self.session.run(RESTORE_VARIABLES, keep_going=True)
         marks = max(tries, key=score_of)
-        is_redefinition = cell in self.names and task.name in self.names[cell].functions
+        is_redefinition = self.moments.defines(cell, task.name)
         if earlier and earlier_cell != cell and is_forfeited(marks) and not is_redefinition:
             return  # as after `from scipy.stats import entropy`, to check one's own `entropy`
         self.functions[task] = cell, marks
