@@ -15,6 +15,7 @@ from grader.authoring import (
     expect,
     expect_result,
 )
+from grader.questions.libraries import READY_MADE
 from grader.reference import adaboost
 
 Learners = list[list[int]]
@@ -82,6 +83,7 @@ task = Task(
     cases=rounds,
     count=120,
     examples=[([[1, 1, 1, 1], [1, -1, -1, -1]], [1, 1, -1, -1], [0.25, 0.25, 0.25, 0.25])],
+    forbid=READY_MADE,
 )
 
 

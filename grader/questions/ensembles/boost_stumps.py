@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from grader.authoring import Draw, Task, apart, clear_lowest
+from grader.questions.libraries import READY_MADE
 from grader.reference import boosting, impurity, splits, stopping
 
 Rows = list[tuple[float, float]]
@@ -73,6 +74,7 @@ task = Task(
     cases=full_runs,
     count=40,
     examples=[([(1, 0), (2, 0), (3, 8), (4, 8)], [(0, 1), (5, 7)], 0.5, 10, 2)],
+    forbid=READY_MADE,
 )
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from grader.authoring import Draw, Task, apart, expect, near
+from grader.questions.libraries import READY_MADE
 from grader.reference import impurity, nested, splits, trees
 
 Rows = Sequence[tuple[float, ...]]
@@ -72,6 +73,7 @@ task = Task(
     cases=table,
     count=40,
     examples=[([(1, 1), (4, 2), (2, 5), (3, 6), (5, 7)], [0, 2, 1, 1, 1], 2, 1)],
+    forbid=READY_MADE,
 )
 
 

@@ -4,6 +4,7 @@ import random
 from bisect import bisect_left
 
 from grader.authoring import Draw, Submitted, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference import histograms
 
 Rows = list[tuple[float, float]]
@@ -54,6 +55,7 @@ task = Task(
     cases=lambda draw: node(draw, on_edges=False),
     count=80,
     examples=[([7, 1, 3, 0], [(2, 1), (-3, 1), (4, 2), (1, 0.5)], [2, 5])],
+    forbid=READY_MADE,
 )
 
 

@@ -14,6 +14,7 @@ from grader.authoring import (
     expect,
     expect_result,
 )
+from grader.questions.libraries import READY_MADE
 from grader.reference import histograms, second_order
 from grader.reference.second_order_errors import gain_error, is_harmless
 
@@ -79,6 +80,7 @@ task = Task(
     cases=full_family,
     count=60,
     examples=[([(-3, 2), (1, 3), (5, 3)], [(1, 1), (3, 2), (1, 1)], 2)],
+    forbid=READY_MADE,
 )
 
 

@@ -4,6 +4,7 @@ import random
 from typing import Any
 
 from grader.authoring import Box, Draw, Exercise, Submitted, Task, apart, tree_picture
+from grader.questions.libraries import READY_MADE
 from grader.reference import importances, impurity, nested, trees
 
 Case = tuple[Any, int]
@@ -80,6 +81,7 @@ task = ex.task(
         cases=tree_of_distinct_features,
         count=50,
         examples=[(node(2, node(0, [3, 0], [0, 1], 4.0), [1, 3]), 3)],
+        forbid=READY_MADE,
     )
 )
 

@@ -3,6 +3,7 @@
 import random
 
 from grader.authoring import Draw, Submitted, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference import second_order
 from grader.reference.second_order_errors import is_harmless, weight_error
 
@@ -43,6 +44,7 @@ task = Task(
     cases=lambda draw: (drawn_rows(draw), draw.number(negative=False, zero=False)),
     count=120,
     examples=[([(-3, 1), (-2, 1), (-4, 1)], 1)],
+    forbid=READY_MADE,
 )
 
 

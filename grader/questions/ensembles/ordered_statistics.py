@@ -3,6 +3,7 @@
 import random
 
 from grader.authoring import Draw, Submitted, Task, expect, near
+from grader.questions.libraries import READY_MADE
 from grader.reference import target_statistics
 
 Table = tuple[list[str], list[int], list[int], float, float]
@@ -47,6 +48,7 @@ task = Task(
     cases=lambda draw: table(draw, shuffled=True),
     count=100,
     examples=[(["red", "red", "blue", "red"], [1, 0, 0, 1], [3, 0, 2, 1], 0.25, 1)],
+    forbid=READY_MADE,
 )
 
 

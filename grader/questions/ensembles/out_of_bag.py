@@ -5,6 +5,7 @@ from fractions import Fraction
 from statistics import fmean
 
 from grader.authoring import Draw, Submitted, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference import bagging, impurity
 
 Table = list[list[float]]
@@ -60,6 +61,7 @@ task = Task(
     cases=covered_forests,
     count=60,
     examples=[([[1, 2, 6], [3, 5, 8]], [[0, 0, 1], [0, 0, 0]], [2, 4, 9])],
+    forbid=READY_MADE,
 )
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from grader.authoring import Draw, Exercise, Logged, Submitted, Task, expect
+from grader.questions.libraries import READY_MADE
 from grader.reference import selection
 
 Numbers = list[float]
@@ -56,6 +57,7 @@ task = ex.task(
         """,
         cases=table,
         count=40,
+        forbid=READY_MADE,
     )
 )
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from statistics import fmean
 
 from grader.authoring import Draw, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference import importances, impurity
 
 Forest = list[tuple[int, float, float, float]]
@@ -62,6 +63,7 @@ task = Task(
     cases=shuffled_once,
     count=100,
     examples=[([(0, 1.5, 0, 4)], [(1, 7), (2, 5), (3, 6), (0, 8)], [1, 4, 4, 0], [[1, 0, 2, 3]])],
+    forbid=READY_MADE,
 )
 
 

@@ -4,6 +4,7 @@ from itertools import cycle
 from typing import Any
 
 from grader.authoring import Box, Draw, Exercise, Task, tree_picture
+from grader.questions.libraries import READY_MADE
 
 MOST_ROWS, MOST_LEVELS = 120, 30
 
@@ -62,6 +63,7 @@ task = ex.task(
         cases=tree_and_rows,
         count=60,
         examples=[(EXAMPLE, [(1, 1), (6, 2), (6, 3)])],
+        forbid=READY_MADE,
     )
 )
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.authoring import Box, Draw, Exercise, Submitted, Task, apart, tree_picture
+from grader.questions.libraries import READY_MADE
 from grader.reference import nested, pruning, trees
 
 Case = tuple[Any, float]
@@ -113,6 +114,7 @@ task = ex.task(
         cases=lambda draw: untied_case(draw, separable=True),
         count=80,
         examples=[(EXAMPLE, 0.05)],
+        forbid=READY_MADE,
     )
 )
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from grader.authoring import AnyOf, Draw, Submitted, Task, clear_lowest, expect, expect_result, near
+from grader.questions.libraries import READY_MADE
 from grader.reference import impurity, splits
 
 Fit = tuple[float, float, float, float] | None
@@ -58,6 +59,7 @@ task = Task(
     cases=gainful_rows,
     count=80,
     examples=[([1, 2, 3, 4], [4, 6, 8, 10], 1), ([5, 1, 2], [9, 0, 3], 2)],
+    forbid=READY_MADE,
 )
 
 

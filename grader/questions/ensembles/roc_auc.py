@@ -3,6 +3,7 @@
 import random
 
 from grader.authoring import Draw, Submitted, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference import selection
 
 Labels = list[int]
@@ -40,6 +41,7 @@ task = Task(
     cases=distinct_rows,
     count=60,
     examples=[([0, 1, 0, 1, 1], [0.25, 0.75, 0.625, 0.5, 1.0])],
+    forbid=READY_MADE,
 )
 
 

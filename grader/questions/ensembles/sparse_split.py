@@ -5,6 +5,7 @@ import random
 from itertools import pairwise
 
 from grader.authoring import AnyOf, Draw, Submitted, Task, clear_lowest, expect, expect_result
+from grader.questions.libraries import READY_MADE
 from grader.reference import second_order
 from grader.reference.second_order_errors import gain_error, is_harmless
 
@@ -62,6 +63,7 @@ task = Task(
     cases=sparse_node,
     count=100,
     examples=[([1, 3, None, 6], [(-3, 1), (-3, 1), (4, 1), (2, 1)], 2)],
+    forbid=READY_MADE,
 )
 
 

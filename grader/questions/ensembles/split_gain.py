@@ -3,6 +3,7 @@
 import random
 
 from grader.authoring import Draw, Submitted, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference import second_order
 from grader.reference.second_order_errors import ROUNDING, gain_error, is_harmless
 
@@ -45,6 +46,7 @@ task = Task(
     cases=lambda draw: (*sides(draw), draw.number(negative=False), penalty(draw)),
     count=100,
     examples=[([(-4, 1), (-2, 1)], [(3, 1), (1, 1)], 2, 1)],
+    forbid=READY_MADE,
 )
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from grader.authoring import Draw, Submitted, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference.categorical import bits
 
 
@@ -30,6 +31,7 @@ task = Task(
     cases=lambda draw: mixed(draw, among=[0, 1]),
     count=80,
     examples=[([0, 1, 1, 0],), (["oak", "elm", "oak", "ash"],)],
+    forbid=READY_MADE,
 )
 
 

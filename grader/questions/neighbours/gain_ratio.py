@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from grader.authoring import Draw, Submitted, Task, apart
+from grader.questions.libraries import READY_MADE
 from grader.reference import categorical
 
 Column = list[Hashable]
@@ -49,6 +50,7 @@ task = Task(
     cases=lambda draw: table(draw, among=[0, 1]),
     count=80,
     examples=[(["sun", "rain", "fog", "snow"], [1, 0, 0, 1])],
+    forbid=READY_MADE,
 )
 
 

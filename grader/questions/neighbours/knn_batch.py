@@ -14,6 +14,7 @@ from grader.questions.distances import (
     one_k,
     scattered,
 )
+from grader.questions.libraries import READY_MADE
 from grader.reference import neighbourhoods
 
 Points = list[Point]
@@ -60,6 +61,12 @@ def full_vote(draw: Draw) -> Case:
     return train, labels, test, len(train)
 
 
+def large_batch(draw: Draw) -> Case:
+    """Random floats, so that no two distances tie."""
+    points = [(draw.random(), draw.random(), draw.random()) for _ in range(1300)]
+    return points[:1000], draw.choices(range(3), k=1000), points[1000:], 5
+
+
 task = Task(
     "Many predictions at once",
     r"""
@@ -77,11 +84,14 @@ task = Task(
     - There are 1 to 150 training points, 1 to 300 test points, and `1 <= k <= len(train_X)`.
     - Points have 1 to 20 coordinates: ints or floats of any sign, up to a million in size.
 
-    Only the results are marked, so loops earn the same marks as NumPy does.
+    Half of the marks are for speed, on one larger input: 1,000 training points and 300 test points.
+    Let NumPy compute the distances and sort them. A loop that counts each test point's votes is
+    fast enough.
     """,
     cases=lambda draw: batch(draw, [0, 1], 2, odd=True),
     count=100,
     examples=[([(0, 0), (1, 0), (5, 5), (6, 5)], [0, 0, 1, 1], [(1, 1), (5, 3), (9, 9)], 3)],
+    forbid=READY_MADE,
 )
 
 
@@ -117,7 +127,7 @@ two_class_batch = task.holds(
     "two_class_batch",
     "Each test point gets its own vote, for two classes in the plane.",
     is_voted,
-    points=2,
+    points=1,
     always=[
         ([(2, 2), (3, 0)], [0, 1], [(0, 0)], 1),
         ([(1, 0), (4, 0)], [0, 1], [(2, 0)], 1),
@@ -130,7 +140,7 @@ any_batch = task.holds(
     "any_batch",
     "There may be any number of classes and coordinates, and votes may tie.",
     is_voted,
-    points=1.5,
+    points=0.75,
     cases=mixed_batch,
     count=160,
     always=[
@@ -144,7 +154,7 @@ whole_training_set = task.holds(
     "whole_training_set",
     "`k` may be the number of training points.",
     is_voted,
-    points=0.5,
+    points=0.25,
     cases=full_vote,
     count=20,
     always=[
@@ -153,6 +163,13 @@ whole_training_set = task.holds(
         ([(n, 0) for n in range(149)], [0] * 19 + [1] * 130, [(0, 0)], 149),
     ],
     law=True,
+)
+vectorised = task.fast(
+    "vectorised",
+    "A large batch is classified without a Python loop over pairs of points.",
+    points=2,
+    times=3,
+    cases=large_batch,
 )
 
 
@@ -200,3 +217,14 @@ any_batch.catches(
     "A set is not sorted, so a tied vote may go to any class. Sort the classes first.",
     {VOTE: "max(set(votes.tolist()), key=list(votes).count)"},
 )
+
+
+@task.wrong(fails=[vectorised])
+def loops_over_pairs(train_X: Points, train_y: list[int], test_X: Points, k: int) -> list[int]:
+    """Python is slow to visit each pair of points. Let NumPy make the whole table of distances."""
+    found = []
+    for x in test_X:
+        squares = [sum((a - b) ** 2 for a, b in zip(x, point, strict=True)) for point in train_X]
+        votes = [train_y[n] for n in sorted(range(len(squares)), key=squares.__getitem__)[:k]]
+        found.append(max(sorted(votes), key=votes.count))
+    return found

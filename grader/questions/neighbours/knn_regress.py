@@ -6,6 +6,7 @@ import statistics
 
 from grader.authoring import AnyOf, Draw, Submitted, Task
 from grader.questions.distances import FINE_CASES, Point, any_width, crowded, one_k, scattered
+from grader.questions.libraries import READY_MADE
 from grader.reference import neighbourhoods
 
 Case = tuple[list[Point], list[float], Point, int]
@@ -42,6 +43,7 @@ task = Task(
     cases=distinct_distances,
     count=100,
     examples=[([(1,), (2,), (4,), (9,)], [10, 11, 15, 40], (2,), 3)],
+    forbid=READY_MADE,
 )
 
 

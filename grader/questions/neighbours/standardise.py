@@ -5,6 +5,7 @@ import statistics
 from typing import Any
 
 from grader.authoring import Draw, Submitted, Task, expect, expect_result, near
+from grader.questions.libraries import READY_MADE
 from grader.reference import scaling
 
 Rows = list[tuple[float, ...]]
@@ -75,6 +76,7 @@ task = Task(
     cases=varying_features,
     count=80,
     examples=[([(1, 100), (5, 300)], [(4, 500)])],
+    forbid=READY_MADE,
 )
 
 

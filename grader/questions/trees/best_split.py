@@ -17,6 +17,7 @@ from grader.authoring import (
     expect_result,
     near,
 )
+from grader.questions.libraries import READY_MADE
 from grader.reference import impurity, splits
 
 Rows = tuple[list[float], list[Any]]
@@ -83,6 +84,7 @@ task = Task(
     cases=sorted_rows,
     count=80,
     examples=[([1, 2, 4, 7], [0, 0, 1, 1]), ([5, 1, 5, 3], list("abbb")), ([2, 2], [0, 1])],
+    forbid=READY_MADE,
 )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from grader.authoring import Submitted, Task
+from grader.questions.libraries import READY_MADE
 from grader.reference import impurity
 
 LONGEST = 600
@@ -25,6 +26,7 @@ task = Task(
     cases=lambda draw: (draw.labels(draw.size(1, LONGEST), among=[0, 1]),),
     count=120,
     examples=[([0, 1, 1, 1],), (["oak", "elm", "oak", "ash"],), ([],)],
+    forbid=READY_MADE,
 )
 
 

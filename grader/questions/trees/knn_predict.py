@@ -8,6 +8,7 @@ from typing import Any
 
 from grader.authoring import AnyOf, Draw, Submitted, Task
 from grader.questions.distances import FINE_CASES, Point, any_width, crowded, one_k, scattered
+from grader.questions.libraries import READY_MADE
 from grader.reference import neighbours
 
 Case = tuple[list[Point], list[Any], Point, int]
@@ -81,6 +82,7 @@ task = Task(
         ([(0, 1), (2, 2), (3, 0), (9, 9)], [0, 1, 1, 0], (0, 0), 3),
         ([(1,), (4,), (9,)], ["ash", "oak", "ash"], (3,), 2),
     ],
+    forbid=READY_MADE,
 )
 
 
