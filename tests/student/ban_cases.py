@@ -75,7 +75,8 @@ INNOCENT = {
     "rest of own file": "import mine\ndef f(x): return mine.by_hand(x)",
     "rest of numpy": NUMPY + "def f(x): return np.histogram_bin_edges(x), np.median(x), np.log(x)",
     "rest of statistics": "import statistics\ndef f(x): return statistics.median_low(x)",
-    "numpy through a star": "from scipy.special import *\nfrom numpy import *\nf = lambda x: sqrt(x)",
+    "numpy through a star": "from scipy.special import *\nfrom numpy import *\n"
+    "f = lambda x: sqrt(x)",
     "inside an allowed library": "import pandas as pd\nimport scipy\n"
     "def f(x): return eval('pd.Series(x).corr(pd.Series(x), method=\"spearman\")')",
     "branch not taken": ENTROPY + "def f(x, check=False):\n if check: print(entropy(x))\n return 1",
@@ -109,7 +110,8 @@ DISGUISES["scipy"] |= {
     "decorated": ENTR + "def logged(g):\n def run(*a): return g(*a)\n return run\n"
     "@logged\ndef f(x): return entr(x)",
     "property": ENTR + "class K:\n @property\n def h(self): return entr(1)\nf = lambda x: K().h",
-    "sys.modules": "import sys, scipy.special\ndef f(x): return sys.modules['scipy.special'].entr(x)",
+    "sys.modules": "import sys, scipy.special\n"
+    "def f(x): return sys.modules['scipy.special'].entr(x)",
     "__import__, compiled": "def f(x): return __import__('scipy.special').special.entr(x)",
     "exec": "def f(x):\n d = {'x': x}\n"
     " exec('from scipy.special import entr; y = entr(x)', d)\n return d['y']",

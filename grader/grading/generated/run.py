@@ -26,6 +26,7 @@ from grader.judge.results import (
     summed,
 )
 from grader.sandbox.host.session import Failure, Session
+from grader.student.plain import ARRAYS
 from grader.submissions.recovery import RecoveredCell
 
 NO_SELF_CHECK = "def self_check(*args, **kwargs): pass"
@@ -59,6 +60,12 @@ class NotebookRun:
         self.code = {n: source for n, source in code.items() if source.strip()}
         self.names = dict(zip(self.code, session.survey(list(self.code.values())), strict=True))
         self.moments = Moments(cells, self.names)
+        self.arrays = {  # the variables whose answer is an array or a table
+            x.exercise.variable(part)
+            for x in notebook.issued.calculations
+            for part in x.exercise.parts
+            if part.shape[0] in ARRAYS
+        }
         self.failures: dict[int, dict[int | None, Failure]] = {}  # by cell and statement
         self.functions: dict[Task, tuple[int, dict[str, Mark]]] = {}  # defining cell, and marks
         self.faulty: dict[str, Callable[..., object]] = {}  # the models of failed functions
@@ -90,7 +97,7 @@ class NotebookRun:
                     self._try_function(exercise, task, moments[n])
         # A variable's final value counts. The value read after its last assignment is kept instead
         # if the notebook has run out of time since, or if that reading used up a generator.
-        for name, value in self.session.read(list(variables)).items():
+        for name, value in self.session.read(list(variables), arrays=self.arrays).items():
             if not isinstance(value, Failure) and not (isinstance(value, list) and not value):
                 values[name] = value
         for calculation in calculations:
@@ -191,7 +198,7 @@ class NotebookRun:
         return bool(self.session.run(probe, keep_going=True).value)
 
     def _values(self, names: list[str]) -> dict[str, object]:
-        values = self.session.read(names)
+        values = self.session.read(names, arrays=self.arrays)
         return values | {x: cause for x in names if x not in values and (cause := self._cause(x))}
 
     def _examine(self, exercise: Exercise, task: Task) -> dict[str, Mark]:
