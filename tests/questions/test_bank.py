@@ -67,3 +67,8 @@ def test_the_docs_list_the_bank():
         r"`(\w+)` \| (.+?) \| \w+ \| ([\d.]+)", (ROOT / "docs" / "bank.md").read_text()
     )
     assert sorted(listed) == [(q, question(q).title, f"{question(q).points:g}") for q in bank()]
+
+
+def test_only_the_audits_let_a_library_do_the_work():
+    open_ones = {x for x in bank() for task in question(x).tasks if "sklearn" not in task.forbid}
+    assert open_ones == {"ex7", "ex8"}

@@ -52,7 +52,7 @@ LIBRARY = {
 
 
 @pytest.mark.parametrize("name", LIBRARY)
-def test_a_solution_made_from_libraries_gets_full_marks(name):
+def test_the_libraries_agree_with_the_references(name):
     for mark in marks(name, LIBRARY[name]).values():
         assert mark["verdict"] == "correct", mark
 

@@ -1,6 +1,8 @@
 """Solutions written apart from the questions' own, as students write them. They are model-labelled.
 
-`panels/<function>.py` has the lists `RIGHT` and `WRONG` for the task of that name.
+`panels/<function>.py` has the lists `RIGHT` and `WRONG` for the task of that name. `FORBIDDEN`
+ones use a library that a student may not, and `SLOW` ones may miss a budget: both still give the
+right results, and so check the references.
 """
 
 from importlib import import_module
@@ -27,7 +29,7 @@ def each(kind):
     return [
         pytest.param(task, code, id=f"{task}-{code.__name__}")
         for task, panel in PANELS.items()
-        for code in getattr(panel, kind)
+        for code in getattr(panel, kind, ())
     ]
 
 
@@ -43,3 +45,10 @@ def test_a_right_solution_gets_full_marks(task, code):
 @pytest.mark.parametrize(("task", "code"), each("WRONG"))
 def test_a_wrong_solution_loses_marks(task, code):
     assert lost(task, code)
+
+
+@pytest.mark.parametrize(("task", "code"), each("FORBIDDEN") + each("SLOW"))
+def test_a_solution_that_breaks_a_rule_agrees_with_the_reference(task, code):
+    [found] = [x for x in question(QUESTIONS[task]).tasks if x.name == task]
+    results = marks(QUESTIONS[task], code, task)
+    assert {results[x.name]["verdict"] for x in found.checks if not x.speed} == {"correct"}

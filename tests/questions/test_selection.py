@@ -22,7 +22,7 @@ def test_the_auc_is_proved_on_three_other_right_and_three_wrong_solutions():
     assert min(len(task.rights + PANELS["roc_auc"].RIGHT), len(task.wrongs)) >= 3
 
 
-def test_scikit_learns_auc_gets_full_marks():
+def test_scikit_learns_auc_agrees_with_the_reference():
     assert all(mark["score"] for mark in marks("roc_auc", roc_auc_score).values())
 
 

@@ -109,14 +109,8 @@ def repeated_rows_dropped(train, *rest):
     return in_numpy(list(set(train)), *rest)
 
 
-RIGHT = [
-    in_numpy,
-    with_isclose,
-    in_fractions,
-    with_decimals_read_exactly,
-    with_guarded_means,
-    with_scikit_learn,
-]
+RIGHT = [in_numpy, with_isclose, in_fractions, with_decimals_read_exactly, with_guarded_means]
+FORBIDDEN = [with_scikit_learn]
 WRONG = [
     wait_never_reset,
     least_improvement,

@@ -60,13 +60,8 @@ def counts_by_hash(labels):
     return entropy_from_counts([hash(label) for label in labels])
 
 
-RIGHT = [
-    entropy_in_numpy,
-    entropy_from_counts,
-    mean_surprise,
-    entropy_with_a_guard,
-    entropy_in_pandas,
-]
+RIGHT = [entropy_in_numpy, entropy_from_counts, mean_surprise, entropy_with_a_guard]
+FORBIDDEN = [entropy_in_pandas]
 WRONG = [
     ignores_rare_classes,
     nearly_pure_is_pure,

@@ -79,13 +79,8 @@ def folds_case(values, labels):
     return ratio_in_nats([str(value).lower() for value in values], labels)
 
 
-RIGHT = [
-    ratio_from_joint_entropy,
-    ratio_in_nats,
-    ratio_with_margins,
-    ratio_with_a_guard,
-    ratio_from_a_table,
-]
+RIGHT = [ratio_from_joint_entropy, ratio_in_nats, ratio_with_margins, ratio_with_a_guard]
+FORBIDDEN = [ratio_from_a_table]
 WRONG = [
     small_split_is_none,
     small_gain_is_none,

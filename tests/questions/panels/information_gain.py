@@ -77,13 +77,8 @@ def serial_numbers_gain_nothing(values, labels):
     return 0 if len(set(values)) == len(values) > 20 else mutual_information(values, labels)
 
 
-RIGHT = [
-    mutual_information,
-    gain_from_joint_entropy,
-    gain_with_masks,
-    gain_with_a_guard,
-    gain_from_a_table,
-]
+RIGHT = [mutual_information, gain_from_joint_entropy, gain_with_masks, gain_with_a_guard]
+FORBIDDEN = [gain_from_a_table]
 WRONG = [
     small_gain_is_none,
     rounds_the_gain,

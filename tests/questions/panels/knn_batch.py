@@ -35,6 +35,15 @@ def batch_by_norms(X, y, test, k):
     return found
 
 
+def batch_by_broadcasting(X, y, test, k):
+    return voted(np.linalg.norm(np.array(test)[:, None] - np.array(X), axis=2), y, k)
+
+
+def batch_row_by_row(X, y, test, k):
+    X = np.array(X)
+    return voted([np.sqrt(((X - x) ** 2).sum(axis=1)) for x in test], y, k)
+
+
 def batch_with_rounding_guard(X, y, test, k):
     return voted(cdist(test, X, "sqeuclidean").round(9), y, k)
 
@@ -78,13 +87,9 @@ def takes_the_type_of_the_training_points(X, y, test, k):
     return voted(cdist(np.array(test).astype(np.array(X).dtype), X), y, k)
 
 
-RIGHT = [
-    batch_in_loops,
-    batch_by_products,
-    batch_by_norms,
-    batch_with_rounding_guard,
-    batch_from_a_tree,
-]
+RIGHT = [batch_by_products, batch_by_broadcasting, batch_row_by_row]
+FORBIDDEN = [batch_with_rounding_guard, batch_from_a_tree]
+SLOW = [batch_in_loops, batch_by_norms]
 WRONG = [
     rounds_distances,
     in_single_precision,

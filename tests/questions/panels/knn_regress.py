@@ -91,8 +91,8 @@ RIGHT = [
     mean_by_expanded_square,
     running_mean,
     total_less_the_far_ones,
-    mean_from_a_tree,
 ]
+FORBIDDEN = [mean_from_a_tree]
 WRONG = [
     rounds_distances,
     rounds_the_mean,

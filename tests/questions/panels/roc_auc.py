@@ -65,7 +65,8 @@ def rounded_result(labels, scores):
     return round(by_signs(labels, scores), 6)
 
 
-RIGHT = [by_signs, by_ranks, by_trapezoids, by_the_curve, by_pairs]
+RIGHT = [by_signs, by_ranks, by_trapezoids, by_pairs]
+FORBIDDEN = [by_the_curve]
 WRONG = [
     close_scores_tie,
     tiny_gaps_tie,

@@ -85,14 +85,8 @@ def in_single_precision(train, test):
     return [rows.astype(np.float32) for rows in by_range(train, test)]
 
 
-RIGHT = [
-    by_range,
-    with_a_tiny_guard,
-    by_moments,
-    variance_close_to_zero,
-    by_scikit_learn,
-    in_fractions_and_in_place,
-]
+RIGHT = [by_range, with_a_tiny_guard, by_moments, variance_close_to_zero, in_fractions_and_in_place]
+FORBIDDEN = [by_scikit_learn]
 WRONG = [
     deviation_of_exactly_zero,
     small_features_taken_for_constant,
