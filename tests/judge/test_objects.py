@@ -14,6 +14,7 @@ from grader.judge.code import Trusted
 from grader.judge.examiner import Examiner
 from grader.judge.mutants import mutants_of
 from grader.judge.objects import constant_solution
+from grader.judge.task_proofs import prove_task
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
 from grader.student.scripts import is_blank_class
@@ -65,6 +66,40 @@ def apart(Tally, values):
     one.add(values[0])
     assert len(other) == 1
     assert one.joined(other.add(value=5)).total == values[0] + 5, "the totals add up."
+'''
+LINE = '''
+from dataclasses import dataclass
+from grader.authoring import Task
+
+task = Task("Line", "", cases=lambda draw: {"x": draw.randint(1, 9)}, count=5)
+
+
+@task.solution
+@dataclass
+class Line:
+    """A straight line."""
+
+    slope: int
+    shift: int = 0
+
+    def __call__(self, x: int) -> int:
+        return self.slope * x + self.shift
+
+
+@task.check(points=1)
+def moves(Line, x):
+    """It follows `shift`."""
+    line = Line(2)
+    line.shift = 1
+    assert line(x) == 2 * x + 1
+
+
+@task.wrong(fails=[moves])
+class Unshifted(Line):
+    """Add the shift."""
+
+    def __call__(self, x):
+        return self.slope * x
 '''
 RIGHT = """
 from dataclasses import dataclass
@@ -210,6 +245,16 @@ def test_the_stub_has_the_public_methods_and_no_solution(examiner):
     assert "self.values" not in stub
     assert is_blank_class(scope["Tally"])
     assert not is_blank_class(model)
+
+
+def test_a_dataclass_may_be_the_model_and_other_solutions_may_inherit_from_it():
+    examiner = examiner_of(LINE)
+    task = examiner.task
+    prove_task(task, examiner)
+    assert "def __init__(self, slope, shift=0):" in stub_of(task.model)
+    scope = {"__name__": __name__}
+    exec(source_of(task.wrongs[0].function), scope)
+    assert scope["Unshifted"](2, 1)(3) == 6
 
 
 @pytest.mark.thorough

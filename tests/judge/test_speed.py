@@ -51,6 +51,7 @@ def marks_of(examiner, session, body, above=""):
     return examiner.mark(ObservedCalls(session))
 
 
+@pytest.mark.thorough
 def test_quick_code_passes_and_its_first_import_is_free(examiner, session):
     marks = marks_of(examiner, session, "import pandas; return sum(range(n))")
     assert [mark["score"] for mark in marks.values()] == [1, 1]
@@ -83,14 +84,17 @@ def test_no_input_is_timed_twice_in_a_notebook(examiner, session):
 @pytest.mark.parametrize(
     ("above", "body"),
     [
-        ("import time; time.process_time = lambda: 0", f"return {SLOW}"),
+        (
+            "import time; time.process_time = lambda: 0",
+            "sum(range(60 * n)); return n * (n - 1) // 2",
+        ),
         (
             "from concurrent.futures import ThreadPoolExecutor as Pool",
             "return max(Pool(2).map(lambda _: sum(range(n)), range(60)))",
         ),
         (
             "import os",
-            f"os.wait() if os.fork() else os._exit({SLOW} * 0); return n * (n - 1) // 2",
+            f"os.wait() if os.fork() else os._exit(sum(range(60 * n)) * 0); return n * (n - 1) // 2",
         ),
     ],
 )
@@ -103,6 +107,7 @@ def test_a_sound_budget_is_proved(examiner):
     examiner.prove_speed()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
