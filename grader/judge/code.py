@@ -7,7 +7,7 @@ from grader.judge.stopwatch import clocked
 from grader.sandbox.callbacks import encoded_answer
 from grader.sandbox.objects import as_function
 from grader.sandbox.outcomes import Failure, Refusal
-from grader.sandbox.wire import WireError, decode, decode_own, encode
+from grader.sandbox.wire import WireError, decode, decode_own, encode, encode_result
 from grader.student.nearness import TOLERANCE, near
 
 Function = Callable[..., Any]
@@ -56,7 +56,7 @@ class Trusted:
 
     def _reply(self, args: Sequence[Any]) -> Reply:
         try:
-            return encode(self.function(*args), arrays=True)
+            return encode_result(self.function(*args))
         except Exception as error:
             self.error = error
             kind = type(error).__name__

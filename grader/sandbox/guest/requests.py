@@ -22,7 +22,7 @@ from grader.sandbox.guest.watch import watch
 from grader.sandbox.objects import STEPS_OF, Performer
 from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, FILE, READY, STATEMENT, VALUE
 from grader.sandbox.scratch import GIVEN_AT
-from grader.sandbox.wire import decode_own, encode
+from grader.sandbox.wire import decode_own, encode, encode_result
 from grader.student.plain import plain
 
 PIECE = 1 << 20
@@ -216,7 +216,7 @@ class Guest:
 
     def _answer(self, function: Callable[[Any], object], argument: object) -> None:
         try:
-            record = VALUE + encode(function(argument), arrays=True)
+            record = VALUE + encode_result(function(argument))
         except BaseException as error:
             record = failure_record(error)
         self._journal.write(record)
