@@ -90,7 +90,7 @@ def feedback_page(
 
 def _cause(mark: Mark) -> tuple[str, ...]:
     """Each check of a task finds its own failing call, so the arguments are left out."""
-    call = mark.get("call", "")
+    call = mark.get("call", "").rpartition("\n")[2]  # imports may stand above it
     why = mark.get("mistake") or mark["message"].removeprefix(call)
     return mark["verdict"], call.partition("(")[0], why, mark.get("traceback", "")
 

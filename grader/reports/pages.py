@@ -20,6 +20,7 @@ UNSEEN = re.compile(
     r"\ud800-\udfff]"
 )
 QUOTED = re.compile(r"`([\w .,()=-]{1,60})`")
+LONGEST_REPEATED = 120  # characters of a call
 
 
 def page(template: str, **values: object) -> str:
@@ -44,6 +45,21 @@ def quoting_code(text: str) -> Markup:
     return Markup(QUOTED.sub(r"<code>\1</code>", str(escape(visible(text)))))
 
 
+def beside_call(message: str, call: str) -> Markup:
+    """`message`, set above the failing `call`, whose lines it may repeat."""
+    steps = [x for x in call.split("\n") if x and not x.startswith("import ")]
+
+    def typeset_line(line: str) -> Markup:
+        step = next((x for x in steps if line.startswith(x)), "")
+        if step and len(steps) > 1:
+            return Markup("<code>{}</code>").format(visible(abridged(line)))
+        if len(step) > LONGEST_REPEATED:  # the reason would be lost behind the data
+            line = "The call below" + line.removeprefix(step)
+        return quoting_code(abridged(line))
+
+    return Markup("\n").join(map(typeset_line, message.replace("\r\n", "\n").split("\n")))
+
+
 def _shown(value: object) -> object:
     if isinstance(value, float):
         return f"{value + 0:.3f}".rstrip("0").rstrip(".")
@@ -63,8 +79,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(
-        explanation_of=explanation_of, typeset=typeset, abridged=abridged, quoting_code=quoting_code
-    )
+    filters = explanation_of, typeset, abridged, quoting_code, beside_call
+    environment.filters.update({function.__name__: function for function in filters})
     environment.globals.update(formula_style=Markup(formulas.STYLE))
     return environment

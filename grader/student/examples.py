@@ -159,7 +159,7 @@ def _difference(got: Any, wanted: Any, task: PublicTask) -> str:
         from grader.student.mismatches import mismatch
 
         fault = mismatch(got, wanted, **task["leniency"])
-        return f"{brief(got)}. The result {fault}." if fault else ""
+        return f"{brief(got)}.\n    The result {fault}." if fault else ""
     return "" if near(got, wanted, **task["leniency"]) else f"{brief(got)}, not {brief(wanted)}."
 
 

@@ -9,6 +9,7 @@ from grader.authoring.loading import QuestionFile, load
 from grader.errors import GraderError
 from grader.notebooks.cells import bare, role_of
 from grader.notebooks.layout import names_by_hand
+from tests.authoring.test_guide import EXAMPLES, course_with, fault
 from tests.classroom import TIGHT, edited
 from tests.term import new_term
 
@@ -180,3 +181,11 @@ def test_a_model_that_cannot_go_into_a_notebook_is_refused_at_its_line(model):
     code = f'{OPINION}ex.code("Draw.", points=1, rubric="Axes.", model={model})'
     with pytest.raises(GraderError, match="line 6: `model`"):
         load(QuestionFile("opinion", "opinion.py", code.encode()))
+
+
+@pytest.mark.thorough
+def test_the_guides_plot_is_proved_unless_its_model_fails(tmp_path):
+    broken = EXAMPLES["spread"].replace("xlabel", "xlabl")
+    course = course_with(tmp_path, spread=EXAMPLES["spread"], broken=broken)
+    assert fault(course, "spread") is None
+    assert "xlabl" in fault(course, "broken")

@@ -69,7 +69,7 @@ def test_a_long_message_keeps_its_reason_and_the_call_stays_whole():
     call = f"f({list(range(300))})"
     parts = {"a": mark("wrong", f"{call} returned 0: a label leaks.\nLeave it out.", call=call)}
     text = read(standing({"q": parts}))
-    assert "299]) returned 0: a label leaks. Leave it out." in text
+    assert "The call below returned 0: a label leaks. Leave it out." in text
     assert (text.count(call), text.count("150, ")) == (1, 1)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from grader.notebooks.key import AnswerKey
 from grader.reports.feedback import feedback_page
+from grader.reports.pages import beside_call
 from grader.reports.report import class_report
 from tests.reports.standings import entry, essay, mark, standing
 
@@ -76,3 +77,18 @@ def test_the_policy_alone_stops_script_and_requests(page, tmp_path, guarded):
     html = feedback()[0].replace("<main>", f"<main>{SCRIPT}")
     asked = visit(page, tmp_path / "page.html", html if guarded else POLICY.sub("", html))
     assert (len(asked), page.evaluate("window.ran")) == ((0, None) if guarded else (1, 1))
+
+
+def test_a_long_call_is_not_repeated_before_the_reason():
+    call = f"totals(pd.Series({[*range(60)]}))"
+    shown = beside_call(f"{call} returned 1: it is <2>.", f"import pandas as pd\n{call}")
+    assert shown == "The call below returned 1: it is &lt;2&gt;."
+
+
+def test_the_steps_on_an_object_are_set_as_code():
+    shown = beside_call("m = M()\nm.f('<b>')  # gave 1\nIt is 2.", "m = M()\nm.f('<b>')")
+    assert shown.split("\n") == [
+        "<code>m = M()</code>",
+        "<code>m.f(&#39;&lt;b&gt;&#39;)  # gave 1</code>",
+        "It is 2.",
+    ]
