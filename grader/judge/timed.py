@@ -1,6 +1,7 @@
 """Run an author's wrong solution within the time that a student's function would have."""
 
 import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -46,7 +47,7 @@ class Timed(Trusted):
 
     def _within(self, seconds: float, call: Callable[[], Reply]) -> Reply:
         try:
-            with limited(seconds):
+            with warnings.catch_warnings(action="ignore"), limited(seconds):
                 return call()
         except OutOfTime:
             return self._timeout("It", seconds)

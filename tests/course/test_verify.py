@@ -1,11 +1,21 @@
 """What `grader verify` tells an instructor whose question cannot work."""
 
 import textwrap
+import time
 
 import pytest
 
+from grader.authoring.loading import QuestionFile, blaming, load
+from grader.authoring.time_limits import under
 from grader.course import verify
 from grader.errors import GraderError
+from grader.judge.cases import select_cases
+from grader.judge.code import Trusted
+from grader.judge.examiner import Examiner
+from grader.judge.part_proofs import prove_parts
+from grader.judge.task_proofs import prove_task
+from grader.judge.timed import Timed
+from grader.sandbox.limits import Limits
 from tests.authoring.test_guide import course_with
 
 TASK = '''
@@ -147,3 +157,62 @@ def test_what_cannot_work_is_refused_with_its_line(tmp_path, name):
     fault = review(tmp_path, code).fault
     assert f"questions/own.py, line {line}: " in fault
     assert says in fault
+
+
+def test_a_wrong_solution_that_never_ends_has_failed_and_runs_once_for_a_whole_class():
+    more = """
+    runs = []
+
+    @task.check(points=1, always=[([9] * 99,)], count=0)
+    def long(total, xs):
+        "It copes with a long list."
+        expect(total(xs) == sum(xs), "no")
+
+    @task.wrong(fails=[long])
+    def stalls(xs):
+        "It waits on long lists."
+        if len(xs) > 50:
+            runs.append(1)
+            time.sleep(1000)
+        return sum(xs)
+    """
+    question = load(QuestionFile("own", "stalls.py", task(add=more).encode()))
+    [own] = question.tasks
+    runs = own.model.__globals__["runs"]
+    with under(Limits(call_seconds=0.25)):
+        cases = select_cases(question).cases
+        prove_task(own, Examiner(own, cases))
+        examiner = Examiner(own, cases)
+        runs.clear()
+        examiner.mark(Trusted(lambda xs: sum(xs) + (len(xs) < 50)))
+        assert not runs
+        for _ in range(2):
+            slow = Timed(lambda xs: time.sleep(1000) if len(xs) > 50 else sum(xs))
+            assert examiner.mark(slow)["long"]["mistake"] == "stalls"
+        assert len(runs) == 1
+        assert "mistake" not in examiner.mark(Timed(lambda xs: time.sleep(1000)))["long"]
+
+
+LOOP = "    while True: pass\n"
+ENDLESS = {
+    "cases": task(("def cases(draw):\n", f"def cases(draw):\n{LOOP}")),
+    "total": task((RETURN, LOOP + RETURN)),
+    "agrees": task((f"    {CHECK}", f"{LOOP}    {CHECK}")),
+    "other": task(add=f"@task.right\ndef other(xs):\n{LOOP}"),
+    "twice": exercise(("    return 2", f"{LOOP}    return 2")),
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ENDLESS)
+def test_an_endless_function_is_named_with_its_line(monkeypatch, name):
+    monkeypatch.setattr(Limits, "cell_seconds", 0.3)
+    file = QuestionFile("own", f"{name}.py", ENDLESS[name].encode())
+    line = ENDLESS[name].splitlines(keepends=True).index(LOOP) + 1
+    with (
+        pytest.raises(GraderError, match=f"{name}.py, line {line}: .*`{name}` did not end"),
+        under(Limits(cell_seconds=0.3, call_seconds=0.3)),
+        blaming(file),
+    ):
+        prove_parts(load(file), seeds=0)
+        select_cases(load(file))
