@@ -1,5 +1,6 @@
 """Where a function under examination runs: in a sandbox session or, if it is ours, right here."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -56,7 +57,8 @@ class Trusted:
 
     def _reply(self, args: Sequence[Any]) -> Reply:
         try:
-            return encode_result(self.function(*args))
+            with warnings.catch_warnings(action="ignore"):  # wrong code may overflow on purpose
+                return encode_result(self.function(*args))
         except Exception as error:
             self.error = error
             kind = type(error).__name__

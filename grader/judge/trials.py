@@ -180,7 +180,8 @@ class TestedFunction:
         lines = ["…"] if len(self.call_log) > SHOWN_STEPS else []
         for record in self.call_log[-SHOWN_STEPS:]:
             is_last = record is self.call_log[-1]
-            lines.append(self._call_text(record, QUOTABLE // 2))
+            assert record.line
+            lines.append(record.line.code(_short))
             if isinstance(record.reply, str) and (answered or not is_last):
                 value = decode(record.reply, arrays=True)
                 if number_of(value) is None and (value is not None or is_last):
@@ -208,6 +209,11 @@ class TestedFunction:
         assert isinstance(record.reply, str)
         arrays = asks_for_arrays(_return_annotation(self.task.model))
         return f"{self._quoted(record)} returned {brief(decode(record.reply, arrays=arrays))}"
+
+
+def _short(value: Any) -> str:
+    text = brief(value, QUOTABLE)
+    return text if len(text) <= QUOTABLE else "<a long input>"
 
 
 def _mention(name: str, value: Any) -> str:

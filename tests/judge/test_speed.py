@@ -94,7 +94,7 @@ def test_no_input_is_timed_twice_in_a_notebook(examiner, session):
         ),
         (
             "import os",
-            f"os.wait() if os.fork() else os._exit(sum(range(60 * n)) * 0); return n * (n - 1) // 2",
+            "os.wait() if os.fork() else os._exit(sum(range(60 * n)) * 0); return n * (n - 1) // 2",
         ),
     ],
 )
