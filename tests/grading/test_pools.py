@@ -164,7 +164,8 @@ def test_a_stuck_call_delays_no_other_and_ends_with_the_pool():
             assert pool.try_one(operator.call, partial(print, "no reply", flush=True)) is None
             assert not stuck.done()
             raise KeyboardInterrupt
-        assert isinstance(stuck.result(10), WorkerDied)
+        with pytest.raises(GraderError, match="closed"):
+            stuck.result(10)
     assert not idle.is_running()
 
 

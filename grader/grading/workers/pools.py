@@ -191,6 +191,8 @@ class LocalPool(Pool):
         result = result_or_error(worker.call, request, timeout)
         with self._lock:
             self._idle.append(worker)
+            if self._killed:
+                raise _closed()
         return result
 
     def _idle_worker(self) -> WorkerProcess | None:
