@@ -22,6 +22,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from grader.student.accesses import NOTHING, Access, accesses_in, attribute, spelt, values_along
+
 MOST_OBJECTS = 5000  # an answer that reaches more is traced without further search
 MOST_INSTRUCTIONS = 2_000_000  # after these only calls are traced, so that tracing ends soon
 MOST_LOOKS = 20  # at the values that one instruction reads
@@ -33,10 +35,6 @@ INDIRECT = frozenset(
 
 _NOTEBOOK_FOLDER = Path.cwd()
 _STANDARD_LIBRARY = Path(os.__file__).parent
-_NOTHING = object()
-
-# A variable, and the attributes and items that are then taken from it, as in `a.b["c"][d]`.
-_Access = list[tuple[str, Any]]
 
 
 class Ban:
@@ -63,11 +61,9 @@ class Ban:
         if isinstance(value, numbers.Number) or self.is_own_function(value):
             return None
         kinds = (value if isinstance(value, type) else type(value)).__mro__
+        named = {id(_loaded(entry)): entry for entry in self.forbid}
         for part in (value, *kinds):
-            for entry in self.forbid:
-                if part is _loaded(entry):
-                    return entry
-            if callable(part) and (found := self.on_name(_home(part))):
+            if found := named.get(id(part)) or (callable(part) and self.on_name(_home(part))):
                 return found
         return next(filter(None, map(self.on_value, self._wrapped(value))), None)
 
@@ -75,7 +71,9 @@ class Ban:
         """The entry that covers the function that runs in `frame`."""
         for entry in self.forbid:
             function = _loaded(entry)
-            if callable(function) and frame.f_code is _static(inspect.unwrap(function), "__code__"):
+            if callable(function) and frame.f_code is attribute(
+                inspect.unwrap(function), "__code__"
+            ):
                 return entry
         return self.on_name(frame.f_globals.get("__name__"))
 
@@ -90,7 +88,7 @@ class Ban:
             return [value.__func__, value.__self__]
         if isinstance(value, types.BuiltinMethodType):
             return [] if isinstance(value.__self__, types.ModuleType) else [value.__self__]
-        inner = (_static(value, x) for x in ("__wrapped__", "pyfunc"))  # `numpy.vectorize`'s
+        inner = (attribute(value, x) for x in ("__wrapped__", "pyfunc"))  # `numpy.vectorize`'s
         return [x for x in inner if callable(x) and x is not value]
 
     def may_be_reached_from(self, answer: Any) -> bool:
@@ -146,7 +144,7 @@ class BanWatch:
         self._ban = Ban(forbid, notebook)
         self._report = report
         self._instructions = 0
-        self._accesses: dict[types.CodeType, dict[int, list[_Access]]] = {}
+        self._accesses: dict[types.CodeType, dict[int, list[Access]]] = {}
         self._looks: Counter[tuple[types.CodeType, int]] = Counter()
         self._handed: set[type] = set()  # the types of what allowed libraries have returned
 
@@ -219,7 +217,7 @@ class BanWatch:
         elif event == "opcode":
             code, offset = frame.f_code, frame.f_lasti
             if code not in self._accesses:
-                self._accesses[code] = _accesses_in(code)
+                self._accesses[code] = accesses_in(code)
             if accesses := self._accesses[code].get(offset):
                 self._looks[code, offset] += 1
                 if self._looks[code, offset] == MOST_LOOKS:
@@ -229,12 +227,12 @@ class BanWatch:
                         self._look(frame, access)
         return self._on_instruction
 
-    def _look(self, frame: types.FrameType, access: _Access) -> None:
-        for value in _values_along(access, frame):
+    def _look(self, frame: types.FrameType, access: Access) -> None:
+        for value in values_along(access, frame):
             if type(value) in self._handed:
                 return
             if entry := self._ban.on_value(value):
-                self._found(entry, f"{self._place(frame)} uses `{_spelt(access)}`")
+                self._found(entry, f"{self._place(frame)} uses `{spelt(access)}`")
 
     def _place(self, frame: types.FrameType) -> str:
         """As in "line 3, in `helper`, reached from `answer`,"."""
@@ -275,28 +273,17 @@ def _is_importing() -> bool:
 def _loaded(dotted: str) -> Any:
     """What a dotted name stands for. Nothing is imported: what is not loaded cannot be in use."""
     first, *rest = dotted.split(".")
-    value = sys.modules.get(first) or vars(sys.modules["builtins"]).get(first, _NOTHING)
+    value = sys.modules.get(first) or vars(sys.modules["builtins"]).get(first, NOTHING)
     for name in rest:
-        value = _static(value, name)
+        value = attribute(value, name)
     return value
-
-
-def _static(value: Any, name: str) -> Any:
-    """An attribute, unless code would have to run to find it."""
-    if isinstance(value, types.ModuleType):
-        return vars(value).get(name, _NOTHING)
-    found = inspect.getattr_static(value, name, _NOTHING)
-    is_field = isinstance(found, types.MemberDescriptorType | types.GetSetDescriptorType)
-    if is_field and not isinstance(value, type):
-        return getattr(value, name, _NOTHING)
-    return found
 
 
 def _home(function: Any) -> Any:
     """The name of the module that a function or class comes from."""
     if isinstance(function, type):
         return function.__module__
-    home, name = _static(function, "__module__"), _static(function, "__name__")
+    home, name = attribute(function, "__module__"), attribute(function, "__name__")
     if isinstance(home, str) or not isinstance(name, str):
         return home
     return _first_holder(function, name)
@@ -323,79 +310,3 @@ def _imports(code: types.CodeType) -> list[str]:
     if dis.opmap["IMPORT_NAME"] not in code.co_code[::2]:
         return []
     return [x.argval for x in dis.get_instructions(code) if x.opname == "IMPORT_NAME"]
-
-
-def _accesses_in(code: types.CodeType) -> dict[int, list[_Access]]:
-    """By the offset at which it is traced, what each instruction that reads a variable leads to."""
-    steps: list[tuple[int, str, Any]] = []
-    prefix = None
-    for each in dis.get_instructions(code):
-        offset = each.offset if prefix is None else prefix
-        prefix = offset if each.opname == "EXTENDED_ARG" else None
-        if prefix is None:
-            steps += [(offset, *step) for step in _steps_of(each)]
-    accesses: dict[int, list[_Access]] = {}
-    for start, (offset, kind, name) in enumerate(steps):
-        if (kind, name) == ("global", "__import__"):
-            named = [x for _, kind, x in steps[start : start + 3] if kind == "constant"]
-            accesses[offset] = [[("import", x)] for x in named[:1]]
-        elif kind in ("global", "local"):
-            access, n = [(kind, name)], start + 1
-            while True:
-                if steps[n][1] == "attribute":
-                    access.append(steps[n][1:])
-                    n += 1
-                elif steps[n][1] in ("global", "local", "constant") and steps[n + 1][1] == "item":
-                    access.append(steps[n][1:])
-                    n += 2
-                else:
-                    break
-            accesses.setdefault(offset, []).append(access)
-    return accesses
-
-
-def _steps_of(instruction: dis.Instruction) -> list[tuple[str, Any]]:
-    """An instruction in terms that do not depend on Python's version."""
-    operation, argument = instruction.opname, instruction.argval
-    if operation == "LOAD_GLOBAL":
-        return [("global", argument)]
-    if operation in ("LOAD_NAME", "LOAD_DEREF") or operation.startswith("LOAD_FAST"):
-        return [("local", x) for x in (argument if isinstance(argument, tuple) else [argument])]
-    if operation in ("LOAD_ATTR", "LOAD_METHOD"):
-        return [("attribute", argument)]
-    if operation in ("LOAD_CONST", "LOAD_SMALL_INT"):
-        return [("constant", argument)]
-    if operation == "BINARY_SUBSCR" or (operation, instruction.argrepr) == ("BINARY_OP", "[]"):
-        return [("item", None)]
-    return [("other", None)]
-
-
-def _values_along(access: _Access, frame: types.FrameType) -> Iterator[Any]:
-    def operand(kind: str, name: Any) -> Any:
-        if kind == "constant":
-            return name
-        if kind == "import":
-            return types.ModuleType(name)  # it may not be loaded yet, and only its name matters
-        scopes = [frame.f_globals, frame.f_builtins]
-        if kind == "local":
-            is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
-            scopes = [frame.f_locals, *([] if is_function else scopes)]
-        return next((scope[name] for scope in scopes if name in scope), None)
-
-    value = operand(*access[0])
-    yield value
-    for kind, name in access[1:]:
-        if kind == "attribute":
-            value = _static(value, name)
-        elif type(value) in (dict, list, tuple):
-            value = value[operand(kind, name)]
-        else:
-            return
-        if value is _NOTHING:
-            return
-        yield value
-
-
-def _spelt(access: _Access) -> str:
-    forms = {"attribute": ".{}", "constant": "[{!r}]"}
-    return str(access[0][1]) + "".join(forms.get(kind, "[{}]").format(x) for kind, x in access[1:])
