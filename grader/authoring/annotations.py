@@ -1,6 +1,7 @@
 """Give values the form that a function's annotations ask for: arrays and tables, or plain data."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Union, get_args, get_origin, get_type_hin
 from grader.authoring.checks import AuthorError, Logged, Unmet
 from grader.sandbox.callbacks import ArrayCallback
 from grader.sandbox.wire import LIMITS, decode, encode
+from grader.student.nearness import near
 from grader.student.plain import ARRAYS, SCALARS, TIMES, array_kind, converted, library_of, plain
 from grader.student.quoting import brief
 
@@ -17,6 +19,14 @@ if TYPE_CHECKING:
     from grader.authoring.task import Task
 
 Function = Callable[..., Any]
+
+SAME = 1e-15  # the share by which a fraction moves when it becomes a float
+USUAL_DTYPES = {  # for NumPy's abstract types
+    **dict.fromkeys(("integer", "signedinteger"), "int64"),
+    **dict.fromkeys(("floating", "inexact", "number"), "float64"),
+    "unsignedinteger": "uint64",
+    "complexfloating": "complex128",
+}
 
 
 def kind_asked(annotation: Any) -> str | None:
@@ -38,7 +48,7 @@ def asks_for_arrays(annotation: Any) -> bool:
 def annotations_of(function: Function) -> dict[str, Any]:
     """By parameter, and "return". One that names what only a type checker imports is left out."""
     function = inspect.unwrap(function.__init__ if isinstance(function, type) else function)  # type: ignore[misc]
-    found = {}
+    found: dict[str, Any] = {}
     for name, written in getattr(function, "__annotations__", {}).items():
         with suppress(NameError, AttributeError, TypeError, SyntaxError):
             alone = SimpleNamespace(__annotations__={name: written})
@@ -180,35 +190,31 @@ def option_for(options: Sequence[Any], value: Any) -> Any:
     return next((x for x in options if kind_asked(x) in TIMES), None)
 
 
-def with_dtype(annotation: Any, array: Any) -> Any:
-    """`array` in the dtype that `NDArray[...]` names. Raises ValueError if that changes a value."""
+def dtype_asked(annotation: Any) -> type | None:
+    """The type of the cells that `NDArray[...]` names."""
     if kind_asked(annotation) != "ndarray" or not get_args(annotation):
+        return None
+    last = get_args(annotation)[-1]
+    [named] = get_args(last) if getattr(last, "__name__", "") == "dtype" else [last]
+    named = get_origin(named) or named
+    return named if library_of(named) in ("numpy", "builtins") and isinstance(named, type) else None
+
+
+def with_dtype(annotation: Any, array: Any) -> Any:
+    """`array` in the dtype that `annotation` names. Raises ValueError if that changes a value."""
+    named = dtype_asked(annotation)
+    if named is None:
         return array
     import numpy as np
 
-    last = get_args(annotation)[-1]
-    [named] = get_args(last) if get_origin(last) is np.dtype else [last]
-    named = get_origin(named) or named
-    is_dtype = isinstance(named, type) and issubclass(named, np.generic | int | float | str)
-    if not is_dtype or np.issubdtype(array.dtype, named):
+    if np.issubdtype(array.dtype, named):
         return array
-    families = {np.integer: int, np.signedinteger: int, np.unsignedinteger: np.uint64}
-    families |= dict.fromkeys((np.floating, np.number, np.inexact), float)
-    try:
-        with np.errstate(all="ignore"):
-            dtype = np.dtype(families.get(named, named))
-            if array.dtype.kind == "c" and dtype.kind != "c" and not array.imag.any():
-                array = array.real
-            has_text = array.dtype.kind in "SUO" and any(
-                isinstance(x, str | bytes) for x in array.flat
-            )
-            is_other = array.dtype.kind in "cmM" and dtype.kind not in (array.dtype.kind, "O")
-            if not (is_other or (has_text and dtype.kind in "biufc")):
-                cast = array.astype(dtype)
-                if dtype.kind in "fcMO" or not cast.size or np.array_equal(cast, array):
-                    return cast
-    except (TypeError, OverflowError):
-        pass
+    dtype = np.dtype(USUAL_DTYPES.get(named.__name__, named))
+    with suppress(TypeError, OverflowError), warnings.catch_warnings(action="ignore"):
+        cast = array.astype(dtype)
+        is_rounded = dtype.kind in "fc" and array.dtype.kind in "biuf"
+        if is_rounded or dtype.kind == "M" or near(cast, array, 0, SAME):
+            return cast
     raise ValueError(f"its values are not all {named.__name__}")
 
 

@@ -304,7 +304,8 @@ class Draw(random.Random):
         rows = len(frame)
         for name in missing:
             share = self.choice([0, 0.2, 0.5])
-            frame[name] = frame[name].mask([self.random() < share for _ in range(rows)])
+            lacking = pd.Series([self.random() < share for _ in range(rows)], frame.index, bool)
+            frame[name] = frame[name].mask(lacking)
         if not self.plain and self.random() < 0.7:
             frame.index = pd.Index(self.sample(range(2 * rows), rows), dtype=int)
         return frame

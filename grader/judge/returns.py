@@ -11,6 +11,7 @@ from typing import Any, TypeVar, Union, get_args, get_origin
 
 from grader.authoring.annotations import (
     asks_for_arrays,
+    dtype_asked,
     kind_asked,
     option_for,
     with_dtype,
@@ -20,7 +21,7 @@ from grader.authoring.parts import shape_of
 from grader.sandbox.wire import LIMITS
 from grader.student.answers import ROW, ROWS, Shape, describe
 from grader.student.nearness import is_finite
-from grader.student.plain import ARRAYS, Frame, Opaque, array_kind, converted, library_of
+from grader.student.plain import ARRAYS, Frame, Opaque, array_kind, converted
 from grader.student.quoting import brief
 
 KINDS: dict[Any, str] = {
@@ -170,11 +171,8 @@ def _wanted(annotation: Any) -> str:
 
 def _described(annotation: Any) -> str:
     words = describe(shape_of(annotation, _single_result))
-    if kind_asked(annotation) == "ndarray" and get_args(annotation):
-        named = get_args(annotation)[-1]
-        [dtype] = get_args(named) or [named]
-        return f"{words} of {dtype.__name__}" if library_of(dtype) == "numpy" else words
-    return words
+    dtype = dtype_asked(annotation)
+    return f"{words} of {dtype.__name__}" if dtype else words
 
 
 def _single_result(annotation: Any) -> Shape:

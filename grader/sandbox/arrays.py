@@ -246,7 +246,7 @@ def _index_from(piece: Piece) -> Any:
             return pd.MultiIndex(levels, codes, names=names, verify_integrity=True)
         case "index", [column, name, frequency] if _FREQUENCY.fullmatch(frequency or "D"):
             cells = _column_from(column)
-            index = pd.Index(cells, cells.dtype, name=name, tupleize_cols=False)
+            index: Any = pd.Index(cells, cells.dtype, name=name, tupleize_cols=False)
             if frequency and cells.dtype.kind in "mM":
                 with suppress(ValueError):  # a calendar with holidays of its own has no name
                     index.freq = frequency

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -29,6 +30,9 @@ CONVERSIONS = [
     (npt.NDArray[np.float64], VECTOR, VECTOR * 1.0),
     (npt.NDArray[np.floating], VECTOR, VECTOR * 1.0),
     (npt.NDArray[np.int64], [1.0, 2.0], VECTOR),
+    (npt.NDArray[np.float64], [Fraction(1, 3), None], np.array([1 / 3, np.nan])),
+    (npt.NDArray[Any], [1, 2], VECTOR),
+    (npt.NDArray, [1, 2], VECTOR),
     (npt.NDArray[np.bool_], [1, 0], np.array([True, False])),
     (pd.Series, {"a": 1}, pd.Series([1], ["a"])),
     (pd.DataFrame, [{"x": 1}], pd.DataFrame({"x": [1]})),
