@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from grader.student.plain import SCALARS, array_kind, library_of, plain
 
 TOLERANCE = 1e-9
+COLLECTIONS = (list, tuple, dict)
 
 
 def near(
@@ -25,30 +27,50 @@ def near(
     `ignore_index` the labels of a table's rows.
     """
     if type(got) not in SCALARS or type(wanted) not in SCALARS:
-        options = tolerance, relative, any_order, ignore_index
-        if not isinstance(wanted, list | tuple | dict):
-            if array_kind(wanted):
-                from grader.student.mismatches import mismatch
+        return _near_whole(got, wanted, tolerance, relative, any_order, ignore_index)
+    return got == wanted or _near_number(got, wanted, tolerance, relative)
 
-                return mismatch(got, wanted, *options) is None
-            wanted = _unwrapped(wanted, None)
-        if not isinstance(got, list | tuple | dict):
-            got = _unwrapped(got, wanted)
-        if isinstance(wanted, list | tuple):
-            if not isinstance(got, list | tuple) or len(got) != len(wanted):
-                return False
-            if any_order and isinstance(wanted, list):
-                return _pair_off(
-                    got, wanted, lambda a, b: near(a, b, tolerance, relative, False, ignore_index)
-                )
-            return all(near(a, b, *options) for a, b in zip(got, wanted, strict=True))
-        if isinstance(wanted, dict):
-            alike = isinstance(got, dict) and got.keys() == wanted.keys()
-            return alike and all(near(got[key], wanted[key], *options) for key in wanted)
-        if "NAType" in (type(got).__name__, type(wanted).__name__):  # it is neither equal nor not
-            return got is wanted
-    if got == wanted:
-        return True
+
+def _near_whole(
+    got: Any,
+    wanted: Any,
+    tolerance: float,
+    relative: float | None,
+    any_order: bool,
+    ignore_index: bool,
+) -> bool:
+    """`near`, where one side is more than a plain number or word."""
+
+    def agree(theirs: Any, ours: Any) -> bool:
+        return near(theirs, ours, tolerance, relative, any_order, ignore_index)
+
+    if type(wanted) not in COLLECTIONS:
+        if array_kind(wanted):
+            from grader.student.mismatches import mismatch
+
+            return mismatch(got, wanted, tolerance, relative, any_order, ignore_index) is None
+        wanted = _unwrapped(wanted, None)
+    if type(got) not in COLLECTIONS:
+        got = _unwrapped(got, wanted)
+    if isinstance(wanted, (list, tuple)):
+        if not isinstance(got, (list, tuple)) or len(got) != len(wanted):
+            return False
+        if any_order and isinstance(wanted, list):
+            return _pair_off(
+                got,
+                wanted,
+                partial(near, tolerance=tolerance, relative=relative, ignore_index=ignore_index),
+            )
+        return all(map(agree, got, wanted))
+    if isinstance(wanted, dict):
+        alike = isinstance(got, dict) and got.keys() == wanted.keys()
+        return alike and all(agree(got[key], wanted[key]) for key in wanted)
+    if "NAType" in (type(got).__name__, type(wanted).__name__):  # it is neither equal nor not
+        return got is wanted
+    return bool(got == wanted) or _near_number(got, wanted, tolerance, relative)
+
+
+def _near_number(got: Any, wanted: Any, tolerance: float, relative: float | None) -> bool:
     if not (is_finite(got) and is_finite(wanted)):
         return False
     if not (isinstance(got, int) and isinstance(wanted, int)):
