@@ -60,6 +60,6 @@ def test_the_examples_are_proved_and_mark_right_and_wrong_work(tmp_path):
     assert [mark["verdict"] for mark in marks("ada").values()] == ["correct", "correct"]
     wrong = marks("bob")
     assert wrong["agrees"]["mistake"] == "overflows"
-    assert wrong["agrees"]["call"].startswith("softmax(np.array([[")
+    assert wrong["agrees"]["call"].startswith("import numpy as np\nsoftmax(np.array([[")
     assert "lacks the column 'city', which is in your index" in wrong["totals"]["message"]
-    assert wrong["totals"]["call"].startswith("revenue(pd.DataFrame({'shop': [")
+    assert "revenue(pd.DataFrame({'shop': [" in wrong["totals"]["call"]

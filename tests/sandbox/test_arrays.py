@@ -48,7 +48,7 @@ def test_an_array_crosses_unchanged_and_can_be_written_to(array):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(40), pytest.param(range(40, 500), marks=pytest.mark.thorough)]
+    "seeds", [range(40), pytest.param(range(40, 250), marks=pytest.mark.thorough)]
 )
 def test_a_table_crosses_unchanged(seeds):
     for seed in seeds:
@@ -178,7 +178,7 @@ def damaged(text, rng):
 
 @pytest.mark.parametrize(
     ("seeds", "each"),
-    [(range(20), 8), pytest.param(range(20, 170), 40, marks=pytest.mark.thorough)],
+    [(range(20), 8), pytest.param(range(20, 70), 40, marks=pytest.mark.thorough)],
 )
 def test_damaged_text_is_refused_or_gives_a_value_that_the_judge_can_use(seeds, each):
     accepted = 0

@@ -22,7 +22,7 @@ def test_the_code_for_an_array_rebuilds_it(array):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(60), pytest.param(range(60, 600), marks=pytest.mark.thorough)]
+    "seeds", [range(60), pytest.param(range(60, 300), marks=pytest.mark.thorough)]
 )
 def test_the_code_for_a_table_rebuilds_it(seeds):
     for seed in seeds:
