@@ -88,7 +88,7 @@ def _verify(settings: GeneratedAssignment, work: tuple[QuestionFile, Selection, 
             prove_parts(load(file), seeds)
             for task in load(file).tasks:
                 examiner = Examiner(task, cases)
-                prove_task(task, examiner)
+                remarks += prove_task(task, examiner)
                 remarks += review_left_out(task, selection.left_out)
                 remarks += review_mutants(task, examiner)
             assignment = replace(

@@ -24,8 +24,8 @@ SHOWN = 200  # characters of a dummy result
 ROUNDING = 0.15  # the share of the cases that a right solution may fail through rounding alone
 
 
-def prove_task(task: Task, examiner: Examiner) -> None:
-    """Raise `AuthorError` at the first promise that does not hold."""
+def prove_task(task: Task, examiner: Examiner) -> list[str]:
+    """Raise `AuthorError` at the first promise that does not hold, or return remarks."""
     _prove_time_to_spare(task, examiner)
     examiner.prove_speed()
     _prove_examples(task)
@@ -35,18 +35,19 @@ def prove_task(task: Task, examiner: Examiner) -> None:
         _prove_right(right, examiner)
     for wrong in () if task.is_class else task.wrongs:
         _prove_takes_arguments(wrong, examiner)
-    for wrong in task.wrongs:
-        _prove_wrong(wrong, examiner)
+    remarks = [remark for wrong in task.wrongs for remark in _prove_wrong(wrong, examiner)]
     if all(check.law for check in task.checks):
         raise AuthorError("laws count only beside a check that is no law", near="law=True")
     for dummy in dummy_results(examiner):
         _prove_earns_nothing(dummy, examiner)
+    return remarks
 
 
 def _prove_time_to_spare(task: Task, examiner: Examiner) -> None:
     """The examiner has run the solution once already, so its imports do not count."""
-    for name, mark in examiner.mark(Timed(task.model, share=1 / MARGIN), timed=False).items():
-        if mark["verdict"] == "timeout":
+    code = Timed(task.model, share=1 / MARGIN)
+    for name, mark in examiner.mark(code, timed=False).items():
+        if code.ran_out and mark["verdict"] not in ("correct", "uncounted"):
             raise AuthorError(
                 f"the solution is too near the time limit in `{name}`: right code that is "
                 f"{MARGIN} times slower would run out of time. {mark['message']} "
@@ -75,14 +76,17 @@ def _prove_right(right: Function, examiner: Examiner) -> None:
             raise AuthorError(f"`{name}` fails `{check}`. {mark['message']}", defines=name)
 
 
-def _prove_wrong(wrong: Wrong, examiner: Examiner) -> None:
-    marks = _marks(Timed(wrong.function), f"the wrong solution `{wrong.name}`", examiner)
+def _prove_wrong(wrong: Wrong, examiner: Examiner) -> Iterator[str]:
+    code = Timed(wrong.function)
+    marks = _marks(code, f"the wrong solution `{wrong.name}`", examiner)
     declared = {check.name: marks[check.name] for check in wrong.fails}
     for name, mark in declared.items():
         if mark["score"]:
             raise AuthorError(f"`{wrong.name}` passes `{name}`", defines=wrong.name)
-    late = {name: mark for name, mark in marks.items() if mark["verdict"] == "timeout"}
-    if late.keys() & declared.keys():
+    if code.ran_out:
+        failed = ", ".join(f"`{name}`" for name, mark in marks.items() if not mark["score"])
+        yield f"The wrong solution `{wrong.name}` ran out of time. It fails {failed}."
+    if any(mark["verdict"] == "timeout" for mark in declared.values()):
         return  # it has failed, as a student would, though perhaps not twice on the same case
     named = mistakes_in(declared)
     others = {other.name for other in examiner.task.wrongs}

@@ -181,7 +181,8 @@ def test_a_wrong_solution_that_never_ends_has_failed_and_runs_once_for_a_whole_c
     runs = own.model.__globals__["runs"]
     with under(Limits(call_seconds=0.25)):
         cases = select_cases(question).cases
-        prove_task(own, Examiner(own, cases))
+        [remark] = prove_task(own, Examiner(own, cases))
+        assert "`stalls` ran out of time. It fails `long`" in remark
         examiner = Examiner(own, cases)
         runs.clear()
         examiner.mark(Trusted(lambda xs: sum(xs) + (len(xs) < 50)))
