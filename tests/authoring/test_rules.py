@@ -68,3 +68,29 @@ def test_only_quick_code_of_the_students_own_earns_all_marks(tmp_path):
     mark = result["questions"]["auc"]["parts"]["agrees"]
     assert result["status"] == "graded"
     assert (mark["mistake"], mark["message"]) == ("forbidden_library", MESSAGE)
+
+
+def test_a_class_may_not_be_built_on_a_forbidden_one(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "classes.md").read_text()
+    [question] = re.findall(r"(?s)```python\n# questions/knn_class\.py\n(.*?)```", page)
+    question = question.replace("count=20,", 'count=20, forbid=["sklearn"],')
+    build.build(course_with(tmp_path, knn_class=question), ["week1"])
+    room = Classroom(tmp_path)
+    solution, release = (room.notebook("homework", x, "week1") for x in ("solutions", "release"))
+    [(name, own, stub)] = [
+        (solved["id"], "".join(solved["source"]), "".join(blank["source"]))
+        for solved, blank in zip(solution["cells"], release["cells"], strict=False)
+        if solved["metadata"]["nbgrader"]["solution"]
+    ]
+    library = "from sklearn.neighbors import KNeighborsClassifier as Base\n"
+    answers = {
+        "own": f"{library}{own}\n\n{stub}",
+        "heir": f"{library}class KNN(Base):\n    def __init__(self, k):\n"
+        "        self.k = k\n        super().__init__(k)",
+    }
+    for student, code in answers.items():
+        room.hand_in(student, edited(solution, **{name: code}), "homework.ipynb", "week1")
+    room.grade("week1")
+    assert room.scores("own", "week1") == {"knn_class": 4}
+    parts = room.result("heir", "week1")["questions"]["knn_class"]["parts"].values()
+    assert {(x["score"], x["mistake"]) for x in parts} == {(0, "forbidden_library")}

@@ -63,7 +63,7 @@ def full_vote(draw: Draw) -> Case:
 
 def large_batch(draw: Draw) -> Case:
     """Random floats, so that no two distances tie."""
-    points = [(draw.random(), draw.random(), draw.random()) for _ in range(1300)]
+    points: Points = [(draw.random(), draw.random(), draw.random()) for _ in range(1300)]
     return points[:1000], draw.choices(range(3), k=1000), points[1000:], 5
 
 
