@@ -93,7 +93,8 @@ class Ban:
 
     def may_be_reached_from(self, answer: Any) -> bool:
         """A quick search that errs towards yes."""
-        waiting, seen = [answer], {}
+        waiting = [answer]
+        seen: dict[int, Any] = {}  # holds each object, so that its id is not used again
         while waiting and len(seen) < MOST_OBJECTS:
             value = waiting.pop()
             if id(value) in seen or type(value) in (int, float, str, bool, type(None)):
