@@ -20,7 +20,7 @@ def run_check(question: str, number: int, function: Callable[..., Any]) -> None:
         values = {**decode(encoded(check, case)), question: lambda *args: function(*deepcopy(args))}
         for requirement in check.task.requirements if case not in check.always else ():
             assume(requirement.function(*(values[name] for name in requirement.needs)))
-        check.formula.function(*(values[name] for name in check.formula.needs))
+        check.computation.function(*(values[name] for name in check.computation.needs))
 
     for case in check.always:
         holds(case)

@@ -9,7 +9,7 @@ from grader.authoring.exercise import Exercise
 from grader.authoring.expressions import Expression
 from grader.authoring.parts import (
     Between,
-    Formula,
+    Computation,
     Mistake,
     Part,
     atoms_in,
@@ -38,7 +38,7 @@ class Calculation(Mapping[str, Any]):
         if name not in self._known:
             if name not in self:
                 raise AuthorError(f"no given, step or part is named `{name}`", near=name)
-            value = self.apply(self.exercise.steps[name].formula)
+            value = self.apply(self.exercise.steps[name].computation)
             self._known[name] = self._tidy(name, value, f"def {name}(")
         return self._known[name]
 
@@ -51,8 +51,8 @@ class Calculation(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self.exercise.givens) + len(self.exercise.steps)
 
-    def apply(self, formula: Formula) -> Any:
-        return formula.function(*(for_author(self[name]) for name in formula.needs))
+    def apply(self, computation: Computation) -> Any:
+        return computation.function(*(for_author(self[name]) for name in computation.needs))
 
     def allows(self, part: Part, answer: Any) -> bool:
         """Whether the part's `possible` holds of `answer`."""
@@ -67,7 +67,7 @@ class Calculation(Mapping[str, Any]):
         """The calculation of somebody who got `values` and went on rightly from there."""
         changed = set(values)
         for step in self.exercise.steps.values():
-            if changed.intersection(step.formula.needs):
+            if changed.intersection(step.computation.needs):
                 changed.add(step.name)
         kept = {name: value for name, value in self._known.items() if name not in changed}
         return Calculation(self.exercise, {**kept, **values})
@@ -78,7 +78,7 @@ class Calculation(Mapping[str, Any]):
 
     def miscomputed(self, mistake: Mistake) -> Any:
         """The value that `mistake` gives to its step."""
-        return self._tidy(mistake.target, self.apply(mistake.formula), mistake.near)
+        return self._tidy(mistake.target, self.apply(mistake.computation), mistake.near)
 
     def answers(self) -> dict[Part, Any]:
         return {part: self[part.name] for part in self.exercise.parts}

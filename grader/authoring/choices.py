@@ -11,7 +11,7 @@ from string import ascii_lowercase as LETTERS
 from typing import Any
 
 from grader.authoring.checks import AuthorError, expect
-from grader.authoring.parts import Formula, Given, Part, PartlyMet
+from grader.authoring.parts import Computation, Given, Part, PartlyMet
 from grader.authoring.template import render
 
 Order = Sequence[int]
@@ -91,8 +91,8 @@ def choice(
         return f"{render(prompt, values)}\n\n{options.lettered(values)}"
 
     shape = options.shape if isinstance(right, str) else ("set", options.shape)
-    judge = Formula(rule, (*options.needs, name))
-    return Part(name, Formula(answer, options.needs), text, shape, points, rule=judge), options
+    judge = Computation(rule, (*options.needs, name))
+    return Part(name, Computation(answer, options.needs), text, shape, points, rule=judge), options
 
 
 def matching(
@@ -127,5 +127,5 @@ def matching(
         return "\n\n".join(paragraphs).rstrip()
 
     shape = ("dict", ("count",), options.shape)
-    judge = Formula(rule, (*options.needs, name))
-    return Part(name, Formula(answer, options.needs), text, shape, points, rule=judge), options
+    judge = Computation(rule, (*options.needs, name))
+    return Part(name, Computation(answer, options.needs), text, shape, points, rule=judge), options

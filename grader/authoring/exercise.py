@@ -11,8 +11,8 @@ from grader.authoring.checks import AuthorError, docstring, positive
 from grader.authoring.parts import (
     TOLERANCE,
     Between,
+    Computation,
     F,
-    Formula,
     Given,
     Mistake,
     Part,
@@ -72,12 +72,12 @@ class Exercise:
         self._name = ""
         self.blocks: list[Block] = []
         self.steps: dict[str, Step] = {}
-        self.requirements: list[Formula] = []
+        self.requirements: list[Computation] = []
         self.solution = ""
 
     def step(self, function: Function) -> Step:
         """A value that is computed but not asked for: a fitted tree, a rule, a picture."""
-        return self._add(Step(function.__name__, Formula.of(function)))
+        return self._add(Step(function.__name__, Computation.of(function)))
 
     def variables(self, **ranges: Between | range) -> None:
         """Declare what formulas are written in: `rho=between(0, 1), n=range(1, 100)`."""
@@ -105,7 +105,7 @@ class Exercise:
             annotation = get_type_hints(function).get("return")
             part = Part(
                 function.__name__,
-                Formula.of(function),
+                Computation.of(function),
                 lambda values: render(text, values),
                 answer_shape(annotation, self.steps.values(), any_order=any_order),
                 positive(points),
@@ -182,7 +182,7 @@ class Exercise:
 
     def require(self, function: F) -> F:
         """Reject the variants for which `function` is false."""
-        self.requirements.append(Formula.of(function))
+        self.requirements.append(Computation.of(function))
         return function
 
     def worked(self, text: str) -> None:
@@ -233,16 +233,16 @@ class Exercise:
     def sources(self, part: Part, up_to: Collection[str] = ()) -> set[str]:
         """The names that `part` depends on, however indirectly, looking no further than `up_to`."""
         found: set[str] = set()
-        waiting = [*part.formula.needs, *(part.rule.needs if part.rule else ())]
+        waiting = [*part.computation.needs, *(part.rule.needs if part.rule else ())]
         while waiting:
             name = waiting.pop()
             if name not in found and name != part.name:
                 found.add(name)
                 if name in self.steps and name not in up_to:
-                    waiting += self.steps[name].formula.needs
+                    waiting += self.steps[name].computation.needs
         return found
 
-    def _condition(self, possible: Callable[..., bool]) -> Formula:
+    def _condition(self, possible: Callable[..., bool]) -> Computation:
         try:
             signature = inspect.signature(possible)
             signature.bind_partial("the answer")
@@ -250,7 +250,7 @@ class Exercise:
             message = "`possible` takes a function of the answer, such as `between(0, 1)`"
             raise AuthorError(message) from None
         except ValueError:  # a built-in type, such as `bool`
-            return Formula(possible, ())
+            return Computation(possible, ())
         _, *others = signature.parameters.values()
         needs = [
             x.name for x in others if x.default is x.empty and x.kind is x.POSITIONAL_OR_KEYWORD
@@ -258,13 +258,13 @@ class Exercise:
         for need in needs:
             if need not in self.givens:
                 raise AuthorError(f"`possible` needs `{need}`, but may name only givens")
-        return Formula(possible, tuple(needs))
+        return Computation(possible, tuple(needs))
 
     def _add(self, step: S) -> S:
         known = [*self.givens, *self.steps]
         if step.name in known:
             raise AuthorError(f"the name `{step.name}` is used twice")
-        for need in step.formula.needs:
+        for need in step.computation.needs:
             if need not in known:
                 raise AuthorError(f"`{step.name}` needs `{need}`, which is not defined above it")
         self.steps[step.name] = step

@@ -46,14 +46,14 @@ def given(default: Any, *, vary: Sequence[Any] | Callable[..., Any] | None = Non
 
 
 @dataclass(frozen=True)
-class Formula:
+class Computation:
     """A function with the names of the values to call it with."""
 
     function: Callable[..., Any]
     needs: tuple[str, ...]
 
     @classmethod
-    def of(cls, function: Callable[..., Any]) -> "Formula":
+    def of(cls, function: Callable[..., Any]) -> "Computation":
         return cls(function, parameters(function))
 
 
@@ -64,12 +64,12 @@ class Mistake:
     name: str
     message: str
     target: str
-    formula: Formula
+    computation: Computation
 
     @property
     def near(self) -> str:
         """Text on the line that declares it."""
-        decorated = getattr(self.formula.function, "__name__", None) == self.name
+        decorated = getattr(self.computation.function, "__name__", None) == self.name
         return f"def {self.name}(" if decorated else f'"{self.name}"'
 
 
@@ -78,7 +78,7 @@ class Step:
     """A value that other steps, parts and the text can use by name."""
 
     name: str
-    formula: Formula
+    computation: Computation
     mistakes: list[Mistake] = field(default_factory=list, init=False)
 
     @overload
@@ -100,7 +100,7 @@ class Step:
                 message = inspect.cleandoc(text)
             case _:
                 raise AuthorError('write `.mistake("its_name", "The feedback.", lambda ...: ...)`')
-        self.mistakes.append(Mistake(name, message, self.name, Formula.of(function)))
+        self.mistakes.append(Mistake(name, message, self.name, Computation.of(function)))
         return function
 
 
@@ -112,15 +112,15 @@ class Part(Step):
     shape: Shape
     points: float
     tolerance: Fraction = TOLERANCE
-    rule: Formula | None = None
-    possible: Formula | None = None  # called with the answer, and then with its `needs`
+    rule: Computation | None = None
+    possible: Computation | None = None  # called with the answer, and then with its `needs`
 
     def accepts(self, function: F) -> F:
         """Judge this part with `expect`, where several answers are right.
 
         The part's own name gives the student's answer. Once accepted, later parts build on it.
         """
-        self.rule = Formula.of(function)
+        self.rule = Computation.of(function)
         return function
 
 
@@ -188,7 +188,7 @@ def variable_step(name: str, values: Between | range) -> VariableStep:
             f"say which values `{name}` takes: `between(0, 1)`, `between(0)` or, for whole "
             "numbers, `range(1, 100)`"
         )
-    return VariableStep(name, Formula(lambda: Expression.of(variable), ()), variable)
+    return VariableStep(name, Computation(lambda: Expression.of(variable), ()), variable)
 
 
 def variables_in(steps: Iterable[Step]) -> tuple[Variable, ...]:

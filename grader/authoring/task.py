@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from grader.authoring.checks import AuthorError, Submitted, docstring, parameters, positive
 from grader.authoring.comparing import expect_result, item_of
 from grader.authoring.draws import Draw
-from grader.authoring.parts import F, Formula
+from grader.authoring.parts import Computation, F
 from grader.authoring.source import edited, named
 from grader.student.nearness import TOLERANCE
 
@@ -24,9 +24,7 @@ Source: TypeAlias = "Callable[[Draw], Case] | SearchStrategy[Case]"
 Edits = Mapping[str, str]  # pieces of the solution's code, and what stands in their place
 
 LEAST_TIMES = 3
-MODEL = (
-    "the solution"  # what a formula needs in order to use a class's model as it does a student's
-)
+MODEL = "the solution"  # what a computation needs in order to use a class's model as it does a student's
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Check:
     task: "Task"
     name: str
     text: str
-    formula: Formula
+    computation: Computation
     points: float
     cases: Source
     count: int
@@ -104,8 +102,8 @@ class Task:
         self.cases, self.count = cases, count
         self.forbid = library_names(forbid)
         self.checks: list[Check] = []
-        self.experiments: dict[str, Formula] = {}
-        self.requirements: list[Formula] = []
+        self.experiments: dict[str, Computation] = {}
+        self.requirements: list[Computation] = []
         self.rights: list[Function] = []
         self.wrongs: list[Wrong] = []
         self.equivalents: dict[str, str] = {}  # the reason, by the mutant's change
@@ -161,7 +159,7 @@ class Task:
 
     def require(self, function: F) -> F:
         """Leave out the drawn cases for which `function` is false, such as near ties."""
-        self.requirements.append(Formula.of(function))
+        self.requirements.append(Computation.of(function))
         return function
 
     def compare(
@@ -205,8 +203,8 @@ class Task:
 
         For a class, `calls(cls, *arguments)` gives the result, and names the case's values.
         """
-        formula = self._using(name, calls, lambda result, _, *args: rule(result, *args))
-        return self._add(name, inspect.cleandoc(text), formula, **options)
+        computation = self._using(name, calls, lambda result, _, *args: rule(result, *args))
+        return self._add(name, inspect.cleandoc(text), computation, **options)
 
     def fast(
         self,
@@ -239,7 +237,7 @@ class Task:
         check.speed = Speed(times, cases)
         return check
 
-    def _using(self, name: str, calls: Function | None, judge: Function) -> Formula:
+    def _using(self, name: str, calls: Function | None, judge: Function) -> Computation:
         """Get a result, and then call `judge(result, the solution as a function, *arguments)`."""
         if self.is_class != (calls is not None):
             form = f"`calls=lambda {self.name}, x: {self.name}().method(x)`"
@@ -250,12 +248,12 @@ class Task:
             return judge(submitted(*args), self.model, *args)
 
         if calls is None:
-            return Formula(call, (self.name, *self.arguments))
+            return Computation(call, (self.name, *self.arguments))
 
         def use(submitted: Submitted, model: Submitted, *args: Any) -> Any:
             return judge(calls(submitted, *args), partial(calls, model), *args)
 
-        return Formula(use, (self.name, MODEL, *parameters(calls)[1:]))
+        return Computation(use, (self.name, MODEL, *parameters(calls)[1:]))
 
     def check(
         self,
@@ -272,8 +270,12 @@ class Task:
         """
 
         def add(function: Function) -> Check:
-            name, text, formula = function.__name__, docstring(function), Formula.of(function)
-            return self._add(name, text, formula, points, cases, count, always, law)
+            name, text, computation = (
+                function.__name__,
+                docstring(function),
+                Computation.of(function),
+            )
+            return self._add(name, text, computation, points, cases, count, always, law)
 
         return add
 
@@ -281,7 +283,7 @@ class Task:
         self,
         name: str,
         text: str,
-        formula: Formula,
+        computation: Computation,
         points: float,
         cases: "Source | None" = None,
         count: int | None = None,
@@ -296,13 +298,13 @@ class Task:
                 near="cases=",
             )
         count = self.count if count is None else count
-        check = Check(self, name, text, formula, positive(points), cases, count, always, law)
+        check = Check(self, name, text, computation, positive(points), cases, count, always, law)
         self.checks.append(check)
         return check
 
     def experiment(self, function: F) -> F:
         """Run student code once a case, for all the checks that name this as a parameter."""
-        self.experiments[function.__name__] = Formula.of(function)
+        self.experiments[function.__name__] = Computation.of(function)
         return function
 
     def right(self, function: F) -> F:

@@ -12,7 +12,7 @@ from grader.errors import GraderError
 app = typer.Typer()
 
 
-class Kind(StrEnum):
+class QuestionKind(StrEnum):
     exercise = "exercise"
     task = "task"
 
@@ -104,7 +104,7 @@ def verify_command(
 
 
 @app.command()
-def new(kind: Kind, name: str) -> None:
+def new(kind: QuestionKind, name: str) -> None:
     """Write a working exercise or task into questions/."""
     from grader.course.init import new_question
 

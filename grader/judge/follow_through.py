@@ -225,7 +225,7 @@ class StudentAnswers:
         inputs = []
         with suppress(Exception, RanOut):
             inputs = self._bounded(
-                part, lambda: [self._calculation(premises)[x] for x in part.formula.needs]
+                part, lambda: [self._calculation(premises)[x] for x in part.computation.needs]
             )
         at_hand = {0, 1, *(x for x in inputs if isinstance(x, int | Fraction))}
         # A whole number may be a class or a row, which is work to choose even if it is 0 or 1.
@@ -307,7 +307,7 @@ def _steps_for(calculation: Calculation, part: Part) -> int:
     )
     ample = 1000 * STEPS
     budget = Budget(ample)
-    budget.run(lambda: fresh.apply(part.rule or part.formula))
+    budget.run(lambda: fresh.apply(part.rule or part.computation))
     return ample - budget.left
 
 

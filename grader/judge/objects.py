@@ -37,7 +37,7 @@ NOT_STEPS = frozenset({"__init__", "__setattr__", "__getattr__", "__hash__", "__
 
 
 @dataclass(frozen=True)
-class Step:
+class ObjectStep:
     """A call of a member of an object or, with no `target`, of the class. No `args`: a reading."""
 
     target: int | None
@@ -122,7 +122,7 @@ class Steps:
     """The steps of one check or experiment on one case, and the objects that they have made."""
 
     def __init__(
-        self, model: type, origin: str, perform: Callable[[StepCall, "Line", bool], Any]
+        self, model: type, origin: str, perform: Callable[[StepCall, "WrittenStep", bool], Any]
     ) -> None:
         """`origin` tells this sequence from others.
 
@@ -133,14 +133,14 @@ class Steps:
         self._latest: StepCall | None = None
         self.ended = False
 
-    def take(self, step: Step) -> Any:
+    def take(self, step: ObjectStep) -> Any:
         if self.ended:
             raise AuthorError("an experiment must return values: its objects end with it")
         sent = self._as_data(step)
         encoded = encode([self._latest is None, *vars(sent).values()], arrays=True)
         refuse_uncrossable(step.member or self.model.__name__, (), encoded)
         self._latest = StepCall(encoded, self._latest, self._origin)
-        line = Line(self.model.__name__, sent)
+        line = WrittenStep(self.model.__name__, sent)
         wanted = result_annotation(self.model, step.member)
         value = self._perform(self._latest, line, asks_for_arrays(wanted))
         number = number_of(value)
@@ -158,7 +158,7 @@ class Steps:
             self._objects[number] = _stand_in_type(self.model)(self, number)
         return self._objects[number]
 
-    def _as_data(self, step: Step) -> Step:
+    def _as_data(self, step: ObjectStep) -> ObjectStep:
         def as_data(value: Any) -> Any:
             if isinstance(value, StandIn) and value._number is not None:
                 return {OBJECT: value._number}
@@ -172,7 +172,7 @@ class Steps:
         options = {name: as_data(value) for name, value in step.options.items()}
         if method := _function_of(self.model, step.member or "__init__"):
             args, options = as_annotated(method, args), keywords_as_annotated(method, options)
-        return Step(step.target, step.member, args, options)
+        return ObjectStep(step.target, step.member, args, options)
 
 
 class StandIn:
@@ -195,7 +195,7 @@ class StandIn:
         self._take("__setattr__", (name, value), {})
 
     def _take(self, member: str, args: tuple[Any, ...] | None, options: dict[str, Any]) -> Any:
-        return self._steps.take(Step(self._number, member, args, options))
+        return self._steps.take(ObjectStep(self._number, member, args, options))
 
 
 class ClassStandIn(StandIn):
@@ -219,11 +219,11 @@ def _stand_in_type(model: type) -> type[StandIn]:
 
 
 @dataclass
-class Line:
+class WrittenStep:
     """A step as a student would write it. `made` is the number of the new object that it gave."""
 
     name: str
-    step: Step
+    step: ObjectStep
     made: int | None = None
 
     def code(self, quote: Callable[[Any], str] = brief) -> str:

@@ -6,7 +6,7 @@ from grader.authoring.calculation import Calculation, as_typed
 from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise, TextBlock
 from grader.authoring.guessing import FEWEST_PARTS, GUESSWORK
-from grader.authoring.parts import Formula, Part
+from grader.authoring.parts import Computation, Part
 from grader.authoring.template import render
 from grader.authoring.vetting import draw, objection
 from grader.judge.parts import mark_parts
@@ -48,8 +48,8 @@ class _Unsolved(Calculation):
             raise AuthorError(message, near=f"<<{name}")
         return super().__getitem__(name)
 
-    def apply(self, formula: Formula) -> Any:
-        return Calculation(self.exercise, {}).apply(formula)
+    def apply(self, computation: Computation) -> Any:
+        return Calculation(self.exercise, {}).apply(computation)
 
 
 def _prove_no_answer_shown(exercise: Exercise) -> None:

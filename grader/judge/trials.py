@@ -7,13 +7,13 @@ from functools import cache
 from typing import Any, get_type_hints
 
 from grader.authoring.checks import AuthorError, Unmet, unmet_assertion
-from grader.authoring.parts import Formula
+from grader.authoring.parts import Computation
 from grader.authoring.task import MODEL, Check, Task
 from grader.judge.arguments import as_annotated, asks_for_arrays, case_values
 from grader.judge.code import Code, Function, Reply, Trusted
 from grader.judge.crossing import refuse_uncrossable
 from grader.judge.hidden import withheld
-from grader.judge.objects import ClassStandIn, Line, StepCall, SteppedCode, Steps, values_for
+from grader.judge.objects import ClassStandIn, StepCall, SteppedCode, Steps, WrittenStep, values_for
 from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
 from grader.sandbox.objects import number_of
@@ -34,7 +34,7 @@ class CallRecord:
     args: tuple[Any, ...]
     call: str | None
     reply: Reply
-    line: Line | None = None  # if the call is a step with a class
+    line: WrittenStep | None = None  # if the call is a step with a class
 
 
 @dataclass
@@ -59,7 +59,7 @@ class TestedFunction:
             return None  # its stored case is a placeholder: `judge.speed` makes the real ones
         cause = None
         try:
-            if self._apply(check.formula, case, check.name) is False:
+            if self._apply(check.computation, case, check.name) is False:
                 message = f"`{check.name}` returns False, which fails nobody. Use `expect`"
                 raise AuthorError(message, defines=check.name)
         except _NoValue as stopped:
@@ -91,31 +91,31 @@ class TestedFunction:
             [self.replies[call]] = self.code.call_many(self.task.name, [call])
         return self.replies[call]
 
-    def _apply(self, formula: Formula, case: str, origin: str) -> Any:
+    def _apply(self, computation: Computation, case: str, origin: str) -> Any:
         """`origin` is the name of the check or the experiment."""
         model = self.task.model
         if not isinstance(model, type):
-            given = case_values(self.task, formula.function, formula.needs, case)
-            return self._evaluate(formula, case, given | {self.task.name: self._submitted})
+            given = case_values(self.task, computation.function, computation.needs, case)
+            return self._evaluate(computation, case, given | {self.task.name: self._submitted})
         steps = Steps(model, origin + case, self._perform)
-        given = values_for(formula.function, case) | {self.task.name: ClassStandIn(steps, None)}
-        if MODEL in formula.needs:
+        given = values_for(computation.function, case) | {self.task.name: ClassStandIn(steps, None)}
+        if MODEL in computation.needs:
             ours = TestedFunction(self.task, Trusted(model))
             given[MODEL] = ClassStandIn(Steps(model, "", ours._perform), None)
         try:
-            return self._evaluate(formula, case, given)
+            return self._evaluate(computation, case, given)
         finally:
             steps.ended = True
 
-    def _evaluate(self, formula: Formula, case: str, values: dict[str, Any]) -> Any:
-        for name in formula.needs:
+    def _evaluate(self, computation: Computation, case: str, values: dict[str, Any]) -> Any:
+        for name in computation.needs:
             if name in self.task.experiments:
                 values[name] = self._experiment(name, case)
             elif name not in values:
-                where = f"def {formula.function.__name__}("
+                where = f"def {computation.function.__name__}("
                 raise AuthorError(f"no case, function or experiment gives `{name}`", near=where)
         try:
-            return formula.function(*(values[name] for name in formula.needs))
+            return computation.function(*(values[name] for name in computation.needs))
         except AssertionError as error:
             raise unmet_assertion(error) from None
 
@@ -156,7 +156,7 @@ class TestedFunction:
             said = "" if call else f"{self.task.name} returned {brief(value)}: "
             raise Unmet(said + misfit.explained(wanted)) from None
 
-    def _perform(self, call: StepCall, line: Line, arrays: bool) -> Any:
+    def _perform(self, call: StepCall, line: WrittenStep, arrays: bool) -> Any:
         """What a check's stand-ins do for each step."""
         if call not in self.replies:
             self.replies[call] = self.code.call(self.task.name, [call], replacing=self.replacing)

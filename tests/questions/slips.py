@@ -13,7 +13,7 @@ def worked_out(calculation, own, mistake=None):
     exercise = calculation.exercise
     affected = {*own, mistake and mistake.target}
     for step in exercise.steps.values():
-        if affected.intersection(step.formula.needs):
+        if affected.intersection(step.computation.needs):
             affected.add(step.name)
 
     @cache
@@ -24,11 +24,11 @@ def worked_out(calculation, own, mistake=None):
             return calculation[name]
         step = exercise.steps[name]
         if mistake and name == mistake.target:
-            result = mistake.formula.function(
-                *map(worked_out(calculation, own), mistake.formula.needs)
+            result = mistake.computation.function(
+                *map(worked_out(calculation, own), mistake.computation.needs)
             )
         else:
-            result = step.formula.function(*map(value, step.formula.needs))
+            result = step.computation.function(*map(value, step.computation.needs))
         return read(step.shape, plain(result)) if isinstance(step, Part) else result
 
     return value

@@ -88,7 +88,7 @@ def test_scikit_learns_trees_pass_the_check_on_limits_however_they_break_ties(se
     for seed in seeds:
         X, y, model = fitted(seed, max_depth=3, min_samples_leaf=3)
         theirs, case = plain_tree(model, commonest), (X.tolist(), y.tolist(), 3, 3)
-        limits.formula.function(lambda *_, tree=theirs: tree, *case)
+        limits.computation.function(lambda *_, tree=theirs: tree, *case)
         identical += solution("grow_tree")(*case) == theirs
     assert 0 < identical < len(seeds)
 
