@@ -64,12 +64,9 @@ def array_parameters(function: Function) -> dict[str, Any]:
 
 def task_has_arrays(task: "Task") -> bool:
     """Whether the solution, or anything else that takes a case, asks for an array."""
-    formulas = (
-        *(x.computation for x in task.checks),
-        *task.experiments.values(),
-        *task.requirements,
-    )
-    functions = (*functions_of(task.model), *(x.function for x in formulas))
+    checks = (check.computation for check in task.checks)
+    computations = (*checks, *task.experiments.values(), *task.requirements)
+    functions = (*functions_of(task.model), *(x.function for x in computations))
     return any(map(array_parameters, functions))
 
 

@@ -24,7 +24,7 @@ Source: TypeAlias = "Callable[[Draw], Case] | SearchStrategy[Case]"
 Edits = Mapping[str, str]  # pieces of the solution's code, and what stands in their place
 
 LEAST_TIMES = 3
-MODEL = "the solution"  # what a computation needs in order to use a class's model as it does a student's
+MODEL = "the solution"  # the name by which a computation asks for the model of a class
 
 
 @dataclass(frozen=True)
@@ -270,11 +270,8 @@ class Task:
         """
 
         def add(function: Function) -> Check:
-            name, text, computation = (
-                function.__name__,
-                docstring(function),
-                Computation.of(function),
-            )
+            name, text = function.__name__, docstring(function)
+            computation = Computation.of(function)
             return self._add(name, text, computation, points, cases, count, always, law)
 
         return add

@@ -112,7 +112,8 @@ def test_a_traceback_shows_its_lines():
         opened("gini")["self_check"](["gini"])
     linecache.checkcache()
     last = traceback.extract_tb(caught.tb)[-1]
-    assert (last.filename, last.line) == ("<self_check selfcheck>", "elif question not in questions:")
+    assert last.filename == "<self_check selfcheck>"
+    assert last.line == "elif question not in questions:"
 
 
 def test_it_leaves_one_name_behind_and_may_be_set_up_again():
