@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from grader.errors import GraderError
 
 _SECONDS_A_DAY = 24 * 60 * 60
+_LONGEST_DAYS = 3650  # keeps a tiny daily penalty within the calendar
 _DAY_CLOCK_ZONE = re.compile(
     r"""(?P<day>.+?) (?:,?\ (?:at\ )?|T)
         (?P<clock>\d\d?:\d\d (?::\d\d(?:\.\d+)?)? (?:\ ?[ap]m\b)?)
@@ -40,6 +41,12 @@ class Deadline:
         beyond_grace = max(0.0, seconds_late - 60 * self.grace_minutes)
         return min(1.0, math.ceil(beyond_grace / _SECONDS_A_DAY) * self.percent_per_day / 100)
 
+    @property
+    def worthless_after(self) -> timedelta:
+        """The lateness beyond which the policy leaves no marks. Without one, the grace period."""
+        days = math.ceil(100 / self.percent_per_day) - 1 if self.percent_per_day else 0
+        return timedelta(days=min(days, _LONGEST_DAYS), minutes=self.grace_minutes)
+
 
 def parse_zone(name: str) -> ZoneInfo:
     """The zone of this name in the IANA database, in any letter case."""
@@ -54,8 +61,10 @@ def parse_zone(name: str) -> ZoneInfo:
     raise GraderError(f"{name!r} is not a known time zone. {fix}")
 
 
-def parse_time(value: str | date, zone: ZoneInfo) -> datetime:
-    """The moment that `value` names. `zone` applies if it names none; a bare date is its end.
+def parse_time(value: str | date, zone: ZoneInfo, *, start: bool = False) -> datetime:
+    """The moment that `value` names. `zone` applies if it names none.
+
+    A bare date is the end of that day, or with `start` its beginning.
 
     The result is in UTC, because Python subtracts two times of one zone by their clock faces,
     which is an hour out across a change to summer time.
@@ -65,6 +74,8 @@ def parse_time(value: str | date, zone: ZoneInfo) -> datetime:
         if parts := _DAY_CLOCK_ZONE.fullmatch(text):
             wall = datetime.combine(_day(parts["day"], text), _clock(parts["clock"], text))
             return _placed(wall, parts["zone"], zone).astimezone(UTC)
+        if start:
+            return datetime.combine(_day(text, text), time.min, zone).astimezone(UTC)
         midnight = datetime.combine(_day(text, text) + timedelta(days=1), time.min, zone)
         return midnight.astimezone(UTC) - timedelta.resolution
     except OverflowError as error:

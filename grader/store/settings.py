@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime
 from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
 from grader import files
@@ -31,6 +32,16 @@ FILE = "course.toml"
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _FILE_NAME = re.compile(r"\w([\w .-]{0,98}\w)?")
 
+FeedbackLevel = Literal["receipt", "marks", "mistakes"]
+
+
+@dataclass(frozen=True)
+class EarlyFeedback:
+    """What the site tells a student of an upload, and for how many of their attempts."""
+
+    level: FeedbackLevel = "receipt"
+    attempts: int = 0
+
 
 @dataclass(frozen=True)
 class AssignmentSettings:
@@ -41,6 +52,13 @@ class AssignmentSettings:
     notebooks: dict[str, tuple[str, ...]]
     seed: int | None = None
     deadline: Deadline = field(default_factory=Deadline)
+    opens: datetime | None = None  # without it, the site never shows the assignment
+    closes: datetime | None = None  # when the site stops taking late work
+    early_feedback: EarlyFeedback = EarlyFeedback()
+    practice: tuple[str, ...] = ()  # exercises that the site offers on fresh numbers
+
+    def has_opened(self, now: datetime) -> bool:
+        return self.opens is not None and self.opens <= now
 
 
 @dataclass(frozen=True)
@@ -124,10 +142,13 @@ class _Table:
             raise self.error(key, f"found {number}. Write a finite number {span}.")
         return number
 
-    def time(self, key: str, zone: ZoneInfo) -> datetime:
+    def time(self, key: str, zone: ZoneInfo, *, start: bool = False) -> datetime:
         value = self.get(key, None, [str, date, datetime], 'a date such as "2027-03-01 23:59"')
         with self.blame(key):
-            return parse_time(value, zone)
+            return parse_time(value, zone, start=start)
+
+    def optional_time(self, key: str, zone: ZoneInfo, *, start: bool = False) -> datetime | None:
+        return self.time(key, zone, start=start) if key in self.values else None
 
     def file_names(self) -> list[str]:
         """The keys, each of which will name a file or folder."""
@@ -188,12 +209,16 @@ def _limits(table: _Table) -> Limits:
 def _questions(table: _Table) -> dict[str, Adaptation]:
     if not table.values:
         return {}
-    known = [*(path.stem for path in table.path.parent.glob("questions/*.py")), *bank()]
+    known = _known_questions(table)
     for name in table.values:
         if name not in known:
             fix = did_you_mean(name, known) or "Write a question's name, as in [questions.gini]."
             raise table.error(name, f"there is no such question in questions/ or the bank. {fix}")
     return {name: _adaptation(table.table(name)) for name in table.values}
+
+
+def _known_questions(table: _Table) -> list[str]:
+    return [*(path.stem for path in table.path.parent.glob("questions/*.py")), *bank()]
 
 
 def _adaptation(table: _Table) -> Adaptation:
@@ -211,14 +236,54 @@ def _adaptation(table: _Table) -> Adaptation:
 
 
 def _assignment(name: str, table: _Table, zone: ZoneInfo) -> AssignmentSettings:
-    table.allow(["title", "seed", "due", "late", "notebooks", "extensions"])
-    return AssignmentSettings(
+    for_site = ["opens", "closes", "early_feedback", "practice"]
+    table.allow(["title", "seed", "due", "late", "notebooks", "extensions", *for_site])
+    settings = AssignmentSettings(
         name=name,
         title=table.get("title", name, [str], "text in quotes"),
         notebooks=_notebooks(table.table("notebooks")),
         seed=table.get("seed", None, [int], "a whole number without quotes"),
         deadline=_deadline(table, zone),
+        opens=table.optional_time("opens", zone, start=True),
+        closes=table.optional_time("closes", zone),
+        early_feedback=_early_feedback(table.table("early_feedback")),
+        practice=_practice(table),
     )
+    dates = {"opens": settings.opens, "due": settings.deadline.due, "closes": settings.closes}
+    given = [(key, moment) for key, moment in dates.items() if moment]
+    for (key, moment), (next_key, next_moment) in pairwise(given):
+        if moment > next_moment:
+            raise table.error(key, f"is later than {next_key}. Change one of them.")
+    return settings
+
+
+def _early_feedback(table: _Table) -> EarlyFeedback:
+    table.allow(["level", "attempts"])
+    wanted = '"receipt", "marks" or "mistakes"'
+    level = table.get("level", "receipt", [str], wanted)
+    if level not in get_args(FeedbackLevel):
+        raise table.error("level", f"found {_toml(level)}. Write {wanted}.")
+    if table.values and "level" not in table.values:
+        raise table.error("level", f"is missing. Write {wanted}.")
+    attempts = table.get("attempts", 1, [int], "a whole number without quotes")
+    if attempts < 1:
+        raise table.error("attempts", f'found {attempts}. Write 1 or more, or level = "receipt".')
+    return EarlyFeedback() if level == "receipt" else EarlyFeedback(level, attempts)
+
+
+def _practice(table: _Table) -> tuple[str, ...]:
+    wanted = 'a list of exercise names, such as ["ex1", "ex2"]'
+    names = table.get("practice", [], [list], wanted)
+    known = _known_questions(table) if names else []
+    for name in names:
+        if not (isinstance(name, str) and name):
+            raise table.error("practice", f"found {_toml(name)}. Write {wanted}.")
+        if name not in known:
+            fix = did_you_mean(name, known) or f"Write {wanted}."
+            raise table.error("practice", f"{name} is not in questions/ or the bank. {fix}")
+        if names.count(name) > 1:
+            raise table.error("practice", f"{name} is listed twice. Remove one.")
+    return tuple(names)
 
 
 def _notebooks(table: _Table) -> dict[str, tuple[str, ...]]:
@@ -247,7 +312,7 @@ def _deadline(table: _Table, zone: ZoneInfo) -> Deadline:
         if isinstance(value, dict):
             raise extensions.error(student, 'put an id with a dot in quotes, as in "a.b" = ...')
     return Deadline(
-        due=table.time("due", zone) if "due" in table.values else None,
+        due=table.optional_time("due", zone),
         percent_per_day=late.amount("percent_per_day", most=100),
         grace_minutes=late.amount("grace_minutes"),
         extensions=ById((student, extensions.time(student, zone)) for student in extensions.values),
