@@ -1,0 +1,1 @@
+"""The pages of `grader serve`. They hold no rule."""

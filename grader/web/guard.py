@@ -1,0 +1,114 @@
+"""All that stands between a request and a route's function."""
+
+import hmac
+import inspect
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import cast
+
+import anyio.to_thread
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from grader.errors import GraderError
+from grader.store.folder import Course
+from grader.store.links import Person, form_key
+from grader.web.limits import USUAL_RATE, LimitedBody, OpenRequests, RateLimit
+from grader.web.refusals import Refusal
+from grader.web.rendering import FORM_KEY, address
+from grader.web.routes import DeclaredRoute, Who
+from grader.web.signing_in import cookie_name
+from grader.web.site import Site
+from grader.web.visit import Visit
+
+
+class Guard:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._rate = RateLimit(USUAL_RATE)
+        self._open = OpenRequests()
+        # An upload must not wait behind slow pages before its arrival is timed.
+        self._own_thread = anyio.CapacityLimiter(1)
+
+    def route(self, declared: DeclaredRoute) -> Route:
+        rates = [self._rate, *([RateLimit(declared.rate)] if declared.rate else [])]
+
+        async def endpoint(request: Request) -> Response:
+            try:
+                return await self._serve(request, declared, rates)
+            except ClientDisconnect:
+                raise Refusal(400) from None
+
+        name = declared.handler.__name__
+        return Route(declared.path, endpoint, methods=[declared.method], name=name)
+
+    async def _serve(
+        self, request: Request, declared: DeclaredRoute, rates: list[RateLimit]
+    ) -> Response:
+        course, problem, person = await anyio.to_thread.run_sync(
+            self._look_up, request, limiter=self._own_thread
+        )
+        if person and person.is_staff and declared.path == "/":
+            return RedirectResponse(address(request, "staff_home"), 303)
+        async with AsyncExitStack() as stack:
+            if declared.who is not Who.ANYONE:
+                admitted = _admit(person, declared.who)
+                for rate in rates:
+                    rate.count(admitted.id)
+                stack.enter_context(self._open.one_more(admitted.id))
+                if problem and not declared.while_unreadable:
+                    raise GraderError(problem)
+            if "assignment" in request.path_params:
+                _refuse_hidden(course, request.path_params["assignment"], person)
+            body, form = LimitedBody(request, declared.max_bytes), FormData()
+            if declared.method == "POST":
+                _refuse_other_sites(request)
+                reading = Request(request.scope, body).form(max_files=declared.max_files)
+                form = await stack.enter_async_context(reading)
+                if declared.who is not Who.ANYONE:
+                    _refuse_without_key(request, form)
+            visit = Visit(request, self._site, course, person, form, body.arrived)
+            if inspect.iscoroutinefunction(declared.handler):
+                return cast(Response, await declared.handler(visit))
+            return await run_in_threadpool(cast(Callable[..., Response], declared.handler), visit)
+
+    def _look_up(self, request: Request) -> tuple[Course, str | None, Person | None]:
+        course, problem = self._site.course(), self._site.problem
+        cookie = request.cookies.get(cookie_name(request, self._site), "")
+        person = self._site.person(cookie)
+        request.state.person, request.state.form_key = person, form_key(cookie) if person else ""
+        return course, problem, person
+
+
+def _admit(person: Person | None, who: Who) -> Person:
+    if person is None:
+        raise Refusal(401)
+    if person.is_staff != (who is Who.STAFF):
+        raise Refusal(404)
+    return person
+
+
+def _refuse_hidden(course: Course, assignment: str, person: Person | None) -> None:
+    """To a student, an assignment that has not opened is like one that does not exist."""
+    listed = course.settings.assignments.get(assignment)
+    if listed is None or person is None:
+        raise Refusal(404)
+
+
+def _refuse_other_sites(request: Request) -> None:
+    """Browsers send Sec-Fetch-Site only over HTTPS and to localhost, and Origin always."""
+    if (site := request.headers.get("sec-fetch-site")) is not None:
+        foreign = site not in ("same-origin", "none")
+    else:
+        origin = request.headers.get("origin")
+        foreign = origin is not None and origin.partition("://")[2] != request.headers.get("host")
+    if foreign:
+        raise Refusal(403)
+
+
+def _refuse_without_key(request: Request, form: FormData) -> None:
+    if not hmac.compare_digest(str(form.get(FORM_KEY)).encode(), request.state.form_key.encode()):
+        raise Refusal(403)

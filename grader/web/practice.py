@@ -1,0 +1,5 @@
+"""Practice on fresh numbers."""
+
+from grader.web.routes import Routes
+
+routes = Routes()
