@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SEEDS ?= 200
 
 .PHONY: cases demo test thorough lint benchmark
 
@@ -10,7 +11,7 @@ test: .venv/test
 	$(BIN)/pytest -n auto --dist loadfile
 
 thorough: .venv/test
-	$(BIN)/pytest -n auto --dist loadfile --thorough --skip-quick
+	$(BIN)/pytest -n auto --dist loadfile --thorough --skip-quick --seeds $(SEEDS)
 
 lint: .venv/test
 	$(BIN)/ruff check .

@@ -15,7 +15,8 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="20 course secrets and 200 seeds")
+    parser.addoption("--thorough", action="store_true", help="20 course secrets and more seeds")
+    parser.addoption("--seeds", type=int, default=200, help="how many, with --thorough")
     parser.addoption("--skip-quick", action="store_true", help="only what --thorough changes")
 
 
@@ -40,5 +41,5 @@ def secrets(thorough):
 
 
 @pytest.fixture(scope="session")
-def seeds(thorough):
-    return range(200 if thorough else 20)
+def seeds(thorough, request):
+    return range(request.config.getoption("seeds") if thorough else 20)
