@@ -4,6 +4,7 @@ import hmac
 import inspect
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from datetime import UTC, datetime
 from typing import cast
 
 import anyio.to_thread
@@ -95,6 +96,8 @@ def _refuse_hidden(course: Course, assignment: str, person: Person | None) -> No
     """To a student, an assignment that has not opened is like one that does not exist."""
     listed = course.settings.assignments.get(assignment)
     if listed is None or person is None:
+        raise Refusal(404)
+    if not (person.is_staff or listed.has_opened(datetime.now(UTC))):
         raise Refusal(404)
 
 

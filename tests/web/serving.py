@@ -27,6 +27,7 @@ call_seconds = 0.3
 
 [assignments.week1]
 title = "Week one"
+opens = "2020-01-01"
 notebooks = { work = ["leaf", "mean"] }
 """
 
