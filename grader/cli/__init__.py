@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli import assignments, submissions
+from grader.cli import assignments, demo, site, submissions
 from grader.cli.terminal import printable
 from grader.errors import GraderError
 
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 app.add_typer(assignments.app)
 app.add_typer(submissions.app)
+app.add_typer(site.app)
+app.add_typer(demo.app)
 
 
 def _show_version(asked: bool) -> None:

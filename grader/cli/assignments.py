@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.terminal import AssignmentName, here, progress, say, short, summarise
+from grader.cli.terminal import AssignmentName, here, progress, say, short
 from grader.errors import GraderError
 
 app = typer.Typer()
@@ -28,27 +28,6 @@ def init_command(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None
         f"Made a course in {folder} with {', '.join(course.generated)}.",
         "Hand out the notebooks in release/, and keep all the rest private.",
     )
-
-
-@app.command()
-def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None) -> None:
-    """Grade a simulated class of 30 in a scratch course."""
-    from grader.course.autograde import Options, autograde
-    from grader.course.demo import automatic_points, demo_course
-    from grader.course.report import write_report
-    from grader.sandbox.host import why_unconfined
-
-    with progress("Building a course and simulating a class"):
-        course, assignment = demo_course(folder)
-    if reason := why_unconfined():
-        say(f"{reason} The demo runs only its own code, so it goes on without.")
-    students = course.submitters(assignment)
-    with progress("Grading", len(students)) as advance:
-        lines = autograde(course, assignment, students, Options(confine=not reason), advance)
-    for student, (earned, most) in automatic_points(course, assignment).items():
-        say(f"{student:<24} {earned:5g} of {most:g} automatic points")
-    summarise(course, assignment, lines)
-    say(f"Report:   {short(write_report(course, assignment))}")
 
 
 @app.command("build")

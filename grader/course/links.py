@@ -39,7 +39,8 @@ class LinkChanges:
             else:
                 self.links.people[student] = replace(known, name=name or known.name)
 
-    def add_staff(self, name: str) -> None:
+    def add_staff(self, name: str) -> str:
+        """This and the next two return the person's id as it is stored."""
         name = composed(name.strip())
         known = self.links.people.get(name)
         if not (name and name.isprintable()):
@@ -48,18 +49,29 @@ class LinkChanges:
             self._issue(Person(name, name, is_staff=True))
         elif not known.is_staff:
             raise GraderError(f"{name} is a student's id. Give the staff link another name.")
+        return name
 
-    def renew(self, person: str) -> None:
-        self._issue(self._known(person))
+    def renew(self, person: str) -> str:
+        self._issue(known := self._known(person))
+        return known.id
 
-    def revoke(self, person: str) -> None:
+    def revoke(self, person: str) -> str:
         """The person stays listed, so that an old roster does not let them in again."""
-        self.links.people[person] = replace(self._known(person), digest="")
+        known = self._known(person)
+        self.links.people[person] = replace(known, digest="")
+        self.new.pop(known.id, None)
+        return known.id
 
     @property
     def students(self) -> list[Person]:
         """Those whose link works."""
         return [x for x in self.links.people.values() if x.digest and not x.is_staff]
+
+    def not_in(self, roster: Mapping[str, str]) -> list[str]:
+        return [x.id for x in self.students if x.id not in roster]
+
+    def revoked_in(self, roster: Mapping[str, str]) -> list[str]:
+        return [x for x in roster if not self.links.people[x].digest]
 
     def link_of(self, person: Person) -> str:
         """Empty if the link has left links.csv, as nothing else holds it."""

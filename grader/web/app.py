@@ -1,11 +1,9 @@
 """Puts the site together."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp
@@ -34,19 +32,10 @@ def static_file(visit: Visit) -> Response:
 
 
 def create_app(site: Site, modules: Sequence[Routes] = ALL_ROUTES) -> ASGIApp:
-    @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        running = await run_in_threadpool(site.start, [x for m in modules for x in m.services])
-        try:
-            yield
-        finally:
-            await run_in_threadpool(running.close)
-
     guard = Guard(site)
     app = Starlette(
         routes=[guard.route(x) for module in modules for x in module.declared],
         exception_handlers=dict.fromkeys((HTTPException, GraderError, Exception), refusal_page),
-        lifespan=lifespan,
     )
     app.router.redirect_slashes = False  # it would build an address from the Host header
     return SafeHeaders(app)

@@ -21,7 +21,7 @@ from grader.web.limits import USUAL_RATE, LimitedBody, OpenRequests, RateLimit
 from grader.web.refusals import Refusal
 from grader.web.rendering import FORM_KEY, address
 from grader.web.routes import DeclaredRoute, Who
-from grader.web.signing_in import cookie_name
+from grader.web.signing_in import cookie_of
 from grader.web.site import Site
 from grader.web.visit import Visit
 
@@ -78,7 +78,7 @@ class Guard:
 
     def _look_up(self, request: Request) -> tuple[Course, str | None, Person | None]:
         course, problem = self._site.course(), self._site.problem
-        cookie = request.cookies.get(cookie_name(request, self._site), "")
+        cookie = cookie_of(request, self._site)
         person = self._site.person(cookie)
         request.state.person, request.state.form_key = person, form_key(cookie) if person else ""
         return course, problem, person

@@ -12,6 +12,7 @@ from grader.web.site import Site
 from grader.web.visit import Visit
 
 COOKIE_SECONDS = 30 * 24 * 60 * 60
+HOST_ONLY = "__Host-"  # a browser lets no other host of the university set such a cookie
 
 routes = Routes()
 
@@ -38,15 +39,18 @@ def sign_out(visit: Visit) -> Response:
     return response
 
 
-def cookie_name(request: Request, site: Site) -> str:
-    """With __Host-, a browser lets no other host of the university set the cookie."""
-    return f"__Host-{site.cookie}" if request.scope["scheme"] == "https" else site.cookie
+def cookie_of(request: Request, site: Site) -> str:
+    plain = "" if _over_https(request) else request.cookies.get(site.cookie, "")
+    return request.cookies.get(HOST_ONLY + site.cookie, plain)
 
 
 def _cookie_options(visit: Visit) -> dict[str, Any]:
-    return {
-        "key": cookie_name(visit.request, visit.site),
-        "secure": visit.request.scope["scheme"] == "https",
-        "httponly": True,
-        "samesite": "lax",
-    }
+    secure = _over_https(visit.request)
+    key = HOST_ONLY + visit.site.cookie if secure else visit.site.cookie
+    return {"key": key, "secure": secure, "httponly": True, "samesite": "lax"}
+
+
+def _over_https(request: Request) -> bool:
+    """The browser's Origin tells, even if a proxy fails to."""
+    origin = request.headers.get("origin", "")
+    return request.scope["scheme"] == "https" or origin.startswith("https://")

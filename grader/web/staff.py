@@ -2,13 +2,18 @@
 
 from starlette.responses import Response
 
+from grader.course.overview import overviews
 from grader.web.routes import Routes, Who
 from grader.web.visit import Visit
 
 routes = Routes()
 
 
-@routes.get("/staff", who=Who.STAFF, while_unreadable=True)
+@routes.get("/staff", who=Who.STAFF)
 def staff_home(visit: Visit) -> Response:
-    assignments = visit.course.settings.assignments.values()
-    return visit.page("staff/home.html", assignments=assignments, problem=visit.site.problem)
+    return visit.page(
+        "staff/home.html",
+        overviews=overviews(visit.course),
+        now=visit.arrived,
+        zone=visit.course.settings.zone,
+    )

@@ -4,9 +4,9 @@ import re
 import socket
 import threading
 import time
+from contextlib import ExitStack
 
 import requests
-import uvicorn
 
 from grader import files
 from grader.course.build import build
@@ -14,8 +14,8 @@ from grader.course.init import TEMPLATES
 from grader.course.links import changing_links
 from grader.store.folder import Course
 from grader.store.links import cookie_for, form_key, tokens_in
-from grader.web.app import ALL_ROUTES, create_app
-from grader.web.server import configuration
+from grader.web.app import ALL_ROUTES
+from grader.web.server import prepared
 from grader.web.site import Site
 from tests.classroom import seeded
 
@@ -76,7 +76,8 @@ class Served:
                 changes.renew("grace")
         self.links = {x.id: changes.link_of(x) for x in changes.links.people.values()}
         self.site = Site(root)
-        self._server = uvicorn.Server(configuration(create_app(self.site, modules)))
+        self._services = ExitStack()
+        self._server = self._services.enter_context(prepared(self.site, modules))
         self._thread = threading.Thread(target=self._server.run, args=([listener],))
 
     def __enter__(self):
@@ -91,6 +92,7 @@ class Served:
             client.close()
         self._server.should_exit = True
         self._thread.join()
+        self._services.close()
 
     def client(self, person=None):
         self._clients.append(client := Client(self.url))
