@@ -34,20 +34,23 @@ def _serve_a_class(folder: Path | None, port: int) -> None:
     with listen(LOCAL, port) as listener:
         course, assignment = _grade_a_class(folder, for_site=True)
         student, staff = demo_links(course, assignment, address_of(listener))
-        notes = ["", f"A student's link: {student}", f"A staff link:     {staff}"]
+        notes = [
+            "",
+            f"A student's link: {student}",
+            f"A staff link:     {staff}",
+            f"To show full feedback, run `grader feedback {assignment} --release` in the course.",
+        ]
         serve_until_stopped(course.root, listener, notes)
 
 
 def _grade_a_class(folder: Path | None, *, for_site: bool) -> tuple["Course", str]:
     from grader.course.autograde import Options, autograde
-    from grader.course.demo import automatic_points, demo_course, open_to_students
+    from grader.course.demo import automatic_points, demo_course
     from grader.course.report import write_report
     from grader.sandbox.host import why_unconfined
 
     with progress("Building a course and simulating a class"):
-        course, assignment = demo_course(folder)
-        if for_site:
-            open_to_students(course, assignment)
+        course, assignment = demo_course(folder, for_site=for_site)
     if reason := why_unconfined():
         say(f"{reason} The demo runs only its own code, so it goes on without.")
     students = course.submitters(assignment)

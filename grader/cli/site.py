@@ -3,6 +3,7 @@
 import signal
 import sys
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -104,6 +105,8 @@ def serve(
     if not any(x.opens for x in course.settings.assignments.values()):
         notes.append("Students see no assignment yet. Set `opens` for one in course.toml.")
     with listen(host, port) as listener:
+        if not ip_address(listener.getsockname()[0]).is_loopback:
+            notes.append("Links and work cross the network in the clear. Put an HTTPS proxy first.")
         serve_until_stopped(Path.cwd(), listener, notes)
 
 

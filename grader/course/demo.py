@@ -1,46 +1,58 @@
 """`grader demo`: a scratch course in which a simulated class has handed in its work."""
 
-import json
 import tempfile
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from grader import files
+from grader.course.build import build
 from grader.course.init import bundled_assignments, init
 from grader.course.links import changing_links
 from grader.course.simulate import simulate_class
 from grader.sandbox.limits import Limits
+from grader.store.clock import Clock
 from grader.store.folder import Course
 from grader.store.results import ResultStore
 from grader.store.settings import FILE
 
 CLASS_SIZE = 30
-PRACTISED = ["ex1", "ex2", "ex3"]
+CALL_SECONDS = 1  # some simulated students loop for ever, and nobody wants to wait for them
+FOR_SITE = """\
+opens = "{opens}"
+due = "{due} 23:59"
+late = {{ percent_per_day = 10 }}
+early_feedback = {{ level = "mistakes", attempts = 3 }}
+practice = ["ex1", "ex2"]
+"""
 
 
-def demo_course(folder: Path | None) -> tuple[Course, str]:
+def demo_course(folder: Path | None, *, for_site: bool = False) -> tuple[Course, str]:
     """The course, and the one assignment that is built in it: the template's first."""
     assignment = bundled_assignments()[0]
     course = init(folder or Path(tempfile.mkdtemp(prefix="grader-demo-")), [assignment])
+    if for_site:
+        _open_on_the_site(course, assignment)
     simulate_class(course, assignment, CLASS_SIZE)
-    # Some simulated students loop for ever, and nobody wants to wait for them.
-    course.settings = replace(course.settings, limits=Limits(call_seconds=1))
+    _date_submissions(course, assignment)
+    course.settings = replace(course.settings, limits=Limits(call_seconds=CALL_SECONDS))
     return course, assignment
 
 
-def open_to_students(course: Course, assignment: str) -> None:
-    """Show all that the site can do, under the limits with which the class will be graded."""
+def _open_on_the_site(course: Course, assignment: str) -> None:
     path, heading = course.root / FILE, f"[assignments.{assignment}]\n"
     today = datetime.now(course.settings.zone).date()
-    for_site = (
-        f'opens = "{today}"\n'
-        'early_feedback = { level = "mistakes", attempts = 5 }\n'
-        f"practice = {json.dumps(PRACTISED)}\n"
-    )
-    limits = f"\n[limits]\ncall_seconds = {course.settings.limits.call_seconds}\n"
-    files.write(path, path.read_text("utf-8").replace(heading, heading + for_site) + limits)
+    settings = FOR_SITE.format(opens=today - timedelta(days=1), due=today + timedelta(days=7))
+    limits = f"\n[limits]\ncall_seconds = {CALL_SECONDS}\n"
+    files.write(path, path.read_text("utf-8").replace(heading, heading + settings) + limits)
     course.reload_settings()
+    build(course, [assignment])  # notebooks show the due date
+
+
+def _date_submissions(course: Course, assignment: str) -> None:
+    now = datetime.now(UTC).strftime(Clock.timestamp_format)
+    for student in course.submitters(assignment):
+        files.write(course.path("submitted", assignment, student) / "timestamp.txt", now)
 
 
 def demo_links(course: Course, assignment: str, url: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from grader.errors import GraderError
 from grader.web import practice, signing_in, staff, student
 from grader.web.guard import Guard
 from grader.web.headers import SafeHeaders
-from grader.web.refusals import Refusal, refusal_page
+from grader.web.refusals import Refusal, course_fault_page, refusal_page
 from grader.web.routes import Routes, Who
 from grader.web.site import Site
 from grader.web.static_files import MEDIA_TYPES, static_files
@@ -35,7 +35,11 @@ def create_app(site: Site, modules: Sequence[Routes] = ALL_ROUTES) -> ASGIApp:
     guard = Guard(site)
     app = Starlette(
         routes=[guard.route(x) for module in modules for x in module.declared],
-        exception_handlers=dict.fromkeys((HTTPException, GraderError, Exception), refusal_page),
+        exception_handlers={
+            HTTPException: refusal_page,
+            GraderError: course_fault_page,
+            Exception: refusal_page,
+        },
     )
     app.router.redirect_slashes = False  # it would build an address from the Host header
     return SafeHeaders(app)

@@ -10,11 +10,11 @@ from typing import cast
 import anyio.to_thread
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from grader.errors import GraderError
 from grader.store.folder import Course
 from grader.store.links import Person, form_key
 from grader.web.limits import USUAL_RATE, LimitedBody, OpenRequests, RateLimit
@@ -61,14 +61,14 @@ class Guard:
                     rate.count(admitted.id)
                 stack.enter_context(self._open.one_more(admitted.id))
                 if problem and not declared.while_unreadable:
-                    raise GraderError(problem)
+                    raise Refusal(503, problem if admitted.is_staff else "")
             if "assignment" in request.path_params:
                 _refuse_hidden(course, request.path_params["assignment"], person)
             body, form = LimitedBody(request, declared.max_bytes), FormData()
             if declared.method == "POST":
                 _refuse_other_sites(request)
-                reading = Request(request.scope, body).form(max_files=declared.max_files)
-                form = await stack.enter_async_context(reading)
+                form = await _read_form(Request(request.scope, body), declared.max_files)
+                stack.push_async_callback(form.close)
                 if declared.who is not Who.ANYONE:
                     _refuse_without_key(request, form)
             visit = Visit(request, self._site, course, person, form, body.arrived)
@@ -99,6 +99,20 @@ def _refuse_hidden(course: Course, assignment: str, person: Person | None) -> No
         raise Refusal(404)
     if not (person.is_staff or listed.has_opened(datetime.now(UTC))):
         raise Refusal(404)
+
+
+async def _read_form(request: Request, max_files: int) -> FormData:
+    try:
+        return await request.form(max_files=max_files)
+    except HTTPException as error:
+        if isinstance(error, Refusal) or not max_files:
+            raise
+        # Starlette tells too many files from a damaged form only by its words.
+        raise Refusal(
+            400,
+            f"Nothing was saved. The limit on files is {max_files}. If you chose more, put them "
+            "in a zip. Otherwise try again.",
+        ) from error
 
 
 def _refuse_other_sites(request: Request) -> None:

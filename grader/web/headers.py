@@ -8,7 +8,7 @@ POLICY = (
     f"{_NOTHING_ELSE}; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'"
 )
-STANDALONE_POLICY = f"{_NOTHING_ELSE}; style-src 'unsafe-inline'; img-src data:; form-action 'none'"
+STANDALONE_POLICY = f"{_NOTHING_ELSE}; style-src 'unsafe-inline'; img-src data:; sandbox"
 DEFAULTS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": POLICY,

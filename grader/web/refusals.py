@@ -6,12 +6,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from grader.errors import GraderError
+from grader.reports.pages import visible
 from grader.web.rendering import render
 from grader.web.site import log
 
 EXPLANATIONS = {
-    400: ("That did not arrive whole", "Nothing was saved. Go back and try again."),
+    400: ("That could not be taken", "Nothing was saved. Go back and try again."),
     401: ("Please sign in", "Open the personal link that your teacher sent you."),
     403: ("That form is out of date", "Nothing was saved. Reload the page and try again."),
     404: ("There is no such page", "Check the address, or start from the first page."),
@@ -40,18 +40,19 @@ class Refusal(HTTPException):
         self.explanation = explanation
 
 
+def course_fault_page(request: Request, error: Exception) -> Response:
+    """A `GraderError` is written for staff, and may quote a question's file."""
+    log.warning("%s", visible(str(error)))
+    person = getattr(request.state, "person", None)
+    return refusal_page(request, Refusal(503, str(error) if person and person.is_staff else ""))
+
+
 def refusal_page(request: Request, error: Exception) -> Response:
     status = error.status_code if isinstance(error, HTTPException) else 500
-    problem = ""
-    if isinstance(error, GraderError):  # it is written for staff, and may quote a question's file
-        log.warning("%s", error)
-        status = 503
-        person = getattr(request.state, "person", None)
-        problem = str(error) if person and person.is_staff else ""
     title, explanation = EXPLANATIONS.get(status, ("That cannot be done", ""))
     if isinstance(error, Refusal):
         explanation = error.explanation or explanation
-    values = {"heading": title, "explanation": explanation, "problem": problem}
+    values = {"heading": title, "explanation": explanation}
     response = render(request, "refusal.html", values, status)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})

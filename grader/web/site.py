@@ -74,7 +74,7 @@ class Site:
             # An editor that saves a file may first empty it or move it away.
             if self._course.settings.assignments and not course.settings.assignments:
                 raise GraderError(f"{course.root / FILE} is missing or lists no assignment.")
-        except (GraderError, OSError) as error:
+        except Exception as error:  # whatever is wrong with the files, uploads must go on
             self.problem = str(error)
             log.warning("Students see a page that asks them to wait, because: %s", error)
         else:
