@@ -11,6 +11,7 @@ from grader.course.assignments import assignment_of
 from grader.course.feedback import FeedbackPages
 from grader.course.intake import Intake, Provenance
 from grader.course.recording import DISK_FULL, Recorder, SummaryLine, as_run
+from grader.course.uploads.filing import Filer
 from grader.errors import GraderError
 from grader.grading import Grader
 from grader.grading.assignment import Assignment
@@ -63,6 +64,7 @@ class _ClassRun:
         self.options = options
         self.advance = advance
         self.intake = Intake(store, assignment)
+        self.filer = Filer(store, assignment, self.intake)
         self.pages = FeedbackPages(store)
         self.recorder = Recorder(store, assignment, self.pages)
 
@@ -105,6 +107,7 @@ class _ClassRun:
         """The student's submission, or nothing if it is unchanged or cannot be read."""
         store = self.store
         try:
+            self.filer.file_uploads(student)  # the server may have stopped, or wait for our lock
             submitted = gather(store.course.path("submitted", store.assignment, student))
             fingerprint = store.fingerprint(student, submitted)
             stored = self._reusable_result(student, fingerprint)
@@ -117,7 +120,6 @@ class _ClassRun:
         return []
 
     def _reusable_result(self, student: str, fingerprint: str) -> bytes | None:
-        last = self.store.ledger.get(student, {})
-        if self.options.force or last.get("fingerprint") != as_run(fingerprint, self.assignment):
+        if self.options.force:
             return None
-        return self.store.stored(student)
+        return self.store.stored_under(student, as_run(fingerprint, self.assignment))

@@ -31,6 +31,10 @@ class HandInTime:
     notices: Sequence[str] = ()
     reasons: Sequence[Reason] = ()
 
+    @property
+    def moment(self) -> datetime | None:
+        return datetime.fromisoformat(self.timestamp) if self.timestamp else None
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -68,7 +72,7 @@ class Intake:
             last["content"] == found.content
             or self._store.old_results.is_repeat(student, found, submitted, last)
         )
-        receipts = {x: submitted.files[x][:MAX_RECEIPT] for x in RECEIPTS if x in submitted.files}
+        receipts = _receipts(submitted)
         time = self._time(decision, receipts, last if repeated else None)
         reviewed = ["Staff reviewed this submission."] if decision else []
         context = CourseContext(
@@ -90,6 +94,12 @@ class Intake:
             repeated=repeated,
         )
         return provenance, submission
+
+    def time_of(self, student: str, submitted: SubmittedFiles, content: str) -> HandInTime:
+        """The time that `read` would give these files, whose work has the digest `content`."""
+        last = self._store.ledger.get(student)
+        same_work = last if last and last["content"] == content else None
+        return self._time(self._store.decision(student, submitted), _receipts(submitted), same_work)
 
     def _released(self, student: str) -> dict[tuple[str, str], bytes]:
         if not (variant := self._assignment.personal_variant(student)):
@@ -136,3 +146,7 @@ class Intake:
             return self._clock.timestamp(stamp, zone, submitted=SECRET in receipts)
         except GraderError as error:
             raise GraderError(f"{TIMESTAMP} cannot be read: {error}") from None
+
+
+def _receipts(submitted: SubmittedFiles) -> dict[str, bytes]:
+    return {x: submitted.files[x][:MAX_RECEIPT] for x in RECEIPTS if x in submitted.files}

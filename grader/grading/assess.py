@@ -11,7 +11,9 @@ from grader.authoring.time_limits import under
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
 from grader.grading.exhibits import with_exhibits
-from grader.grading.marker import Findings, RecoveredNotebook
+from grader.grading.generated.assignment import GeneratedAssignment
+from grader.grading.generated.values import ValuesMarker
+from grader.grading.marker import Findings, Marker, RecoveredNotebook
 from grader.grading.records import Assessment, Reason, Submission
 from grader.grading.variants import Variant
 from grader.grading.working_folder import WorkingFolder, merged_files
@@ -64,13 +66,19 @@ def assess(assignment: Assignment, submission: Submission) -> Assessment:
     )
 
 
+def assess_values(assignment: GeneratedAssignment, submission: Submission) -> Mapping[str, Marks]:
+    """The marks for variables alone, from a run in which student code meets no hidden case."""
+    assessor = Assessor(assignment, assessor_for(assignment).sandbox, ValuesMarker(assignment))
+    return assessor.run(submission, submission.variants).questions
+
+
 class Assessor:
     """What one thread keeps warm from one of an assignment's submissions to the next."""
 
-    def __init__(self, assignment: Assignment, sandbox: Sandbox) -> None:
+    def __init__(self, assignment: Assignment, sandbox: Sandbox, marker: Marker) -> None:
         self.assignment = assignment
         self.sandbox = sandbox
-        self.marker = assignment.new_marker()
+        self.marker = marker
 
     def run(self, submission: Submission, variants: Mapping[str, Variant]) -> Findings:
         findings = Findings()
@@ -146,7 +154,8 @@ def assessor_for(assignment: Assignment) -> Assessor:
     if assessor := next((x for x in alike if x.assignment.digest == assignment.digest), None):
         warm.remove(assessor)
     else:
-        assessor = Assessor(assignment, alike[0].sandbox if alike else _new_sandbox(assignment))
+        sandbox = alike[0].sandbox if alike else _new_sandbox(assignment)
+        assessor = Assessor(assignment, sandbox, assignment.new_marker())
     warm.append(assessor)
     if len(warm) > KEPT_WARM:
         oldest = warm.pop(0)

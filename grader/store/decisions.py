@@ -49,9 +49,9 @@ class Decision:
         return replace(amended, orders=amended.orders | {"accept": times}, seen=None)
 
 
-def read_decisions(tables: Tables, assignment: str) -> dict[str, Decision]:
+def read_decisions(tables: Tables, assignment: str, **where: str) -> dict[str, Decision]:
     """By student."""
-    rows = tables.select(DECISIONS, assignment=assignment)
+    rows = tables.select(DECISIONS, assignment=assignment, **where)
     decisions = {}
     for row in rows:
         stored = json.loads(row["decision"])

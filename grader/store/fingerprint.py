@@ -88,7 +88,8 @@ def of_software() -> str:
 @cache
 def of_package() -> str:
     """Our own code, but for the pages, which move no mark."""
-    ours = [x for x in files_in(PACKAGE) if not x.is_relative_to(PACKAGE / "reports")]
+    pages = (PACKAGE / "reports", PACKAGE / "web")
+    ours = [x for x in files_in(PACKAGE) if not any(map(x.is_relative_to, pages))]
     return digest(_of_files(ours))
 
 

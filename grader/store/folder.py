@@ -28,10 +28,13 @@ from grader.store.deadlines import Deadline
 from grader.store.ids import id_set
 from grader.store.settings import load_settings
 from grader.store.sharing import share_with_group
+from grader.store.uploads import UploadStore
 from grader.submissions.walking import escaped
 
 PRIVATE = ".grader"
 FORMAT = 1
+LOCK_POLL = 0.01  # seconds. The server takes the lock for a few of these at a time
+LOCK_PATIENCE = 1  # seconds, after which a command says what it waits for
 NOT_COPIED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
 _ESCAPE = re.compile(r"\\x([89a-f][0-9a-f])")
@@ -90,6 +93,15 @@ class Course:
         names = {escaped(name) for name in names if _may_exist(Path(head + name + tail))}
         return sorted(names - self.excluded)
 
+    def handed_in(self, assignment: str) -> list[str]:
+        """Those who have work in submitted/, or an upload that is on its way there."""
+        uploading = set(self.uploads.students_without("filing", assignment)) - self.excluded
+        return sorted(id_set([*self.students("submitted", assignment), *uploading]))
+
+    @property
+    def uploads(self) -> UploadStore:
+        return UploadStore(self.private / "uploads")
+
     @property
     def excluded(self) -> set[str]:
         """The students whom nbgrader's config leaves out of the course."""
@@ -97,7 +109,7 @@ class Course:
 
     def submitters(self, assignment: str, wanted: Sequence[str] = ()) -> list[str]:
         """All who handed in, or the `wanted` ones as their folders spell them. Never empty."""
-        students = self.students("submitted", assignment)
+        students = self.handed_in(assignment)
         wanted = list(map(id_set(students).spelling, wanted))
         missing = [student for student in wanted if student not in students]
         if missing or not students:
@@ -236,7 +248,7 @@ class Course:
 
     @property
     def private(self) -> Path:
-        """The folder for the secret and the hidden cases. Write to it only under the lock."""
+        """The folder for the secret and the hidden cases. Only uploads get here unlocked."""
         return self.root / PRIVATE
 
     def prepare_to_write(self) -> None:
@@ -251,14 +263,14 @@ class Course:
         return self.private / "cases" / cases_for / f"{question}.json"
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, quietly: bool = False) -> Iterator[None]:
         """Only one command changes a course at a time. The system frees a killed one's lock."""
         self.prepare_to_write()
         try:
-            self._lock.acquire(timeout=0)
+            self._lock.acquire(timeout=-1 if quietly else LOCK_PATIENCE, poll_interval=LOCK_POLL)
         except Timeout:
             print("Waiting for another grader command in this course to finish…", file=sys.stderr)
-            self._lock.acquire()
+            self._lock.acquire(poll_interval=LOCK_POLL)
         try:
             yield
         finally:

@@ -44,8 +44,21 @@ class ResultStore:
         with self.tables.transaction():
             self.gradebook = Gradebook(course, self.tables, assignment)
             self.ledger = self.gradebook.ledger()
+        self._only: str | None = None
         self.old_results = OldResults(self.kind, self.gradebook.cells, self.gradebook.lateness)
         self.ungraded = f"This work is not graded yet. Run `grader autograde {assignment}`."
+
+    def narrow_to(self, student: str) -> None:
+        """Read the gradebook afresh, as if the class were this one student."""
+        self._only = student
+        with self.tables.transaction():
+            self.gradebook = Gradebook(self.course, self.tables, self.assignment, only=student)
+            self.ledger = self.gradebook.ledger()
+            decisions = read_decisions(self.tables, self.assignment, student=student)
+        self._decisions = decisions  # `prepare_to_grade` has copied those of 0.1.0 there
+
+    def handed_in(self) -> list[str]:
+        return self.course.handed_in(self.assignment) if self._only is None else [self._only]
 
     def path(self, student: str) -> Path:
         return self.course.path("autograded", self.assignment, student) / "results.json"
@@ -55,6 +68,11 @@ class ResultStore:
         row: Row = self.ledger.get(student, {})
         data = self.path(student).read_bytes() if row and self.path(student).exists() else b""
         return data if hashlib.sha256(data).hexdigest() == row.get("result") else None
+
+    def stored_under(self, student: str, fingerprint: str) -> bytes | None:
+        """The stored result, if it has this fingerprint and is not to be tried again."""
+        is_final = self.ledger.get(student, {}).get("fingerprint") == fingerprint
+        return self.stored(student) if is_final else None
 
     def adjusted(self, students: Iterable[str] | None = None) -> Iterator[AdjustedResult]:
         """The stored results, current or not, with staff's marks and the late penalties."""
@@ -70,7 +88,7 @@ class ResultStore:
             self.kind.refuse_unlisted(self.tables)
         if among is None and not self.ledger:
             raise GraderError(f"Nothing is graded yet. Run `grader autograde {self.assignment}`.")
-        handed_in = set(self.course.students("submitted", self.assignment))
+        handed_in = set(self.handed_in())
         known = handed_in | self.ledger.keys()
         students = known - self.course.excluded if among is None else known.intersection(among)
         current, outdated = [], []
@@ -95,7 +113,7 @@ class ResultStore:
 
     def is_current(self, student: str) -> bool:
         """Whether the stored result is the one that grading the student's work now would give."""
-        if not self.stored(student):
+        if not self.stored(student) or self._has_unfiled_upload(student):
             return False
         submitted, row = self._submitted(student), self.ledger[student]
         if row["bundle"] == self.fingerprint(student, submitted):
@@ -104,7 +122,8 @@ class ResultStore:
 
     def is_stale(self, student: str) -> bool:
         """Whether the work is there and needs autograding."""
-        return os.path.lexists(self._folder(student)) and not self.is_current(student)
+        is_there = os.path.lexists(self._folder(student)) or self._has_unfiled_upload(student)
+        return is_there and not self.is_current(student)
 
     def decision(self, student: str, submitted: SubmittedFiles) -> Decision:
         """What staff decided about these very files. It is false if they decided nothing."""
@@ -153,6 +172,9 @@ class ResultStore:
 
     def _missing(self, student: str) -> Result:
         return empty_result(student, self.assignment) | {"status": "missing", "notices": [MISSING]}
+
+    def _has_unfiled_upload(self, student: str) -> bool:
+        return bool(self.course.uploads.without("filing", self.assignment, student))
 
     def _folder(self, student: str) -> Path:
         return self.course.path("submitted", self.assignment, student)

@@ -6,7 +6,7 @@ Names and values are the student's own text.
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal, Self
 
 from grader.errors import GraderError
 
@@ -54,12 +54,22 @@ class Receipt:
     outcome: Outcome
     files: tuple[ReceivedFile, ...] = ()
     kept: tuple[str, ...] = ()  # notebooks that still count from an earlier attempt
+    kept_files: tuple[str, ...] = ()  # and the data, modules and pictures that do
     missing: tuple[str, ...] = ()  # notebooks for which no work has been handed in
-    answers: tuple[ReceivedAnswer, ...] = ()
+    answers: tuple[ReceivedAnswer, ...] = ()  # none if later work came before this was graded
     time: datetime | None = None  # which counts for lateness: the first time of this same work
     seconds_late: float = 0  # after the student's own due date. Also set if "unconfirmed"
     share_lost: float = 0  # to lateness, from 0 to 1. Also set if "unconfirmed"
     held: bool = False  # staff must look at the files. A hold that running them finds is not told
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """Undo `dataclasses.asdict`, and what JSON does to tuples and times."""
+        fields = stored | {x: tuple(stored[x]) for x in ("kept", "kept_files", "missing")}
+        fields["files"] = tuple(ReceivedFile(**file) for file in stored["files"])
+        fields["answers"] = tuple(ReceivedAnswer(**answer) for answer in stored["answers"])
+        fields["time"] = stored["time"] and datetime.fromisoformat(stored["time"])
+        return cls(**fields)
 
     @property
     def counts(self) -> bool:

@@ -33,15 +33,15 @@ class Lateness:
         return None if lost is None else float(min(max(lost, 0), score))
 
     def seconds(self, submission: Row) -> float:
-        handed_in, due = _utc(submission["timestamp"]), self._due_for(submission)
+        handed_in, due = _utc(submission["timestamp"]), self.due_for(submission)
         return (handed_in - due).total_seconds() if handed_in and due else 0
 
     def is_open(self, submission: Row, now: datetime) -> bool:
         """Whether the student has a due date, and can still meet it."""
-        due, grace = self._due_for(submission), timedelta(minutes=self.deadline.grace_minutes)
+        due, grace = self.due_for(submission), timedelta(minutes=self.deadline.grace_minutes)
         return due is not None and now < due + grace
 
-    def _due_for(self, submission: Row) -> datetime | None:
+    def due_for(self, submission: Row) -> datetime | None:
         granted = submission["extension"] or timedelta()
         granted = granted - EPOCH if isinstance(granted, datetime) else granted
         due = self.due and self.due + granted

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from grader.judge.results import AdjustedResult, Entry, Result
@@ -23,10 +23,16 @@ POINTS = "points"  # beside a submission's answers in the ledger: what each cell
 
 
 class Gradebook:
-    """Use it inside a transaction of `tables`, on at most a few hundred students at a time."""
+    """Use it inside a transaction of `tables`, on at most a few hundred students at a time.
 
-    def __init__(self, course: Course, tables: Tables, assignment: str) -> None:
+    With `only`, the class is that one student, and no classmate's row is read.
+    """
+
+    def __init__(
+        self, course: Course, tables: Tables, assignment: str, only: str | None = None
+    ) -> None:
         self.tables = tables
+        self._scope = {} if only is None else {"student_id": only}
         self.cells = read_cells(tables, assignment)
         self._listed_due = course.deadline(assignment).due
         due = due_in_force(tables, self.cells.assignment, self._listed_due)
@@ -39,7 +45,8 @@ class Gradebook:
     def ledger(self) -> dict[str, Row]:
         """By student, what the marks were last made from. It is committed with them."""
         students = {row["id"]: row["student_id"] for row in self._everybody()}
-        return {students[x["id"]]: x for x in self.tables.select(LEDGER) if x["id"] in students}
+        rows = self.tables.select(LEDGER, **({"id": list(students)} if self._scope else {}))
+        return {students[x["id"]]: x for x in rows if x["id"] in students}
 
     def record(
         self, results: Sequence[Result], ledger_rows: Mapping[str, Row], repeated: Set[str]
@@ -143,7 +150,8 @@ class Gradebook:
         students = {row["id"]: row["student_id"] for row in self._everybody()}
         ids = [row["id"] for row in self.cells.notebooks.values()]
         lost: dict[str, float] = defaultdict(float)
-        for row in self.tables.select("submitted_notebook", notebook_id=ids):
+        scope = {"assignment_id": list(students)} if self._scope else {}
+        for row in self.tables.select("submitted_notebook", notebook_id=ids, **scope):
             if row["late_submission_penalty"]:
                 lost[students[row["assignment_id"]]] += row["late_submission_penalty"]
         return {student: round(points, 6) for student, points in lost.items()}
@@ -158,6 +166,18 @@ class Gradebook:
                 {"student_id": student, "extension": granted.get(student)}, now
             )
         }
+
+    def due_for(self, student: str) -> datetime | None:
+        """The student's own due date, with either kind of extension."""
+        return self.lateness.due_for(self._with_extension(student))
+
+    def lateness_of(self, student: str, time: datetime | None) -> tuple[float, float]:
+        """The seconds by which work of that time is late, and the share of full marks it loses."""
+        timestamp = time and time.astimezone(UTC).replace(tzinfo=None)
+        row = self._with_extension(student) | {"timestamp": timestamp}
+        points = sum(cell["max_score"] for cell in self.cells.graded) or 1
+        lost = self.lateness.penalty(row, points) or 0
+        return max(0, self.lateness.seconds(row)), round(lost / points, 6)
 
     def late(self) -> set[str]:
         """The students whose work is late, or was penalised as late."""
@@ -205,7 +225,8 @@ class Gradebook:
         return restored
 
     def _everybody(self) -> list[Row]:
-        return self.tables.select("submitted_assignment", assignment_id=self.cells.assignment["id"])
+        assignment = self.cells.assignment["id"]
+        return self.tables.select("submitted_assignment", assignment_id=assignment, **self._scope)
 
     def _recorded(self, students: Sequence[str]) -> dict[str, Row]:
         rows = self.tables.select(
@@ -215,20 +236,31 @@ class Gradebook:
         )
         return {row["student_id"]: row for row in rows}
 
+    def _with_extension(self, student: str) -> Row:
+        extension = self._recorded([student]).get(student, {}).get("extension")
+        return {"student_id": student, "extension": extension}
+
     def _names(self, students: list[str]) -> dict[str, str]:
         return {row["id"]: _name(row) for row in self.tables.select("student", id=students)}
 
     def _entries(self, submissions: Mapping[str, Row]) -> dict[str, dict[Place, Entry]]:
         """By student. A cell that was added since they were graded waits for a mark."""
         students = {row["id"]: student for student, row in submissions.items()}
-        notebooks = self.tables.select("submitted_notebook", assignment_id=list(students))
+        # nbgrader's indexes start with the issued notebook or cell, so those are named too.
+        notebooks = self.tables.select(
+            "submitted_notebook",
+            notebook_id=[row["id"] for row in self.cells.notebooks.values()],
+            assignment_id=list(students),
+        )
         owners = {row["id"]: students[row["assignment_id"]] for row in notebooks}
 
-        def rows_of(table: str) -> dict[tuple[str, str], Row]:
-            rows = self.tables.select(table, notebook_id=list(owners))
+        def rows_of(table: str, cells: list[Row]) -> dict[tuple[str, str], Row]:
+            ids = [cell["id"] for cell in cells]
+            rows = self.tables.select(table, cell_id=ids, notebook_id=list(owners))
             return {(owners[row["notebook_id"]], row["cell_id"]): row for row in rows}
 
-        grades, comments = rows_of("grade"), rows_of("comment")
+        grades = rows_of("grade", self.cells.graded)
+        comments = rows_of("comment", self.cells.commented)
         graded = {(cell["notebook"], cell["name"]): cell for cell in self.cells.graded}
         commented = {(cell["notebook"], cell["name"]): cell for cell in self.cells.commented}
 

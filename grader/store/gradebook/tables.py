@@ -18,6 +18,8 @@ REMOVED = "exact_grader_removed"  # what staff had entered for questions that we
 BEFORE_HOLD = "exact_grader_before_hold"  # by grade, what staff had entered when a hold began
 DECISIONS = "exact_grader_decisions"  # what staff told `grader settle`
 SOLUTIONS = "exact_grader_solutions"  # by assignment, whether feedback shows the solutions
+FEEDBACK = "exact_grader_feedback"  # by assignment, whether the site shows full feedback
+FEEDBACK_SEEN = "exact_grader_feedback_seen"  # who has been shown it, and when
 # The ledger's columns keep the names that 0.1.0 gave them:
 #   bundle       the submission's fingerprint when it was graded
 #   fingerprint  the same, but blank if the next run is to try again, and prefixed if unconfined
@@ -30,6 +32,8 @@ OWN_COLUMNS = {
     BEFORE_HOLD: ("entered",),
     DECISIONS: ("assignment", "student", "decision"),
     SOLUTIONS: ("assignment", "state"),
+    FEEDBACK: ("assignment", "state"),
+    FEEDBACK_SEEN: ("assignment", "student", "time"),
 }
 REVISION = "e43177bfe90b"  # of nbgrader's schema, for which the rows here are written
 WAIT = 120  # seconds for which another writer, such as Formgrader, may hold the database

@@ -1,0 +1,159 @@
+"""Move uploads into submitted/ and attempts/. No student code runs. Hold the course's lock."""
+
+import glob
+import shutil
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from grader.course.intake import Intake
+from grader.course.uploads.merging import Sorted, merge, sort_files, texts_of
+from grader.course.uploads.receipts import Receipt
+from grader.grading.assignment import Assignment
+from grader.store.attempts import TIMESTAMP, Attempts
+from grader.store.followed_links import FollowedLinks
+from grader.store.results import ResultStore
+from grader.store.uploads import Upload, sync, write_folder
+from grader.submissions.finding import find_notebooks
+from grader.submissions.gathering import SubmittedFiles, gather
+from grader.submissions.reading import NotANotebook, read_cells
+
+MAX_LISTED = 200  # files on a receipt. A zip may hold thousands
+
+
+@dataclass(frozen=True)
+class Filing:
+    """What became of an upload."""
+
+    receipt: Receipt  # still without what only grading finds
+    content: str = ""  # the digest of the work that it made current, if it counts
+    size: int = 0  # in bytes, of the folder that was made for it
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"receipt": Receipt.from_json(stored["receipt"])})
+
+
+@dataclass(frozen=True)
+class _Current:
+    """The work that a student has in submitted/."""
+
+    files: Sorted
+    content: str = ""
+    time: datetime | None = None
+
+
+class Filer:
+    def __init__(self, store: ResultStore, assignment: Assignment, intake: Intake) -> None:
+        self._store, self._course = store, store.course
+        self._assignment, self._intake = assignment, intake
+
+    def file_uploads(self, student: str) -> None:
+        """Those that are waiting, in their order. After a kill, this carries on where it was."""
+        for upload in self._course.uploads.without("filing", self._assignment.name, student):
+            self._file(student, upload)
+
+    def _file(self, student: str, upload: Upload) -> None:
+        name = self._assignment.name
+        place = Attempts(
+            self._course.path("submitted", name, student),
+            self._course.root / "attempts" / student / name,
+        )
+        draft = place.current.with_name(f".{place.current.name}.uploading")
+        # Once the earlier work has been moved away, only the plan's draft has what stays of it.
+        if not upload.has("plan") or (draft.exists() and place.current.exists()):
+            upload.forget("plan")
+            filing, files, time = self._plan(student, upload, place.current)
+            stamp = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC\n"
+            write_folder(draft, files | {TIMESTAMP: stamp.encode()})
+            upload.write("plan", asdict(replace(filing, size=sum(map(len, files.values())))))
+        if draft.exists():
+            outcome = Filing.from_json(upload.read("plan")).receipt.outcome
+            # With no other work there, staff must see that something was handed in.
+            if outcome == "counts" or not place.current.exists():
+                place.hand_in(draft)
+            elif not place.is_current(draft):
+                place.keep_as_earlier(draft)
+            shutil.rmtree(draft, ignore_errors=True)
+            sync(draft.parent)
+        upload.rename("plan", "filing")
+
+    def _plan(
+        self, student: str, upload: Upload, folder: Path
+    ) -> tuple[Filing, dict[str, bytes], datetime]:
+        """What becomes of the upload, with the files to keep for it and their time."""
+        current = self._current(student, folder)
+        brought = sort_files(gather(upload.files), self._assignment, self._other_assignments)
+        merged = merge(brought, current.files, self._assignment)
+        receipt = Receipt("no_work", tuple(merged.received[:MAX_LISTED]))
+        if not merged.replaced:
+            return Filing(receipt), upload.contents(), upload.arrived
+
+        content = self._content(SubmittedFiles(merged.files))
+        time = min([upload.arrived, *self._times_of(student, content)])
+        gradebook = self._store.gradebook
+        with self._store.tables.transaction():
+            seconds, share = gradebook.lateness_of(student, time)
+            _, share_now = gradebook.lateness_of(student, current.time)
+        counting = replace(
+            receipt,
+            outcome="counts",
+            kept=tuple(merged.kept),
+            kept_files=tuple(merged.kept_files[:MAX_LISTED]),
+            missing=tuple(merged.missing),
+            time=time,
+            seconds_late=seconds,
+            share_lost=share,
+        )
+        has_work = current.files.has_work
+        is_same = content == current.content and not (
+            brought.has_rivals or current.files.has_rivals
+        )
+        if is_same and time >= (current.time or time):
+            filing = Filing(replace(counting, outcome="unchanged"), content)
+        elif has_work and not is_same and upload.arrived < (current.time or time):
+            filing = Filing(replace(receipt, outcome="superseded"))
+        elif has_work and share > share_now and not upload.accepts_penalty:
+            late = replace(receipt, outcome="unconfirmed", seconds_late=seconds, share_lost=share)
+            filing = Filing(late)
+        else:
+            return Filing(counting, content), merged.files, time
+        return filing, upload.contents(), upload.arrived
+
+    def _current(self, student: str, folder: Path) -> _Current:
+        if not folder.exists():
+            return _Current(Sorted())
+        submitted = gather(folder)
+        chosen = self._store.decision(student, submitted).orders.get("files", ())
+        own = FollowedLinks(self._course, self._assignment.name).without(student, submitted)
+        content = self._content(own, chosen)
+        return _Current(
+            sort_files(own, self._assignment, self._other_assignments, chosen),
+            content,
+            self._intake.time_of(student, submitted, content).moment,
+        )
+
+    def _content(self, submitted: SubmittedFiles, chosen: tuple[str, ...] = ()) -> str:
+        assignment = self._assignment
+        found = find_notebooks(submitted, assignment.issued, chosen, assignment.handout)
+        return found.content
+
+    def _times_of(self, student: str, content: str) -> list[datetime]:
+        """When this same work counted before."""
+        uploads = self._course.uploads.of(self._assignment.name, student)
+        filings = (Filing.from_json(x.read("filing")) for x in uploads if x.has("filing"))
+        return [x.receipt.time for x in filings if x.content == content and x.receipt.time]
+
+    @cached_property
+    def _other_assignments(self) -> list[set[str]]:
+        """The texts in each of their released notebooks."""
+        pattern = glob.escape(str(self._course.path("release", "\0"))).replace("\0", "*")
+        own = self._course.path("release", self._assignment.name)
+        texts = []
+        for path in map(Path, glob.glob(f"{pattern}/*.ipynb")):  # noqa: PTH207
+            with suppress(OSError, NotANotebook):
+                texts += [texts_of(read_cells(path.read_bytes()))] if path.parent != own else []
+        return texts
