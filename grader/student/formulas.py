@@ -25,7 +25,8 @@ BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "negative": 2, "^": 3}
 CLOSERS = {"(": ")", "[": "]", "|": "|"}
 
 SIGNS = str.maketrans("−–—·⋅∙•×∗÷⁄∕аеорсухАВЕКМНОРСТХ", "---******///aeopcyxABEKMHOPCTX")
-RAISED = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ]+")
+RAISED = re.compile("[⁺⁻⁽⁾⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ]+")
+FRACTION_SIGN = re.compile(r"(?P<whole>[0-9] *)?[¼-¾⅐-⅞]")
 LABEL = re.compile(r"\s*[^\W\d][\w' ]*(?:[(\[][^=]*[)\]])?(?:\^\d|²)?\s*=(?!=)")
 LIBRARY = re.compile(r"\b(?:np|numpy|math|sp|sym|sympy)\.(?=[a-zA-Z])")
 TOKEN = re.compile(
@@ -114,7 +115,7 @@ def _formula_tokens(text: str, variables: Sequence[str]) -> list[_Token]:
     if label := LABEL.match(text):
         text = text[label.end() :]
     text = RAISED.sub(lambda raised: f"^({raised[0]})", LIBRARY.sub("", text))
-    text = re.sub("[¼-¾⅐-⅞]", lambda fraction: f"({fraction[0]})", text)
+    text = FRACTION_SIGN.sub(_bracketed_fraction, text)
     text = unicodedata.normalize("NFKC", text)
     tokens = []
     for match in TOKEN.finditer(text):
@@ -126,6 +127,12 @@ def _formula_tokens(text: str, variables: Sequence[str]) -> list[_Token]:
             sign = match[0].translate(SIGNS).replace("**", "^")
             tokens.append(_Token("number" if match["number"] else sign, sign, is_spaced))
     return [*tokens, _Token("end", "")]
+
+
+def _bracketed_fraction(fraction: re.Match[str]) -> str:
+    if fraction["whole"]:
+        raise NotAFormula("As in 2½, it is unclear whether to add or multiply. Write 5/2 or 2*½.")
+    return f"({fraction[0]})"
 
 
 def spelling(name: str) -> str:

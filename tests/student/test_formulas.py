@@ -22,6 +22,7 @@ SHAPE = ("formula", "rho", "s", "B", "n", "p", "x", "p1", "lambda_")
         ("np(1-p)", "n*p*(1 - p)"),
         ("(1-1/n)**n", "(1 - 1/n)^n"),
         ("(1-1/n)ⁿ", "(1 - 1/n)^n"),
+        ("(1-p)ⁿ⁻¹ p + 2⁻⁽ⁿ⁺¹⁾", "(1 - p)^(n - 1)*p + 2^(-(n + 1))"),
         ("-x^2", "-x^2"),
         ("(-x)^2", "(-x)^2"),
         ("2^x^2", "2^(x^2)"),
@@ -47,6 +48,7 @@ def test_a_formula_is_read_as_students_type_it(typed, read_as):
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
+        ("2½x", "unclear whether to add or multiply"),
         ("sigma^2/B", "`sigma` is not known here. The variables are rho, s, B"),
         ("sin(x)", "`sin` is not known"),
         ("x2", "`x2` is not known"),
