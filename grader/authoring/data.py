@@ -6,19 +6,22 @@
 The files travel with the question as bytes, so a worker needs no disk of the course's.
 """
 
+import atexit
 import hashlib
 import os
+import shutil
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory, gettempdir, mkdtemp
 
 from grader.errors import GraderError
 
 PUBLIC, HIDDEN = "public", "hidden"
+TEMPORARY_PREFIX, LOCK = "grader-data-", "lock"
 
 _one_folder_at_a_time = threading.RLock()  # threads share their working directory
 
@@ -100,7 +103,7 @@ def reading(files: tuple[DataFile, ...], course: Path | None) -> Iterator[None]:
 
 @cache
 def _folder_with(files: tuple[DataFile, ...], course: Path | None) -> Path:
-    folder = Path(mkdtemp(dir=_temporary().name))
+    folder = Path(mkdtemp(dir=_temporary()))
     for file in files:
         (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
         (folder / file.name).hardlink_to(_saved(file))
@@ -112,16 +115,35 @@ def _folder_with(files: tuple[DataFile, ...], course: Path | None) -> Path:
 @cache
 def _saved(file: DataFile) -> Path:
     """Written once a process, however many questions read it. None may change it for the next."""
-    path = Path(mkdtemp(dir=_temporary().name), "content")
+    path = Path(mkdtemp(dir=_temporary()), "content")
     path.write_bytes(file.content)
     path.chmod(0o400)
     return path
 
 
 @cache
-def _temporary() -> TemporaryDirectory[str]:
-    """Only its owner can enter it, and it is removed when the process ends."""
-    return TemporaryDirectory(prefix="grader-data-")
+def _temporary() -> Path:
+    """Only its owner can enter it. It is locked until the process ends, and then removed."""
+    from filelock import FileLock  # slow to import, and most questions have no files
+
+    _remove_abandoned()
+    stack = ExitStack()
+    atexit.register(stack.close)
+    folder = Path(stack.enter_context(TemporaryDirectory(prefix=TEMPORARY_PREFIX)))
+    stack.enter_context(FileLock(folder / LOCK, thread_local=False))
+    return folder
+
+
+def _remove_abandoned() -> None:
+    """A process that was killed has left its folder, and no longer holds the lock."""
+    from filelock import FileLock
+
+    for folder in Path(gettempdir()).glob(f"{TEMPORARY_PREFIX}*"):
+        with suppress(OSError):  # it is locked, or another user's
+            # Until it has a subfolder, its process may be about to lock it.
+            if not folder.is_symlink() and any(map(Path.is_dir, folder.iterdir())):
+                with FileLock(folder / LOCK, blocking=False):
+                    shutil.rmtree(folder)
 
 
 def _link_the_rest(original: Path, folder: Path) -> None:

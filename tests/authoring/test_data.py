@@ -1,9 +1,12 @@
 """Data files, public and hidden, used as docs/data.md says."""
 
+import os
 import pickle
 import random
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -117,6 +120,37 @@ def test_students_with_the_same_numbers_share_one_reading_of_a_file(tmp_path):
     file = course_of(tmp_path, tree).question("q")
     assert value_of(file) == 1
     assert calculation_of(file, Variant())["value"] == 1  # here, n.txt could not be found
+
+
+READS_AND_WAITS = """\
+from pathlib import Path
+from grader.authoring.data import data_file, reading
+with reading((data_file("hidden/labels", Path(), b"1"),), None):
+    print(flush=True)
+    input()
+    assert Path("hidden/labels").read_text() == "1"
+"""
+
+
+def test_a_killed_process_leaves_its_files_only_until_the_next_one_reads_any(tmp_path):
+    def reader():
+        process = subprocess.Popen(
+            [sys.executable, "-c", READS_AND_WAITS],
+            env=os.environ | {"TMPDIR": str(tmp_path)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        process.stdout.readline()
+        return process
+
+    living, killed = reader(), reader()
+    killed.kill()
+    killed.communicate()
+    assert len(list(tmp_path.iterdir())) == 2
+    for process in (reader(), living):
+        process.communicate(b"\n")
+        assert process.returncode == 0
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_missing_file_is_reported_with_where_to_put_it(tmp_path):
