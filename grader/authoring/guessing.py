@@ -65,7 +65,7 @@ def _atoms_alike(a: Any, b: Any, tolerance: Fraction) -> bool:
     if isinstance(a, Expression) and isinstance(b, Expression):
         return a.equals(b)
     if isinstance(a, Fraction | int) and isinstance(b, Fraction | int):
-        return abs(a - b) <= tolerance
+        return abs(Fraction(a - b)) <= tolerance
     return bool(a == b)
 
 

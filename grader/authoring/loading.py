@@ -36,6 +36,7 @@ class QuestionFile:
     course: Path | None = None  # None for a bundled question
     # Set where an earlier assignment lists this question too, but gives it other files.
     cases_for: str = ""
+    for_author: bool = False  # if so, messages may quote its hidden files
 
     @property
     def unadapted(self) -> "QuestionFile":
@@ -88,7 +89,7 @@ def load(file: QuestionFile) -> Exercise:
                 "name"
             )
         for task in exercise.tasks:
-            task.has_hidden_files = any(x.hidden for x in file.data)
+            task.has_hidden_files = any(x.hidden for x in file.data) and not file.for_author
         adapt(exercise, file.adaptation)
     return exercise
 

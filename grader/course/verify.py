@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from grader.authoring.exercise import Exercise
 from grader.authoring.loading import QuestionFile, blaming, load
 from grader.authoring.source import refuse_lost_backslashes
 from grader.authoring.time_limits import under
@@ -12,10 +13,10 @@ from grader.grading.assignment import QuestionList
 from grader.grading.generated.assignment import GeneratedAssignment
 from grader.grading.variants import Variant, VariantOwners
 from grader.grading.workers.pools import spread
-from grader.judge.cases import Selection
+from grader.judge.cases import Selection, select_cases
 from grader.judge.examiner import Examiner
 from grader.judge.part_proofs import prove_parts
-from grader.judge.task_proofs import prove_task, review_left_out, review_mutants
+from grader.judge.task_proofs import prove_first_cases, prove_task, review_left_out, review_mutants
 from grader.sandbox.host import refuse_unfit_machine, why_unconfined
 from grader.store.cases import stored_selections
 from grader.store.folder import Course
@@ -46,8 +47,15 @@ def questions_of(course: Course, names: list[str]) -> list[QuestionFile]:
 def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tuple[str, Review]]:
     """Yield each question's name with what was found."""
     refuse_unfit_machine(confine=False)
+    files = [replace(file, for_author=True) for file in files]
     with course.locked():
-        selections = stored_selections(course, QuestionList("", "", {"all": tuple(files)}))
+        found = dict(stored_selections(course, files, _select_if_sound))
+    selections = {name: x for name, x in found.items() if isinstance(x, Selection)}
+    faults = {name: x for name, x in found.items() if isinstance(x, Exception)}
+    for name, fault in faults.items():
+        if not isinstance(fault, GraderError):
+            raise fault
+        yield name, Review(str(fault), [])
     settings = GeneratedAssignment(
         name="verify",
         digest="",
@@ -60,7 +68,8 @@ def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tu
         cases={},
         variants=VariantOwners("verify", course.root),
     )
-    work = ((file.name, (file, selections.get(file.name, Selection()), seeds)) for file in files)
+    left = (file for file in files if file.name not in faults)
+    work = ((file.name, (file, selections.get(file.name, Selection()), seeds)) for file in left)
     sound = set[str]()
     for name, review in spread(_verify, settings, work):
         if not review.fault:
@@ -68,6 +77,12 @@ def verify(course: Course, files: list[QuestionFile], seeds: int) -> Iterator[tu
         yield name, review
     if len(sound) == len(files):
         _compose_notebooks_with(course, sound)
+
+
+def _select_if_sound(exercise: Exercise) -> Selection:
+    for task in exercise.tasks:
+        prove_first_cases(task)
+    return select_cases(exercise)
 
 
 def _compose_notebooks_with(course: Course, questions: set[str]) -> None:

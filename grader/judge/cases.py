@@ -6,9 +6,10 @@ No course secret goes into them, so a solution gets the same mark in every cours
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
 from grader.authoring.checks import AuthorError
+from grader.authoring.draws import REACHES
 from grader.authoring.exercise import Exercise
 from grader.authoring.task import Check, Task, Wrong
 from grader.judge.candidates import Candidates, candidates_of, encoded, size_of
@@ -57,6 +58,15 @@ def cases_at(exercise: Exercise, indices: dict[str, list[int]]) -> Cases:
             drawn = filter(None, (candidates[index] for index in indices[check.name]))
             cases[check.name] = sorted({*drawn, *_fixed(check)}, key=size_of)
     return cases
+
+
+def first_cases(task: Task) -> Iterator[Cases]:
+    """One at a time: the fixed cases, and a fair one of each reach. All of them would be stored."""
+    fairness, none = Fairness(task), {check.name: list[str]() for check in task.checks}
+    for check, candidates in candidates_of(task).items():
+        drawn = filter(None, (candidates[n] for n in range(min(check.count, len(REACHES)))))
+        for case in chain(_fixed(check), (x for x in drawn if fairness.allows(check, x))):
+            yield none | {check.name: [case]}
 
 
 def _fixed(check: Check) -> list[str]:

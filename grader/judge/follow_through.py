@@ -316,7 +316,7 @@ def _is_among(answer: Any, numbers: Collection[Fraction | int], tolerance: Fract
 
 
 def _largest(answer: Any) -> Fraction | int:
-    return max([1, *map(abs, quantities_in(answer))])
+    return max([1, *(abs(Fraction(x)) for x in quantities_in(answer))])
 
 
 def _are_trivial(formulas: list[Expression]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from grader.authoring.annotations import as_annotated, encoded_call, example_of
 from grader.authoring.checks import AuthorError
 from grader.authoring.task import Task, Wrong
+from grader.judge.cases import first_cases
 from grader.judge.code import Function, Trusted
 from grader.judge.crossing import refuse_uncrossable, refuse_unmet_annotations
 from grader.judge.dummies import dummy_results, first_calls
@@ -22,6 +23,12 @@ from grader.student.quoting import brief
 MARGIN = 3  # how many times slower than the solution right code may be, at the least
 SHOWN = 200  # characters of a dummy result
 ROUNDING = 0.15  # the share of the cases that a right solution may fail through rounding alone
+
+
+def prove_first_cases(task: Task) -> None:
+    """Refuse a slow solution before cases are chosen, which calls it thousands of times."""
+    for cases in first_cases(task):
+        _prove_time_to_spare(task, Examiner(task, cases))
 
 
 def prove_task(task: Task, examiner: Examiner) -> list[str]:

@@ -3,13 +3,19 @@ or a module or data file that it uses.
 """
 
 import os
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from grader.authoring.exercise import Exercise
 from grader.authoring.loading import QuestionFile, blaming, load
 from grader.authoring.time_limits import under
+from grader.errors import GraderError
 from grader.grading.assignment import QuestionList
-from grader.grading.workers.pools import spread
+from grader.grading.workers.pools import open_pool
+from grader.grading.workers.process import returned
 from grader.judge.bundled import bundled
 from grader.judge.candidates import size_of
 from grader.judge.cases import Cases, Selection, select_cases
@@ -17,45 +23,67 @@ from grader.sandbox.limits import Limits
 from grader.store.fingerprint import of_question
 from grader.store.folder import Course, read_store, write_store
 
+Choose = Callable[[Exercise], Selection]
+
 
 def stored_cases(course: Course, *question_lists: QuestionList) -> dict[str, Cases]:
     """Cases by question. Assignments that share a question and its data share its cases."""
-    return {q: x.cases for q, x in stored_selections(course, *question_lists).items()}
+    files = [file for question_list in question_lists for file in question_list.files]
+    with closing(stored_selections(course, files)) as selections:  # a fault ends the workers
+        cases = {name: returned(found).cases for name, found in selections}
+    return {file.name: cases[file.name] for file in files if file.name in cases}
 
 
-def stored_selections(course: Course, *question_lists: QuestionList) -> dict[str, Selection]:
-    files = {
-        course.cases_path(file.name, file.cases_for): file.unadapted
-        for question_list in question_lists
-        for file in question_list.files
-        if load(file).tasks
-    }
-    stored = {path: read_store(path) for path in files}
-    current = {path: of_question(course, file) for path, file in files.items()}
+def stored_selections(
+    course: Course, files: Iterable[QuestionFile], choose: Choose = select_cases
+) -> Generator[tuple[str, Selection | Exception], None, None]:
+    """Each question that has tasks, by name, with its selection or with why it has none."""
+    by_path = {course.cases_path(file.name, file.cases_for): file.unadapted for file in files}
+    unknown = []
+    for path, file in by_path.items():
+        try:
+            if load(file).tasks:
+                store = _CaseStore(path, file, of_question(course, file))
+                if selection := store.current() or _from_the_bank(store):
+                    yield file.name, selection
+                else:
+                    unknown.append((store, file))
+        except GraderError as error:
+            yield file.name, error
+    if not unknown:
+        return
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(course.private / "hypothesis")
+    # Always in a worker, which orders sets of strings as the sandbox does.
+    with open_pool((course.settings.limits, choose), jobs=None, cwd=Path.cwd()) as pool:
+        for store, found in pool.try_each(_select, unknown):
+            yield store.file.name, found if isinstance(found, Exception) else store.save(found)
 
-    def store(path: Path, selection: Selection) -> None:
-        cases = _with_earlier(selection.cases, stored[path], files[path])
-        stored[path] = {"digest": current[path], "cases": cases, "left_out": selection.left_out}
-        write_store(path, stored[path])
 
-    unknown = {}
-    for path, file in files.items():
-        if stored[path].get("digest") != current[path]:
-            with blaming(file):
-                selection = bundled(file)
-            if selection:
-                store(path, selection)
-            else:
-                unknown[path] = file
-    if unknown:
-        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(course.private / "hypothesis")
-        # Always in a worker, which orders sets of strings as the sandbox does.
-        for path, selection in spread(_select, course.settings.limits, unknown.items()):
-            store(path, selection)
-    return {
-        files[path].name: Selection(x["cases"], left_out=x["left_out"])
-        for path, x in stored.items()
-    }
+@dataclass(frozen=True)
+class _CaseStore:
+    """One question's file of cases. `digest` is of all that they are chosen from."""
+
+    path: Path
+    file: QuestionFile
+    digest: str
+
+    def current(self) -> Selection | None:
+        stored = read_store(self.path)
+        if stored.get("digest") != self.digest:
+            return None
+        return Selection(stored["cases"], left_out=stored["left_out"])
+
+    def save(self, selection: Selection) -> Selection:
+        cases = _with_earlier(selection.cases, read_store(self.path), self.file)
+        left_out = selection.left_out
+        write_store(self.path, {"digest": self.digest, "cases": cases, "left_out": left_out})
+        return Selection(cases, left_out=left_out)
+
+
+def _from_the_bank(store: _CaseStore) -> Selection | None:
+    with blaming(store.file):
+        selection = bundled(store.file)
+    return selection and store.save(selection)
 
 
 def _with_earlier(cases: Cases, stored: dict[str, Any], file: QuestionFile) -> Cases:
@@ -64,6 +92,7 @@ def _with_earlier(cases: Cases, stored: dict[str, Any], file: QuestionFile) -> C
     return {name: sorted({*x, *earlier.get(name, ())}, key=size_of) for name, x in cases.items()}
 
 
-def _select(limits: Limits, file: QuestionFile) -> Selection:
+def _select(shared: tuple[Limits, Choose], file: QuestionFile) -> Selection:
+    limits, choose = shared
     with under(limits), blaming(file):
-        return select_cases(load(file))
+        return choose(load(file))

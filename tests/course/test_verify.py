@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from grader import files
 from grader.authoring.loading import QuestionFile, blaming, load
 from grader.authoring.time_limits import under
 from grader.course import verify
@@ -62,10 +63,7 @@ def review(folder, code):
     with (folder / "course.toml").open("a") as settings:
         settings.write(SHORT_CALLS)
     course = type(course)(course.root)
-    try:
-        [(_, found)] = verify.verify(course, verify.questions_of(course, ["own"]), seeds=1)
-    except GraderError as error:
-        return verify.Review(str(error), [])
+    [(_, found)] = verify.verify(course, verify.questions_of(course, ["own"]), seeds=1)
     return found
 
 
@@ -157,6 +155,32 @@ def test_what_cannot_work_is_refused_with_its_line(tmp_path, name):
     fault = review(tmp_path, code).fault
     assert f"questions/own.py, line {line}: " in fault
     assert says in fault
+
+
+@pytest.mark.thorough
+def test_each_question_gets_its_own_review_whatever_is_wrong_with_the_others(tmp_path):
+    calls = tmp_path / "calls"
+    slow = f"    with open({str(calls)!r}, 'a') as log: log.write('.')\n    time.sleep(0.5)\n"
+    course = course_with(
+        tmp_path,
+        sound=EXERCISE,
+        unparsed="def (",
+        undrawn=task(("def cases(draw):\n", "def cases(draw):\n    1 / 0\n")),
+        slow=task((RETURN, slow + RETURN)),
+        secret=task(add='@task.right\ndef other(xs):\n    return xs["no"]'),
+    )
+    files.write(course.root / "questions/secret/hidden/labels", "1")
+    with (course.root / "course.toml").open("a") as settings:
+        settings.write(SHORT_CALLS)
+    course = type(course)(course.root)
+    reviews = verify.verify(course, verify.questions_of(course, []), seeds=1)
+    faults = {name: found.fault for name, found in reviews}
+    assert faults["sound"] is None
+    assert "SyntaxError" in faults["unparsed"]
+    assert "ZeroDivisionError" in faults["undrawn"]
+    assert "too near the time limit" in faults["slow"]
+    assert len(calls.read_text()) < 8  # so before the cases were chosen
+    assert "list indices must be integers" in faults["secret"]  # which students would not be told
 
 
 def test_a_wrong_solution_that_never_ends_has_failed_and_runs_once_for_a_whole_class():
