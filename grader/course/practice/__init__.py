@@ -1,0 +1,1 @@
+"""Practice: an exercise on new numbers, answered in a form. It earns no marks."""

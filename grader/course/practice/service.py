@@ -1,0 +1,175 @@
+"""Practice for a server with many threads.
+
+A question's code sets timers and changes the working folder, and only another process can be
+stopped for certain. So none of it runs in the caller's.
+"""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar, cast
+
+from grader import files
+from grader.course.practice import problems
+from grader.course.practice.form import Filled
+from grader.course.practice.listing import graded_in, offered
+from grader.course.practice.problems import (
+    Corrections,
+    PracticeProblem,
+    PracticeRequest,
+    QuestionEdited,
+    Verdicts,
+)
+from grader.grading.workers.process import WorkerDied, WorkerProcess, request_for, returned
+from grader.store.folder import Course
+from grader.store.secret import Secret
+
+T = TypeVar("T")
+
+WORKERS = 2
+MOST_WAITING = 10  # requests. Each holds a thread, and uploads need the others
+WAITING_SECONDS = 10  # for a free worker
+POSING_SECONDS = 60  # the author's code alone, which may first have to read its data
+JUDGING_SECONDS = 5
+
+
+class NotOffered(Exception):
+    """No assignment that has opened lists this exercise."""
+
+
+class PracticeBusy(Exception):
+    """Too many are waiting, or this student already is."""
+
+
+class TooSlow(Exception):
+    """The answers were not judged in time."""
+
+
+class _PracticeWorker:
+    """Its process starts with the first call, and again after one that ended it."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._process: WorkerProcess | None = None
+
+    def call(
+        self,
+        function: Callable[[Path, PracticeRequest], T],
+        request: PracticeRequest,
+        seconds: float,
+    ) -> T:
+        message = request_for(function, request)
+        result = self._started().call(message, seconds)
+        if isinstance(result, QuestionEdited):
+            self.close()
+            result = self._started().call(message, POSING_SECONDS)
+        return cast(T, returned(result))
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+            self._process = None
+
+    def _started(self) -> WorkerProcess:
+        if not (self._process and self._process.is_alive()):
+            self.close()
+            self._process = WorkerProcess(self._root)
+            self._process.share(self._root)
+        return self._process
+
+
+class Practice:
+    """Each call takes the course as it now stands. Nothing that a student does is stored."""
+
+    def __init__(self, course: Course) -> None:
+        self._key = _key_of(course)
+        self._workers = [_PracticeWorker(course.root) for _ in range(WORKERS)]
+        self._changed = threading.Condition()
+        self._in_use: dict[str, _PracticeWorker] = {}  # by student
+        self._waiting: set[str] = set()
+
+    def titles(self, course: Course, student: str, now: datetime) -> dict[str, str]:
+        """By name, the exercises that are offered."""
+        titles = {}
+        for name in offered(course, now):
+            request = PracticeRequest(
+                course.question(name), student, (), course.settings.limits, self._key
+            )
+            with self._worker(student) as worker:
+                titles[name] = worker.call(problems.title, request, POSING_SECONDS)
+        return titles
+
+    def request(self, course: Course, student: str, name: str, now: datetime) -> PracticeRequest:
+        if name not in offered(course, now):
+            raise NotOffered
+        graded = graded_in(course, name, student, now)
+        limits = course.settings.limits
+        return PracticeRequest(course.question(name), student, graded, limits, self._key)
+
+    def new_ticket(self, request: PracticeRequest) -> str:
+        """Raises `NoNumbersLeft`."""
+        with self._worker(request.student) as worker:
+            return worker.call(problems.new_ticket, request, POSING_SECONDS)
+
+    def pose(self, request: PracticeRequest, ticket: str) -> PracticeProblem:
+        """Raises `Outdated`."""
+        with self._worker(request.student) as worker:
+            return worker.call(problems.pose, replace(request, ticket=ticket), POSING_SECONDS)
+
+    def judge(
+        self, request: PracticeRequest, ticket: str, filled: Filled
+    ) -> Corrections | Verdicts:
+        """Raises `Outdated` or `TooSlow`."""
+        request = replace(request, ticket=ticket, filled=filled)
+        with self._worker(request.student) as worker:
+            worker.call(problems.pose, request, POSING_SECONDS)  # so only the answers are timed
+            try:
+                return worker.call(problems.judge, request, JUDGING_SECONDS)
+            except WorkerDied:
+                raise TooSlow from None
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    @contextmanager
+    def _worker(self, student: str) -> Iterator[_PracticeWorker]:
+        """One student never has two workers, so there is always one for the others."""
+        with self._changed:
+            worker = self._in_use[student] = self._wait_for_turn(student)
+        try:
+            yield worker
+        finally:
+            with self._changed:
+                del self._in_use[student]
+                self._changed.notify_all()
+
+    def _wait_for_turn(self, student: str) -> _PracticeWorker:
+        """A student may wait once, as after a double click."""
+
+        def is_turn() -> bool:
+            return student not in self._in_use and len(self._in_use) < WORKERS
+
+        if student in self._waiting or len(self._waiting) >= MOST_WAITING:
+            raise PracticeBusy
+        self._waiting.add(student)
+        try:
+            if not self._changed.wait_for(is_turn, WAITING_SECONDS):
+                raise PracticeBusy
+        finally:
+            self._waiting.remove(student)
+        # The second worker starts only when the first is busy.
+        return next(x for x in self._workers if x not in self._in_use.values())
+
+
+def _key_of(course: Course) -> Secret:
+    """Tickets outlast a restart. The course secret would not do: it may be absent on purpose."""
+    path = course.private / "practice-key"
+    if not path.exists():
+        course.prepare_to_write()
+        files.write(path, secrets.token_hex(32))
+    return Secret(path.read_bytes())
