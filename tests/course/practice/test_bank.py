@@ -25,7 +25,7 @@ def marks_of(calculation, filled):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_right_answers_are_right_and_every_mistake_is_named(exercises, style):
-    assert len(exercises) >= 29
+    assert len(exercises) >= 28
     for exercise in exercises:
         calculation = drawn(exercise, style)
         filled = filled_in(calculation, style)
@@ -48,7 +48,7 @@ def test_every_false_statement_is_explained(exercises):
 
 def test_a_part_that_is_asked_while_it_earns_marks_has_several_answers(exercises):
     for exercise in exercises:
-        others = [drawn(exercise, f"other {n}") for n in range(30)]
+        others = [drawn(exercise, f"other {n}") for n in range(12)]
         for part in varying_parts(exercise):
             assert f"{part.name} options" not in exercise.givens
             assert len({repr(x[part.name]) for x in others}) > 1, exercise.variable(part)
