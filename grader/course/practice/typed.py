@@ -82,13 +82,14 @@ def _mapping(shape: Shape, text: str) -> dict[Any, Any]:
     inside = _unwrapped(text)
     if inside in NOTHING:
         return {}
-    # A value may hold commas without brackets, so a comma starts a pair only before a key.
-    pairs = _split(inside, rf"{SEPARATORS[0]}|,(?=(?:[^,:;\n]*|\s*\([^()]*\)\s*):)")
+    # A value may hold commas without brackets, so one starts a pair only before a key.
+    pairs = _split(inside, r"\n|[,;](?=(?:[^,:;\n]*|\s*\([^()]*\)\s*):)")
     entries = {}
     for pair in pairs:
         match _split(pair, ":"):
             case [key, value]:
-                entries[read(shape[1], _value(shape[1], key))] = _value(shape[2], value)
+                key, value = _value(shape[1], key), _value(shape[2], value.rstrip(",;"))
+                entries[read(shape[1], key)] = value
             case _:
                 raise Unreadable(f"Expected {describe(shape)}. Write each entry as key: value.")
     if len(entries) < len(pairs):

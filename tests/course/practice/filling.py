@@ -11,6 +11,7 @@ def by_hand(answer, number, gap):
     if isinstance(answer, dict):
         return "\r\n".join(f"{key}: {by_hand(x, number, gap)}" for key, x in answer.items())
     if isinstance(answer, tuple | frozenset):
+        number = str if len(answer) == 1 else number  # a lone 2,5 is sent back as unclear
         entries = [(by_hand(x, number, gap), isinstance(x, tuple)) for x in answer]
         return gap.join(f"({text})" if nested else text for text, nested in entries) or "{}"
     return number(answer) if isinstance(answer, Fraction) else str(answer)
