@@ -50,7 +50,7 @@ def test_verify_proves_every_question_in_the_bank(rebuilt, seeds):
     assert sorted(re.findall(r"\w+", said.removeprefix("Proved:"))) == bank()
 
 
-@pytest.mark.parametrize("assignment", ["trees", "neighbours", "ensembles"])
+@pytest.mark.parametrize("assignment", ["trees", "neighbours", "ensembles", "estimators"])
 def test_solutions_get_full_marks_and_releases_none(rebuilt, assignment):
     rebuilt.hand_in_solutions("solved", assignment)
     shutil.copytree(
@@ -69,6 +69,6 @@ def test_the_docs_list_the_bank():
     assert sorted(listed) == [(q, question(q).title, f"{question(q).points:g}") for q in bank()]
 
 
-def test_only_the_audits_let_a_library_do_the_work():
+def test_only_the_audits_and_the_open_model_let_a_library_do_the_work():
     open_ones = {x for x in bank() for task in question(x).tasks if "sklearn" not in task.forbid}
-    assert open_ones == {"ex7", "ex8"}
+    assert open_ones == {"ex7", "ex8", "churn"}
