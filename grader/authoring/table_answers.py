@@ -18,7 +18,7 @@ def same_table(got: TableAnswer, wanted: TableAnswer, tolerance: Fraction) -> bo
 def agree(got: Any, wanted: Any, tolerance: Fraction, *, any_order: bool = False) -> bool:
     """Whether two tables, or like pieces of them, agree."""
     bound = float(tolerance) * (1 + FLOAT_SLACK)
-    return near(got, wanted, bound, FLOAT_SLACK, any_order, not has_row_labels(wanted))
+    return near(got, wanted, bound, FLOAT_SLACK, any_order, not labels_count(wanted))
 
 
 def has_row_labels(table: Any) -> bool:
@@ -26,6 +26,19 @@ def has_row_labels(table: Any) -> bool:
     if array_kind(table) not in ("Series", "DataFrame"):
         return False
     return table.index.name is not None or list(table.index) != list(range(len(table)))
+
+
+def labels_count(wanted: Any) -> bool:
+    """Whether an answer needs the row labels of `wanted`, or those are only pandas' numbering.
+
+    Sorting or filtering a DataFrame leaves numbers that depend on the route taken. A Series has no
+    other place for its keys, and they may be the classes 0 and 1.
+    """
+    if array_kind(wanted) == "DataFrame":
+        return wanted.index.name is not None or wanted.index.dtype.kind not in "iu"
+    if array_kind(wanted) == "Series":
+        return has_row_labels(wanted) or type(wanted.index).__name__ != "RangeIndex"
+    return False
 
 
 def laid_out_like(got: TableAnswer, wanted: TableAnswer) -> TableAnswer:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from grader.authoring.table_answers import agree, has_row_labels
+from grader.authoring.table_answers import agree, has_row_labels, labels_count
 from grader.student.nearness import near
 from grader.student.plain import array_kind
 from grader.student.quoting import brief
@@ -27,13 +27,13 @@ def table_hint(got: TableAnswer, wanted: TableAnswer, tolerance: Fraction) -> st
         return f"It has shape {theirs.shape}, and should have {ours.shape}."
     if agree(theirs, ours, tolerance, any_order=True):
         return "It has the right rows, but in another order."
-    if has_row_labels(ours) and (cause := _label_fault(theirs, ours)):
+    if labels_count(ours) and (cause := _label_fault(theirs, ours)):
         return cause
     if wanted.any_order:
-        if not (has_row_labels(ours) and ours.index.is_unique and theirs.index.is_unique):
+        if not (labels_count(ours) and ours.index.is_unique and theirs.index.is_unique):
             return _row_fault(theirs, ours, tolerance)
         ours = ours.reindex(theirs.index)
-    elif has_row_labels(ours) and not near(list(theirs.index), list(ours.index)):
+    elif labels_count(ours) and not near(list(theirs.index), list(ours.index)):
         return "Its rows are in another order."
     return _cell_fault(theirs, ours, tolerance)
 
@@ -74,8 +74,8 @@ def _cell_fault(theirs: Any, ours: Any, tolerance: Fraction) -> str:
     if array_kind(theirs) == "ndarray":
         where = f"at {list(place)}"
     else:
-        row = _text(theirs.index[place[0]]) if has_row_labels(ours) else f"position {place[0]}"
-        where = f"in row {row}" if has_row_labels(ours) else f"in the row at {row}"
+        row = _text(theirs.index[place[0]]) if labels_count(ours) else f"position {place[0]}"
+        where = f"in row {row}" if labels_count(ours) else f"in the row at {row}"
         where += f", column {_text(theirs.columns[place[1]])}" if theirs.ndim == 2 else ""
     got, wanted = _cells(theirs)[place], _cells(ours)[place]
     found = f"The first cell that is not right is {where}, where you have {_text(got)}."

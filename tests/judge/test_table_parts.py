@@ -22,6 +22,7 @@ SALES = pd.DataFrame(
 )
 MEANS = SALES.groupby("town").mean()
 MATRIX = np.array([[5, 1], [2, 7]])
+CLASSES = pd.Series([0, 0, 0, 1])
 
 
 def asking(right, annotation=None, **options):
@@ -54,6 +55,10 @@ def mark(right, answer, **options):
         (MEANS.reset_index(), MEANS),
         (MEANS.reset_index(), MEANS.reset_index().set_axis([7, 3, 5])),
         (MEANS, SALES.astype({"town": "category"}).groupby("town", observed=True).mean()),
+        (SALES.sort_values("x"), SALES.sort_values("x", ignore_index=True)),
+        (SALES[SALES.n > 2], SALES[SALES.n > 2].set_axis([1, 0, 2])),
+        (CLASSES.value_counts(), [3, 1]),
+        (CLASSES.astype(bool).value_counts(), CLASSES.value_counts()),
         (MEANS.n, MEANS[["n"]]),
         (MEANS[["n"]], MEANS.n),
         (MEANS.n, {"a": Fraction(7, 2), "b": 2, "c": 4}),
@@ -78,6 +83,7 @@ def test_a_right_table_is_accepted_in_any_form(right, answer):
         (MEANS, MEANS.rename(index={"a": "A"}), "should have no row 'A'"),
         (MEANS.n, list(MEANS.n), "lost their labels"),
         (MEANS.n, MEANS.n.set_axis(["b", "a", "c"]), "another order"),
+        (CLASSES.value_counts(), (1 - CLASSES).value_counts(), "another order"),
         (MEANS.n, MEANS, "Expected a Series"),
         (SALES, SALES.assign(town="b"), "in the row at position 1, column 'town'"),
         (MATRIX, MATRIX.T, "at [0, 1], where you have 2."),
