@@ -105,11 +105,17 @@ def reading(files: tuple[DataFile, ...], course: Path | None) -> Iterator[None]:
 def _folder_with(files: tuple[DataFile, ...], course: Path | None) -> Path:
     folder = Path(mkdtemp(dir=_temporary()))
     for file in files:
+        if course and not _is_a_questions(file) and (course / file.name).is_file():
+            continue  # the instructor's own may hold more than the one in source/, such as labels
         (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
         (folder / file.name).hardlink_to(_saved(file))
     if course:
         _link_the_rest(course, folder)
     return folder
+
+
+def _is_a_questions(file: DataFile) -> bool:
+    return file.hidden or file.origin.as_posix().endswith(f"/{PUBLIC}/{file.name}")
 
 
 @cache

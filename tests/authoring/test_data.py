@@ -106,6 +106,15 @@ def test_a_path_from_the_courses_folder_works_beside_data_files(tmp_path):
     assert value_of(course.question("q")) == 5
 
 
+def test_a_file_in_the_courses_folder_is_read_before_the_students_one_of_that_name(tmp_path):
+    tree = {"questions/q.py": READER.format(path="data/n.txt"), "data/n.txt": "5"}
+    course = course_of(tmp_path, tree | {"source/a/data/n.txt": "0"}, a=["q"])
+    assert value_of(course.question("q")) == 5
+    files.write(tmp_path / "questions/r.py", READER.format(path="data/n.txt"))
+    files.write(tmp_path / "questions/r/public/data/n.txt", "7")
+    assert value_of(course.question("r")) == 7
+
+
 def test_assignments_that_give_a_question_different_files_keep_their_own_cases(tmp_path):
     tree = {f"source/{name}/n.txt": text for name, text in zip("abc", "121", strict=True)}
     tree["questions/q.py"] = READER.format(path="n.txt")
