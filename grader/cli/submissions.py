@@ -108,6 +108,9 @@ def settle(
 def feedback(
     assignment: AssignmentName,
     solutions: Annotated[bool | None, typer.Option(help="Release or withdraw the answers.")] = None,
+    release: Annotated[
+        bool | None, typer.Option(help="Show the pages on the site, or stop showing them.")
+    ] = None,
 ) -> None:
     """Write the feedback pages again, with staff's marks and comments."""
     from grader.course.feedback import write_feedback
@@ -118,7 +121,7 @@ def feedback(
         store = ResultStore(course, assignment)
         with progress("Writing feedback", len(store.ledger)) as advance:
             summary = write_feedback(
-                store, store.ledger, release_solutions=solutions, advance=advance
+                store, store.ledger, release_solutions=solutions, release=release, advance=advance
             )
     for student in summary.ungraded:
         say(f"No page written for {student}. {store.ungraded}")
@@ -130,6 +133,13 @@ def feedback(
             f"No solutions yet for {', '.join(summary.not_yet_due)}: they can still hand in. "
             "Run this again after their due date and grace period."
         )
+    listed = course.settings.assignments.get(assignment)
+    if summary.on_site and not (listed and listed.opens):
+        say(f"The site will show these pages once course.toml gives {assignment} an `opens` date.")
+    elif summary.on_site:
+        say("Students can see their pages on the site, which takes no more late work.")
+    elif release is False:
+        say("The site no longer shows these pages. Those who saw theirs cannot hand in again.")
 
 
 @app.command()

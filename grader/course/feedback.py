@@ -14,7 +14,7 @@ from grader.judge.results import AdjustedResult, Result
 from grader.notebooks.cells import Cell, loads
 from grader.notebooks.key import AnswerKey, key_of
 from grader.reports.feedback import feedback_page
-from grader.store import solutions
+from grader.store import full_feedback, solutions
 from grader.store.issued import IssuedVariants
 from grader.store.results import ResultStore
 from grader.submissions.gathering import RECEIPTS
@@ -26,6 +26,7 @@ class FeedbackSummary:
     ungraded: list[str]  # the students who have no current result to make a page of
     with_solutions: bool
     not_yet_due: list[str]  # those who got no solutions, as they can still hand in
+    on_site: bool  # whether the site shows students their pages
 
 
 def write_feedback(
@@ -33,9 +34,10 @@ def write_feedback(
     students: Collection[str],
     *,
     release_solutions: bool | None = None,
+    release: bool | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> FeedbackSummary:
-    """Hold the course's lock. Unless `release_solutions` is given, the last choice stands."""
+    """Hold the course's lock. Where a release is not given, the last choice stands."""
     if release_solutions and not store.kind.questions.notebooks:
         raise GraderError(
             f"{store.assignment} is not built from questions, so it has no solutions."
@@ -43,6 +45,10 @@ def write_feedback(
     store.update_gradebook()
     if release_solutions is not None:
         solutions.set_released(store.tables, store.assignment, release_solutions)
+    with store.tables.transaction():
+        if release is not None:
+            full_feedback.set_released(store.tables, store.assignment, release)
+        on_site = full_feedback.is_released(store.tables, store.assignment)
     pages = FeedbackPages(store)
     stale = set(filter(store.is_stale, students))
     ungraded = sorted(stale.union(pages.rewrite(set(students) - stale, advance)))
@@ -50,7 +56,8 @@ def write_feedback(
         if release_solutions is False or student in pages.withheld:
             pages.withdraw(student)  # the old page may show the solutions
     not_yet_due = sorted(pages.withheld.intersection(students))
-    return FeedbackSummary(len(students) - len(ungraded), ungraded, pages.released, not_yet_due)
+    written = len(students) - len(ungraded)
+    return FeedbackSummary(written, ungraded, pages.released, not_yet_due, on_site)
 
 
 class FeedbackPages:

@@ -24,7 +24,7 @@ LONGEST_REPEATED = 120  # characters of a call
 
 
 def page(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+    return environment().get_template(template).render(values)
 
 
 def visible(text: str) -> str:
@@ -67,10 +67,10 @@ def _shown(value: object) -> object:
 
 
 @cache
-def _environment() -> "Environment":
+def environment() -> "Environment":
     import jinja2
 
-    environment = jinja2.Environment(
+    shared = jinja2.Environment(
         loader=jinja2.PackageLoader("grader.reports"),
         autoescape=True,
         finalize=_shown,
@@ -80,6 +80,6 @@ def _environment() -> "Environment":
         auto_reload=False,
     )
     filters = explanation_of, typeset, abridged, quoting_code, beside_call
-    environment.filters.update({function.__name__: function for function in filters})
-    environment.globals.update(formula_style=Markup(formulas.STYLE))
-    return environment
+    shared.filters.update({function.__name__: function for function in filters})
+    shared.globals.update(formula_style=Markup(formulas.STYLE))
+    return shared

@@ -42,10 +42,14 @@ class Deadline:
         return min(1.0, math.ceil(beyond_grace / _SECONDS_A_DAY) * self.percent_per_day / 100)
 
     @property
-    def worthless_after(self) -> timedelta:
-        """The lateness beyond which the policy leaves no marks. Without one, the grace period."""
+    def grace(self) -> timedelta:
+        return timedelta(minutes=self.grace_minutes)
+
+    @property
+    def days_worth_marks(self) -> int:
+        """How many days after the grace period cost something, and still leave something."""
         days = math.ceil(100 / self.percent_per_day) - 1 if self.percent_per_day else 0
-        return timedelta(days=min(days, _LONGEST_DAYS), minutes=self.grace_minutes)
+        return min(days, _LONGEST_DAYS)
 
 
 def parse_zone(name: str) -> ZoneInfo:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from grader.reports.pages import _environment as reports_environment
+from grader.reports.pages import environment as reports_environment
 from grader.web.static_files import static_address
 
 FORM_KEY = "form_key"

@@ -1,13 +1,11 @@
 """The student's pages."""
 
-from starlette.responses import Response
+from grader.web.routes import Routes
+from grader.web.student import assignments, attempts, feedback
+from grader.web.student.progress import uploads
 
-from grader.web.routes import Routes, Who
-from grader.web.visit import Visit
+__all__ = ["routes", "uploads"]
 
-routes = Routes()
-
-
-@routes.get("/", who=Who.STUDENT)
-def home(visit: Visit) -> Response:
-    return visit.page("student/home.html")
+routes = Routes(
+    [*assignments.routes.declared, *attempts.routes.declared, *feedback.routes.declared], [uploads]
+)

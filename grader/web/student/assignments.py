@@ -1,0 +1,55 @@
+"""The list of assignments, one assignment, and the files that go with it."""
+
+from starlette.responses import Response
+
+from grader.course.handouts import StudentFiles, files_for
+from grader.course.uploads.service import MAX_BYTES, MAX_FILES
+from grader.web.limits import MB, Rate
+from grader.web.refusals import Refusal
+from grader.web.routes import Routes, Who
+from grader.web.student.feedback import released_feedback
+from grader.web.student.progress import progress_in, progress_of, student_page
+from grader.web.visit import Visit, download
+
+routes = Routes()
+
+
+@routes.get("/", who=Who.STUDENT)
+def home(visit: Visit) -> Response:
+    opened = [x for x in visit.course.settings.assignments.values() if x.has_opened(visit.arrived)]
+    listed = [(settings, progress_in(visit, settings.name)) for settings in opened]
+    return student_page(visit, "home.html", listed=listed)
+
+
+@routes.get("/assignments/{assignment}", who=Who.STUDENT, while_unreadable=True)
+def assignment_page(visit: Visit) -> Response:
+    progress = progress_of(visit)
+    return student_page(
+        visit,
+        "assignment.html",
+        progress=progress,
+        given=_given(visit),
+        feedback=released_feedback(visit, progress),
+        most_megabytes=MAX_BYTES // MB,
+        most_files=MAX_FILES,
+    )
+
+
+@routes.get("/assignments/{assignment}/files/{name:path}", who=Who.STUDENT)
+def given_file(visit: Visit) -> Response:
+    path = _given(visit).paths.get(visit.parameter("name"))
+    if path is None:
+        raise Refusal(404)
+    return download(path.name, path.read_bytes())
+
+
+@routes.get("/assignments/{assignment}/files.zip", who=Who.STUDENT, rate=Rate(10, burst=10))
+def given_zip(visit: Visit) -> Response:
+    given = _given(visit)
+    if not given.paths:
+        raise Refusal(404)
+    return download(f"{visit.assignment}.zip", given.zipped(visit.assignment))
+
+
+def _given(visit: Visit) -> StudentFiles:
+    return files_for(visit.course, visit.assignment, visit.person.id)

@@ -1,0 +1,65 @@
+"""Where the student who is signed in stands with one assignment. Every page starts from it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import Response
+
+from grader.course.uploads.receipts import Attempt
+from grader.course.uploads.service import Uploads
+from grader.course.windows import Window, window_of
+from grader.store.settings import AssignmentSettings
+from grader.web.refusals import Refusal
+from grader.web.site import Site
+from grader.web.visit import Visit
+
+NOT_READY = "This assignment is not ready yet. Try again later, or tell your teacher."
+
+
+def uploads(site: Site) -> Uploads:
+    """The service that takes and grades uploads."""
+    return Uploads(site.course().root)
+
+
+@dataclass(frozen=True)
+class Progress:
+    settings: AssignmentSettings
+    window: Window
+    attempts: list[Attempt]  # oldest first
+    has_work: bool  # which may have come by another way, such as an import
+
+    @property
+    def counting(self) -> Attempt | None:
+        return next((x for x in reversed(self.attempts) if x.receipt and x.receipt.counts), None)
+
+    @property
+    def is_waiting(self) -> bool:
+        return any(attempt.receipt is None for attempt in self.attempts)
+
+    @property
+    def early_feedback_left(self) -> int:
+        used = sum(attempt.got_feedback for attempt in self.attempts)
+        return max(0, self.settings.early_feedback.attempts - used)
+
+
+def progress_in(visit: Visit, assignment: str) -> Progress | None:
+    """None if the assignment is not built yet."""
+    course, student = visit.course, visit.person.id
+    window = window_of(course, assignment, student)
+    return window and Progress(
+        course.settings.assignments[assignment],
+        window,
+        visit.site.service(uploads).attempts(assignment, student),
+        has_work=course.path("submitted", assignment, student).exists(),
+    )
+
+
+def progress_of(visit: Visit) -> Progress:
+    if progress := progress_in(visit, visit.assignment):
+        return progress
+    raise Refusal(404, NOT_READY)
+
+
+def student_page(visit: Visit, template: str, /, **values: Any) -> Response:
+    zone = visit.course.settings.zone
+    return visit.page(f"student/{template}", now=visit.arrived, zone=zone, **values)
