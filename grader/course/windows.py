@@ -31,11 +31,16 @@ class Window:
     deadline: Deadline
     due: datetime | None  # their own
     ends: datetime | None  # None while no end is set
+    solutions_released: bool
     feedback_released: bool
     feedback_seen: bool
 
     def is_open(self, now: datetime) -> bool:
         return not self.feedback_seen and (self.ends is None or now <= self.ends)
+
+    def may_see_solutions(self, now: datetime) -> bool:
+        """They are released, and the time for handing in is over."""
+        return self.solutions_released and self.ends is not None and now > self.ends
 
     def is_late(self, now: datetime) -> bool:
         return self.due is not None and now > self.due
@@ -68,7 +73,7 @@ def window_of(course: Course, assignment: str, student: str) -> Window | None:
     due = lateness.due_for(recorded[0] if recorded else {"student_id": student, "extension": None})
     closes = course.settings.assignments[assignment].closes
     ends = _end(lateness, due, ALREADY if released or solutions_released else closes)
-    return Window(lateness.deadline, due, ends, released, seen)
+    return Window(lateness.deadline, due, ends, solutions_released, released, seen)
 
 
 def end_by_feedback(course: Course, assignment: str, student: str, now: datetime) -> None:
