@@ -6,7 +6,13 @@ import pytest
 from grader.errors import GraderError
 from grader.sandbox.limits import Limits
 from grader.store.deadlines import Deadline
-from grader.store.settings import AssignmentSettings, Settings, add_assignment, load_settings
+from grader.store.settings import (
+    AssignmentSettings,
+    EarlyFeedback,
+    Settings,
+    add_assignment,
+    load_settings,
+)
 
 COURSE = """\
 timezone = "Europe/Berlin"  # a comment
@@ -84,6 +90,15 @@ def test_the_file_reads_the_same_however_windows_saves_it(tmp_path, encoding):
         ('["gini"]', "[]", "notebooks.tasks: has no questions"),
         ('"007"', "a.b", "extensions.a: .*in quotes"),
         ("due =", "# due =", "extensions: there is no due date"),
+        ("due =", 'opens = "2027-03-02"\ndue =', "trees.opens: is later than due"),
+        ("due =", 'closes = "2027-02-28"\ndue =', "trees.due: is later than closes"),
+        ("due =", 'early_feedback = "marks"\ndue =', "early_feedback: .*a table"),
+        ("due =", 'early_feedback.level = "all"\ndue =', 'level: .*"marks" or "mistakes"'),
+        ("due =", "early_feedback.attempts = 2\ndue =", "level: is missing"),
+        ("due =", 'early_feedback = { level = "marks", attempts = 0 }\ndue =', "attempts: found 0"),
+        ("due =", 'practice = ["gnii"]\ndue =', "practice: .*Did you mean gini"),
+        ("due =", 'practice = ["ex1", "ex1"]\ndue =', "practice: ex1 is listed twice"),
+        ("due =", "practice = [1]\ndue =", "practice: found 1"),
     ],
 )
 def test_a_mistake_names_the_file_the_key_and_the_fix(tmp_path, old, new, message):
@@ -109,3 +124,14 @@ def test_a_refused_name_leaves_the_file_alone(tmp_path, name, message):
     with pytest.raises(GraderError, match=message):
         add_assignment(tmp_path, name, like=TREES, seed=7)
     assert (tmp_path / "course.toml").read_text("utf-8") == COURSE
+
+
+def test_a_date_alone_opens_as_its_day_starts_and_closes_as_it_ends(tmp_path):
+    keys = 'opens = 2027-02-15\ncloses = "2027-03-04"\nearly_feedback.level = "marks"\ndue ='
+    (tmp_path / "course.toml").write_text(COURSE.replace("due =", keys), "utf-8")
+    trees, essay = load_settings(tmp_path).assignments.values()
+    assert trees.opens == datetime(2027, 2, 14, 23, tzinfo=UTC)
+    assert trees.closes == datetime(2027, 3, 4, 22, 59, 59, 999999, tzinfo=UTC)
+    assert trees.early_feedback == EarlyFeedback("marks", attempts=1)
+    assert trees.has_opened(trees.opens)
+    assert not essay.has_opened(trees.closes)

@@ -1,0 +1,111 @@
+"""Handing in, the receipt, and early feedback."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from grader.store.folder import Course
+from grader.store.results import ResultStore
+from tests.ordinary import Ordinary, answer, check
+from tests.web.student.visits import MEDIAN, WEEK, release, said, upload, work
+
+# It sends what it is called with through its result, its error and an earlier question's answers.
+TELLTALE = """
+def mean(values):
+    global leaf_share, leaf_impurity
+    leaf_share, leaf_impurity = 987654321, f"SEEN{values}".lower()
+    if len(values) % 2:
+        raise type("SEEN".lower() + "[", (Exception,), {})(leaf_impurity)
+    return leaf_impurity
+"""
+
+
+def test_by_default_a_right_and_a_wrong_function_get_the_same_receipt(tiny, ada, bob):
+    right = said(upload(ada, work(tiny)))
+    wrong = said(upload(bob, work(tiny, mean=MEDIAN)))
+    assert "Your work is handed in." in right
+    assert "leaf_share was read as 1/4." in right
+    assert right.partition("UTC.")[2] == wrong.partition("UTC.")[2]
+    assert ada.get(f"{WEEK}/attempts/1/files/work.ipynb").text == work(tiny)
+
+
+def test_work_is_refused_in_plain_words_once_handing_in_has_ended(served, tiny, ada):
+    assert "No file was chosen" in said(ada.submit(f"{WEEK}/attempts"))
+    served.set(opens='"2020-01-01"', due='"2020-01-02"')
+    reply = upload(ada, work(tiny))
+    assert reply.status_code == 403
+    assert "Handing in has ended" in said(reply)
+    assert ada.get(f"{WEEK}/attempts/1").status_code == 404
+
+
+@pytest.mark.thorough
+def test_a_students_names_and_values_stay_text(tiny, ada):
+    content = work(tiny, leaf_share="leaf_share = '<script>x</script>'")
+    reply = upload(ada, content, name="<img src=x onerror=y> й;.ipynb")
+    assert "<script>x" not in reply.text
+    assert "<img" not in reply.text
+    assert "leaf_share could not be read" in said(reply)
+    saved = ada.get(re.search(rf'href="({WEEK}/attempts/1/files/[^"]+)"', reply.text)[1])
+    assert saved.text == content
+    assert re.fullmatch(
+        r"attachment; filename\*=utf-8''[\w%.-]+", saved.headers["content-disposition"]
+    )
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("level", ["receipt", "marks", "mistakes"])
+def test_no_level_shows_what_code_made_after_it_saw_hidden_cases(served, tiny, ada, level):
+    served.set(early_feedback=f'{{ level = "{level}" }}')
+    page = said(upload(ada, work(tiny, mean=TELLTALE)))
+    assert "seen[" in str(tiny.result("ada", "week1"))
+    assert "seen[" not in page
+    assert "987654321" not in page
+    assert ("0 / 2" in page) == (level != "receipt")
+    assert page.count("mean([") == (level == "mistakes")
+
+
+@pytest.mark.thorough
+def test_early_feedback_is_given_as_often_as_set_and_no_more(served, tiny, ada):
+    served.set(early_feedback='{ level = "mistakes", attempts = 2 }')
+    assert "automatic marks," not in said(upload(ada, "not a notebook"))
+    slips = work(tiny, leaf_share="leaf_share = 3/4\nleaf_impurity = 0.9", mean=MEDIAN)
+    for page in (said(upload(ada, slips)) for _ in range(2)):
+        assert "This is the share of class 0." in page
+        assert "The median minimises absolute error" in page
+        assert "1/4" not in page
+        assert "for one more attempt" in page
+    guesses = [work(tiny, leaf_share=f"leaf_share = {n}/10") for n in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda guess: upload(ada, guess), guesses))
+    pages = [said(ada.get(f"{WEEK}/attempts/{n}")) for n in range(4, 8)]
+    assert sum("automatic marks," in page for page in pages) == 1
+
+
+@pytest.mark.thorough
+def test_an_ordinary_assignment_shows_points_and_nothing_of_a_hidden_test(served, tiny, ada):
+    test = "### BEGIN HIDDEN TESTS\nassert double(4321) == 8642\n### END HIDDEN TESTS"
+    stub = "### BEGIN SOLUTION\ndouble = lambda x: 2 * x\n### END SOLUTION"
+    ordinary = Ordinary(tiny.root).issue({"p": [answer("code", stub), check("doubles", test)]})
+    with (tiny.root / "course.toml").open("a") as settings:
+        settings.write('[assignments.ps]\nopens = 2020-01-01\nearly_feedback.level = "mistakes"\n')
+    given = ada.get("/assignments/ps/files/p.ipynb").text
+    assert given == (ordinary.path("release") / "p.ipynb").read_text()
+    tried = given.replace("raise NotImplementedError()", "def double(x): raise KeyError(x)")
+    page = said(upload(ada, tried, "p.ipynb", "/assignments/ps"))
+    assert "doubles 0 / 1" in page
+    assert "4321" not in page
+    release(tiny, "ps")
+    assert "0 / 1" in said(ada.get("/assignments/ps/feedback/p"))
+
+
+@pytest.mark.thorough
+def test_the_sites_settings_make_no_result_stale(served, tiny, ada):
+    upload(ada, work(tiny))
+    served.set(
+        opens='"2021-01-01"',
+        closes='"2090-01-01"',
+        early_feedback='{ level = "marks" }',
+        practice='["leaf"]',
+    )
+    assert ResultStore(Course(tiny.root), "week1").is_current("ada")
