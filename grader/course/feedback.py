@@ -68,7 +68,7 @@ class FeedbackPages:
         self.released = solutions.are_released(self.course, store.tables, self.assignment)
         self.withheld: set[str] = set()  # who gets no solutions yet, though they are released
         if self.released:
-            students = {*store.ledger, *self.course.students("submitted", self.assignment)}
+            students = {*store.ledger, *store.handed_in()}
             with store.tables.transaction():
                 self.withheld = store.gradebook.not_yet_due(students, datetime.now(UTC))
         self._keys = lru_cache(maxsize=64)(self._make_keys)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
+from grader.course.assignments import can_grade
 from grader.store import full_feedback, solutions
 from grader.store.deadlines import Deadline
 from grader.store.folder import Course
@@ -60,7 +61,7 @@ def window_of(course: Course, assignment: str, student: str) -> Window | None:
         solutions_released = solutions.are_released(course, tables, assignment)
         with tables.transaction():
             rows = tables.select("assignment", name=assignment)
-            if not rows:
+            if not (rows and tables.select("notebook", assignment_id=rows[0]["id"])):
                 return None
             # Work is still taken while Formgrader's date contradicts course.toml's.
             stored = due_in_force(tables, rows[0], listed=None)
@@ -74,6 +75,12 @@ def window_of(course: Course, assignment: str, student: str) -> Window | None:
     closes = course.settings.assignments[assignment].closes
     ends = _end(lateness, due, ALREADY if released or solutions_released else closes)
     return Window(lateness.deadline, due, ends, solutions_released, released, seen)
+
+
+def takes_uploads(course: Course, assignment: str) -> bool:
+    """Work that only nbgrader can run would wait for its receipt for ever."""
+    with _gradebook(course) as tables:
+        return can_grade(course, tables, assignment)
 
 
 def end_by_feedback(course: Course, assignment: str, student: str, now: datetime) -> None:

@@ -9,7 +9,6 @@ from grader.course.windows import end_by_feedback, window_of
 from grader.store import full_feedback, solutions
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Tables
-from tests.ordinary import new_course
 
 DUE = 'due = "2027-03-01 12:00"\n'
 TENTH = "late = { percent_per_day = 10, grace_minutes = 5 }\n"
@@ -23,10 +22,12 @@ def march(day, minute=0):
 
 @pytest.fixture
 def tables(tmp_path):
-    new_course(tmp_path)
+    files.write(tmp_path / "course.toml", "")
     tables = Tables(Course(tmp_path).db_url)
     with tables.transaction():
-        tables.merge("assignment", ["name"], {("ps",): {"course_id": "default_course"}})
+        listed = {("ps",): {"course_id": "default_course"}}
+        [assignment] = tables.merge("assignment", ["name"], listed).values()
+        tables.merge("notebook", ["name"], {("p",): {"assignment_id": assignment["id"]}})
     return tables
 
 

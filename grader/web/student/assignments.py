@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from grader.course.handouts import StudentFiles, files_for
 from grader.course.uploads.service import MAX_BYTES, MAX_FILES
+from grader.course.windows import takes_uploads
 from grader.web.limits import MB, Rate
 from grader.web.refusals import Refusal
 from grader.web.routes import Routes, Who
@@ -30,6 +31,7 @@ def assignment_page(visit: Visit) -> Response:
         progress=progress,
         given=_given(visit),
         feedback=released_feedback(visit, progress),
+        takes_uploads=takes_uploads(visit.course, visit.assignment),
         most_megabytes=MAX_BYTES // MB,
         most_files=MAX_FILES,
     )

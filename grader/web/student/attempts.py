@@ -1,13 +1,15 @@
 """Handing in, and the receipt for each attempt."""
 
 import asyncio
+from collections.abc import Callable
 
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from grader.course.early_feedback import EarlyQuestion, early_feedback
 from grader.course.uploads.receipts import Attempt, Refused
-from grader.course.uploads.service import MAX_BYTES, MAX_FILES
+from grader.course.uploads.service import MAX_BYTES, MAX_FILES, Uploads
+from grader.course.windows import takes_uploads
 from grader.web.limits import KB, Rate
 from grader.web.refusals import Refusal
 from grader.web.routes import Routes, Who
@@ -31,20 +33,16 @@ routes = Routes()
     while_unreadable=True,
 )
 def hand_in(visit: Visit) -> Response:
-    progress = progress_of(visit)
-    if not progress.window.is_open(visit.arrived):
-        return _not_taken(visit, progress, "closed")
-    try:
-        attempt = visit.site.service(uploads).hand_in(
+    def store(service: Uploads) -> Attempt:
+        return service.hand_in(
             visit.assignment,
             visit.person.id,
             [(str(x.filename), x.file.read()) for x in visit.files("files")],
             visit.arrived,
             accept_penalty=bool(visit.field("accept_penalty")),
         )
-    except Refused as refused:
-        return _not_taken(visit, progress, refused.why, refused.limit)
-    return _to_receipt(visit, attempt)
+
+    return _take(visit, store)
 
 
 @routes.get(ATTEMPTS + "/{number}", who=Who.STUDENT, while_unreadable=True)
@@ -58,10 +56,8 @@ async def receipt_page(visit: Visit) -> Response:
 
 @routes.post(ATTEMPTS + "/{number}/confirm", who=Who.STUDENT)
 def confirm_attempt(visit: Visit) -> Response:
-    progress, attempt = progress_of(visit), _attempt(visit)
-    if not progress.window.is_open(visit.arrived):
-        return _not_taken(visit, progress, "closed")
-    return _to_receipt(visit, visit.site.service(uploads).confirm(attempt))
+    attempt = _attempt(visit)
+    return _take(visit, lambda service: service.confirm(attempt))
 
 
 @routes.get(ATTEMPTS + "/{number}/files/{name:path}", who=Who.STUDENT, rate=Rate(30, burst=30))
@@ -95,7 +91,17 @@ def _early_feedback(visit: Visit, attempt: Attempt) -> list[EarlyQuestion]:
     return early_feedback(visit.course, result, chosen.level) if result else []
 
 
-def _to_receipt(visit: Visit, attempt: Attempt) -> Response:
+def _take(visit: Visit, store: Callable[[Uploads], Attempt]) -> Response:
+    """Store an attempt if the student may hand in, and lead them to its receipt."""
+    progress = progress_of(visit)
+    if not takes_uploads(visit.course, visit.assignment):
+        raise Refusal(404)
+    if not progress.window.is_open(visit.arrived):
+        return _not_taken(visit, progress, "closed")
+    try:
+        attempt = store(visit.site.service(uploads))
+    except Refused as refused:
+        return _not_taken(visit, progress, refused.why, refused.limit)
     return visit.redirect("receipt_page", assignment=visit.assignment, number=attempt.number)
 
 
