@@ -21,6 +21,7 @@ from grader.grading.workers.process import WorkerDied, WorkerProcess, request_fo
 PATIENCE = 5.0  # seconds after which a turn is slow, if the class's usual turn is short
 TIMES_USUAL = 3  # or else after this many usual turns
 QUICK_GUESSES = (0.0,) * 5  # among the durations, so that the first few students set no norm
+RUNS = 2  # that may fail, as by a killed worker, before the work is held
 RETRY = 10.0  # seconds for which a student waits after a fault in the course or the machine
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ class _Turn:
     slow: bool = False
     stopped: bool = False  # to give up its place
     not_before: float = 0
-    failure: Exception | None = None  # of its last run, for which the work is to be held
+    failures: tuple[Exception, ...] = ()  # of its earlier runs
     worker: WorkerProcess | None = field(default=None, repr=False)
 
 
@@ -59,7 +60,8 @@ class Queue:
 
     def add(self, assignment: str, student: str) -> None:
         with self._changed:
-            self._waiting.setdefault((assignment, student), _Turn(assignment, student))
+            # It keeps its place, but new work is not taken to be slow or to fail.
+            self._waiting[assignment, student] = _Turn(assignment, student)
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -110,13 +112,15 @@ class Queue:
             self._start_worker(turn)
         if not self._step(turn, "begin", turn.assignment, turn.student):
             return
-        if not turn.failure:
-            try:
-                self._run(turn)
-            except Exception as error:
-                turn.failure = None if turn.stopped else error
-                raise
-        self._step(turn, "finish", turn.failure)
+        if len(turn.failures) >= RUNS:
+            self._step(turn, "finish", turn.failures[-1])
+            return
+        try:
+            self._run(turn)
+        except Exception as error:
+            turn.failures += () if turn.stopped else (error,)
+            raise
+        self._step(turn, "finish")
 
     def _start_worker(self, turn: _Turn) -> None:
         if turn.worker:
@@ -160,7 +164,7 @@ class Queue:
         if turn.worker:
             turn.worker.close()  # it may have loaded a course that has a fault
             turn.worker = None
-        again = _Turn(turn.assignment, turn.student, slow=turn.stopped, failure=turn.failure)
+        again = _Turn(turn.assignment, turn.student, slow=turn.stopped, failures=turn.failures)
         if turn.stopped or self._closed or isinstance(error, CourseChanged):
             return again
         if self._faults.get(turn.assignment) != str(error):
@@ -170,7 +174,7 @@ class Queue:
                 *(turn.student, turn.assignment, error),
                 exc_info=not isinstance(error, GraderError | OSError),
             )
-        if error is not turn.failure:
+        if error not in turn.failures:
             again.not_before = time.monotonic() + RETRY
         return again
 
@@ -179,7 +183,7 @@ class Queue:
             del self._running[turn.student]
             if turn.worker:
                 self._idle.append(turn.worker)
-            if again:  # at the back, also if the student has uploaded meanwhile
-                self._waiting.pop((turn.assignment, turn.student), None)
-                self._waiting[turn.assignment, turn.student] = again
+            key = turn.assignment, turn.student
+            if again := self._waiting.pop(key, again):
+                self._waiting[key] = again  # at the back, however soon the student uploaded again
             self._changed.notify_all()

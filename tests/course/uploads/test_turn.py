@@ -1,0 +1,264 @@
+"""What becomes of an upload, and what its receipt says."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from grader.course.uploads.changes import CourseChanged
+from grader.course.uploads.receipts import Receipt
+from tests import ordinary
+from tests.classroom import edited
+from tests.course.uploads.handing_in import Server, march, uses, zipped
+from tests.term import FULL, new_term
+
+EXERCISES, TASKS = "exercises.ipynb", "tasks.ipynb"
+WRONG_TASK = "def leaf_value(values):\n    return 7"
+
+
+@pytest.fixture
+def term(tmp_path_factory):
+    term = new_term(tmp_path_factory)
+    term.set_deadline()
+    return term
+
+
+@pytest.fixture
+def server(term):
+    return Server(term.root)
+
+
+def blank(term, name):
+    return term.notebook(name, "release")
+
+
+def test_an_upload_is_recorded_as_autograde_would_record_it(term, server):
+    receipt = server.upload("ada", term.work(leaf_text="Because."))
+
+    assert (receipt.outcome, receipt.time, receipt.held) == ("counts", march(1), False)
+    assert [(x.name, x.kind, x.state) for x in receipt.answers] == [
+        ("leaf_share", "value", "read"),
+        ("leaf_impurity", "value", "read"),
+        ("leaf_text", "written", "read"),
+        ("leaf_value", "code", "read"),
+    ]
+    assert term.scores("ada") == FULL
+    before = term.gradebook(), term.files("autograded", "feedback")
+    assert not term.grade()["ada"].fresh
+    term.grade(force=True)
+    assert (term.gradebook(), term.files("autograded", "feedback")) == before
+
+
+def test_a_wrong_file_is_kept_and_displaces_nothing(term, server):
+    good = term.work()
+    server.upload("ada", good)
+    before = term.files("submitted", "autograded")
+    another = json.dumps(good[TASKS]).replace(" trees ", " forests ").encode()
+    scratch = {"cell_type": "code", "source": "print(1)", "metadata": {}, "outputs": []}
+    tried = blank(term, "tasks") | {"cells": [*blank(term, "tasks")["cells"], scratch]}
+    wrong = [
+        ("work.pdf", b"%PDF-1.7", "unused"),
+        (TASKS, json.dumps(good[TASKS]).encode()[:900], "unreadable"),
+        (TASKS, another, "foreign"),
+        (TASKS, blank(term, "tasks"), "blank"),
+        (TASKS, tried, "blank"),
+        (TASKS, tried | {"cells": [scratch]}, "blank"),
+        ("work.zip", b"PK\3\4 cut", "unreadable"),
+    ]
+    for name, content, use in wrong:
+        receipt = server.upload("ada", {name: content}, march(1, 13))
+        assert (receipt.outcome, uses(receipt)) == ("no_work", {name: use})
+    assert term.files("submitted", "autograded") == before
+    assert len(list(term.root.glob("attempts/ada/trees/*/timestamp.txt"))) == len(wrong)
+
+
+def test_staff_see_a_wrong_file_if_it_is_all_that_a_student_has_handed_in(term, server):
+    assert server.upload("ada", {"work.pdf": b"%PDF-1.7"}).outcome == "no_work"
+    assert term.result("ada")["status"] == "refused"
+
+
+def test_one_notebook_replaces_only_its_own_under_any_name(term, server):
+    uses_module = "from mine import leaf_value"
+    first = term.work(leaf_value=uses_module) | {"mine.py": WRONG_TASK.encode(), "a.csv": b"1"}
+    server.upload("ada", {"hw.zip": zipped({f"hw/{x}": first[x] for x in first})})
+    assert term.scores("ada") == FULL | {"leaf_value": 0}
+
+    module = b"def leaf_value(values):\n    return sum(values) / len(values)"
+    second = {EXERCISES: first[TASKS], "mine (1).py": module, "b.ipynb": blank(term, "exercises")}
+    receipt = server.upload("ada", second, march(1, 13))
+
+    assert (receipt.kept, receipt.kept_files, receipt.missing) == (("exercises",), ("a.csv",), ())
+    assert uses(receipt) == {EXERCISES: "notebook", "mine (1).py": "beside", "b.ipynb": "blank"}
+    assert (term.result("ada")["status"], term.scores("ada")) == ("graded", FULL)
+
+
+def test_late_work_replaces_timely_work_only_once_the_student_accepts_the_penalty(term, server):
+    timely, late = term.work(leaf_value=WRONG_TASK), term.work()
+    server.upload("ada", timely)
+
+    receipt = server.upload("ada", late, march(3))
+    assert (receipt.outcome, receipt.share_lost) == ("unconfirmed", 0.2)
+    assert term.scores("ada")["leaf_value"] == 0
+
+    receipt = server.upload("ada", late, march(3), accept=True)
+    assert (receipt.outcome, receipt.share_lost, term.scores("ada")) == ("counts", 0.2, FULL)
+
+    saved_again = {name: notebook | {"nbformat_minor": 4} for name, notebook in timely.items()}
+    for day, outcome in ((4, "counts"), (5, "unchanged")):
+        receipt = server.upload("ada", saved_again, march(day))
+        assert (receipt.outcome, receipt.time, receipt.share_lost) == (outcome, march(1), 0)
+    assert term.result("ada")["timestamp"] == march(1).isoformat()
+
+
+def test_the_time_is_never_the_students_to_give(term, server):
+    forged = {"timestamp.txt": b"2020-01-01 00:00:00 UTC", "submission_secret.txt": b"x"}
+    server.upload("ada", {"hw.zip": zipped(term.work() | forged), **forged}, march(3))
+    server.upload("ada", {TASKS: term.work(leaf_value=WRONG_TASK)[TASKS]}, march(3, 13))
+
+    assert term.result("ada")["timestamp"] == march(3, 13).isoformat()
+    assert not list(term.root.glob("[sa]*/ada/trees/**/submission_secret.txt"))
+
+
+def test_a_receipt_is_alike_for_right_and_wrong_code_and_carries_no_hidden_case(term):
+    term.change("course.toml", '["leaf"]\ntasks = ["leaf_value"]', '["leaf", "leaf_value"]')
+    term.grader("build")
+    server = Server(term.root)
+    spy = "def leaf_value(values):\n    global leaf_share\n    leaf_share = len(values) + 50\n"
+    wrong = [
+        WRONG_TASK,
+        f"{spy}    return 0",
+        "def leaf_value(values):\n    import no_such_library",
+    ]
+
+    right = server.upload("right", term.work())
+    for number, code in enumerate(wrong):
+        assert server.upload(f"s{number}", term.work(leaf_value=code)) == right
+    assert term.result("s1")["questions"]["leaf"]["parts"]["leaf_share"]["answer"].isdecimal()
+    assert term.result("s2")["status"] == "held"
+
+
+def test_a_receipt_says_what_is_blank_unreadable_or_missing(term, server):
+    work = edited(blank(term, "exercises"), leaf='leaf_share = "many"\nleaf_impurity = ...')
+    receipt = server.upload("ada", {"mine.ipynb": work})
+
+    assert [x.state for x in receipt.answers] == ["unreadable", "blank", "blank", "blank"]
+    assert receipt.answers[0].problem and receipt.missing == ("tasks",)
+
+
+def test_commands_count_an_upload_that_no_server_has_filed(term, server):
+    server.upload("ada", term.work(leaf_value=WRONG_TASK))
+    uploads = [server.store_only(student, term.work(), march(1, 13)) for student in ("ada", "bob")]
+    assert "needs autograding" in term.grader("export", "trees") + str(term.files("reports"))
+
+    term.grader("autograde", "trees")
+    assert term.scores("ada") == term.scores("bob") == FULL
+    server.take_turn("ada")
+    assert Receipt.from_json(uploads[0].read("receipt")).answers
+
+
+def test_what_staff_do_meanwhile_is_respected(term, server):
+    upload = server.store_only("ada", term.work(), march(3))
+    server.take_turn("ada", lambda: term.grader("settle", "trees", "ada", "--on-time"))
+    assert not upload.has("receipt")
+    server.take_turn("ada")
+    assert Receipt.from_json(upload.read("receipt")).share_lost == 0
+
+    term.submit("bob", at="2027-03-01 20:00:00 UTC")
+    assert server.upload("bob", term.work(leaf_value=WRONG_TASK)).outcome == "superseded"
+    assert term.scores("bob") == FULL
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda term: term.change("questions/leaf.py", "points=4", "points=5"),
+        lambda term: term.change("course.toml", "per_day = 10", "per_day = 20"),
+        lambda term: term.issue("ada"),
+        lambda term: (term.root / "source/trees/data.csv").write_text("1"),
+        lambda term: term.sql("UPDATE grade_cells SET max_score = 9"),
+    ],
+)
+def test_no_result_is_recorded_under_a_course_that_has_changed(term, server, change):
+    server.store_only("ada", term.work())
+    with pytest.raises(CourseChanged):
+        server.take_turn("ada", lambda: change(term))
+    assert not (term.root / "autograded").exists()
+
+
+@pytest.mark.thorough
+def test_a_turn_that_is_cut_short_at_any_rename_loses_nothing(term, server, monkeypatch):
+    first, tasks = term.work(leaf_value=WRONG_TASK), term.work()[TASKS]
+    left = [0]
+
+    def cutting(rename):
+        def cut(*paths):
+            left[0] -= 1
+            if left[0] == 0:
+                raise KeyboardInterrupt
+            return rename(*paths)
+
+        return cut
+
+    monkeypatch.setattr(Path, "rename", cutting(Path.rename))
+    monkeypatch.setattr(Path, "replace", cutting(Path.replace))
+    for step in range(1, 100):
+        student = f"s{step}"
+        server.upload(student, first)
+        upload = server.store_only(student, {TASKS: tasks}, march(1, 13))
+        left[0] = step
+        try:
+            server.take_turn(student)
+        except KeyboardInterrupt:
+            server.take_turn(student)
+        assert term.scores(student) == FULL
+        assert Receipt.from_json(upload.read("receipt")).kept == ("exercises",)
+        assert len(list(term.root.glob(f"attempts/{student}/trees/*"))) == 1
+        if left[0] > 0:
+            break
+    assert 5 < step < 99
+
+
+@pytest.mark.thorough
+def test_after_any_uploads_each_notebook_is_the_last_one_that_was_answered(term, server):
+    rng, latest = random.Random(0), {}
+    for number in range(40):
+        student, files = rng.choice("abc"), {}
+        work = term.work(leaf_text=f"Text {number}.", leaf_value=f"{WRONG_TASK} + {number}")
+        for name, token in ((EXERCISES, f"Text {number}."), (TASKS, f"7 + {number}")):
+            kind = rng.choice(["work", "work", "blank", "cut", "absent"])
+            file = rng.choice([x for x in (EXERCISES, TASKS, "x.json", "y") if x not in files])
+            if kind == "work":
+                files[file], latest[student, name] = work[name], token
+            elif kind != "absent":
+                files[file] = blank(term, name[:-6]) if kind == "blank" else b'{"cells": ['
+        files = rng.choice([files, {"all.zip": zipped(files)}]) or {"none.pdf": b"%PDF"}
+        server.upload(student, files, march(1).replace(minute=number))
+        for (owner, name), token in latest.items():
+            assert token in (term.root / "autograded" / owner / "trees" / name).read_text()
+
+
+@pytest.mark.thorough
+def test_an_ordinary_assignment_tells_its_notebook_from_anothers_of_the_same_name(tmp_path):
+    def cells(function):
+        stub = f"def {function}(x):\n    " + ordinary.SOLVE.format("return x").replace(
+            "\n", "\n    "
+        )
+        test = ordinary.HIDE.format(f"assert {function}(1) == 1")
+        intro = ordinary.given("intro", f"# Write {function}")
+        return {"p": [intro, ordinary.answer("a", stub), ordinary.check("t", test)]}
+
+    course = ordinary.new_course(tmp_path).issue(cells("f"))
+    ordinary.Ordinary(course.root, "other").issue(cells("g"))
+    ours, theirs = (course.notebook("p", "release", name) for name in ("ps", "other"))
+    server = Server(course.root, "ps")
+
+    right = server.upload("ada", {"p.ipynb": edited(ours, a="def f(x): return x")})
+    wrong = server.upload("bob", {"p.ipynb": edited(ours, a="def f(x): return 0")})
+    assert right == wrong and [(x.name, x.state) for x in right.answers] == [("a", "read")]
+    for notebook, use in ((ours, "blank"), (edited(theirs, a="def g(x): return x"), "foreign")):
+        receipt = server.upload("ada", {"p.ipynb": notebook})
+        assert (receipt.outcome, uses(receipt)) == ("no_work", {"p.ipynb": use})
+    assert (course.scores("ada"), course.scores("bob")) == ({"t": 1}, {"t": 0})
+    assert not any(line.fresh for line in course.grade().values())
