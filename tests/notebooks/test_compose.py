@@ -128,12 +128,16 @@ def test_a_release_names_no_check_or_other_solution_and_holds_no_rubric(whole_ba
             assert model.strip()[-40:] not in text
 
 
+def is_stub(statement):
+    if isinstance(statement, ast.ClassDef | ast.FunctionDef):
+        return all(map(is_stub, statement.body[bool(ast.get_docstring(statement)) :]))
+    return ast.literal_eval(statement.value) is ...
+
+
 def test_released_answer_cells_hold_nothing_but_stubs(whole_bank):
     for source in sources(whole_bank.release, "answer"):
         for statement in ast.parse(source).body:
-            is_function = isinstance(statement, ast.FunctionDef)
-            [value] = statement.body[1:] if is_function else [statement]
-            assert ast.literal_eval(value.value) is ...
+            assert is_stub(statement), source
 
 
 def test_the_release_folder_holds_only_notebooks_without_the_secret_or_a_case(built_course):

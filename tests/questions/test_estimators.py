@@ -40,10 +40,7 @@ def test_the_boosting_classifier_is_scikit_learns(seed):
 def test_the_variance_of_a_forest_is_the_mean_of_its_covariance_matrix():
     covariances = np.full((10, 10), Fraction(6, 5))
     np.fill_diagonal(covariances, 6)
-    assert (
-        calculation("forest_variance").answers()[question("forest_variance").parts[-1]]
-        == covariances.sum() / len(covariances) ** 2
-    )
+    assert calculation("forest_variance")["value"] == covariances.sum() / 10**2
 
 
 def forest_verdicts(**answers):
@@ -58,8 +55,16 @@ def test_the_textbook_formulas_for_a_forest_are_right():
     assert found == ["correct"] * 4
 
 
-def test_forgetting_the_covariances_costs_only_the_first_formula():
-    first, *later = forest_verdicts(total="B*v", mean="v/B", fall="v/(2B)", value=0.6)
+@pytest.mark.parametrize(
+    ("total", "mean", "fall", "value"),
+    [
+        ("B*v", "v/B", "v/(2B)", 0.6),
+        ("B*v + B^2*rho*v", "v/B + rho*v", "v/(2B)", 1.8),
+        ("B*rho*v", "rho*v/B", "rho*v/(2B)", 0.12),
+    ],
+)
+def test_a_wrong_first_formula_costs_only_its_own_marks(total, mean, fall, value):
+    first, *later = forest_verdicts(total=total, mean=mean, fall=fall, value=value)
     assert first != "correct"
     assert later == ["follow_through"] * 3
 

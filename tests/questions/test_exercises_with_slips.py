@@ -23,6 +23,7 @@ variant = cache(calculation)
 NO_RESULT = (ArithmeticError, LookupError, ValueError)
 WITH_PARTS = [name for name in bank() if question(name).parts]
 COMPUTED = [name for name in WITH_PARTS if not all(part.rule for part in question(name).parts)]
+COMPUTED.remove("forest_variance")  # `slips` makes no formulas: test_estimators.py has its slips
 
 # What the statements allow, written down here apart from the questions' own `possible`.
 RANGES = {

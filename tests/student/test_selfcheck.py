@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.authoring.loading import bank
+from grader.authoring.data import reading
+from grader.authoring.loading import bank, find
 from grader.notebooks.compose import compose
 from tests.classroom import Classroom
 from tests.questions.proving import calculation, question
@@ -64,11 +65,14 @@ def test_every_stub_is_reported_as_unanswered(name, check):
 
 @pytest.mark.parametrize("name", bank())
 def test_the_solution_and_every_listed_right_one_pass(name, capsys):
-    names = opened(name, form="solution")
+    public = tuple(x for x in find(name).data if not x.hidden)
+    with reading(public, None):
+        names = opened(name, form="solution")
     others = [{task.name: right} for task in question(name).tasks for right in task.rights]
     for other in [{}, *others]:
         names |= other
-        names["self_check"](name)
+        with reading(public, None):
+            names["self_check"](name)
         out, err = capsys.readouterr()
         assert err == "", other
         assert out.count("• ") == len(asked(name))

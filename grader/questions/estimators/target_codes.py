@@ -35,7 +35,7 @@ task = Task(
     Here $N$ is the number of training rows in the category, $S$ is the sum of their targets, and
     $a > 0$ is the weight of $p$.
 
-    Write `target_encode(train, test, column, weight)`. Both DataFrames have the categories in
+    Write `target_codes(train, test, column, weight)`. Both DataFrames have the categories in
     `column`, and `train` has the targets in `"y"`. Return a Series with the code of each row of
     `test`, in the order and **with the index of `test`**.
 
@@ -61,7 +61,7 @@ task = Task(
 
 
 @task.solution
-def target_encode(train: pd.DataFrame, test: pd.DataFrame, column: str, weight: float) -> pd.Series:
+def target_codes(train: pd.DataFrame, test: pd.DataFrame, column: str, weight: float) -> pd.Series:
     """Return the smoothed mean target of each test row's category."""
     prior = train["y"].mean()
     groups = train["y"].groupby(train[column].astype(object), dropna=False)
