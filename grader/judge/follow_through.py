@@ -315,8 +315,8 @@ def _is_among(answer: Any, numbers: Collection[Fraction | int], tolerance: Fract
     return isinstance(answer, Fraction | int) and any(same(x, answer, tolerance) for x in numbers)
 
 
-def _largest(answer: Any) -> Fraction | int:
-    return max([1, *(abs(Fraction(x)) for x in quantities_in(answer))])
+def _largest(answer: Any) -> Fraction:
+    return max(abs(Fraction(x)) for x in (1, *quantities_in(answer)))
 
 
 def _are_trivial(formulas: list[Expression]) -> bool:
