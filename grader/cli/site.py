@@ -95,11 +95,12 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = LOCAL,
 ) -> None:
     """Run the site where students fetch work, hand it in and practise."""
+    from grader.course.practice.listing import check_practice
     from grader.store.links import Links
     from grader.web.server import listen
 
     course = here()
-    notes = []
+    notes = list(check_practice(course))
     if not Links(course).people:
         notes.append("Nobody can sign in yet. Run `grader links`.")
     if not any(x.opens for x in course.settings.assignments.values()):

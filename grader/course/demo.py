@@ -23,7 +23,7 @@ opens = "{opens}"
 due = "{due} 23:59"
 late = {{ percent_per_day = 10 }}
 early_feedback = {{ level = "mistakes", attempts = 3 }}
-practice = ["ex1", "ex2"]
+practice = ["ex2", "ex4", "ex6", "bias_variance", "scales"]
 """
 
 
@@ -44,7 +44,9 @@ def _open_on_the_site(course: Course, assignment: str) -> None:
     today = datetime.now(course.settings.zone).date()
     settings = FOR_SITE.format(opens=today - timedelta(days=1), due=today + timedelta(days=7))
     limits = f"\n[limits]\ncall_seconds = {CALL_SECONDS}\n"
-    files.write(path, path.read_text("utf-8").replace(heading, heading + settings) + limits)
+    # The other assignments go, as practice withholds the solutions of exercises that are set.
+    text = path.read_text("utf-8").partition(f"\n[assignments.{bundled_assignments()[1]}]")[0]
+    files.write(path, text.replace(heading, heading + settings) + limits)
     course.reload_settings()
     build(course, [assignment])  # notebooks show the due date
 

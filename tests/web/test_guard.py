@@ -13,7 +13,6 @@ from grader.course.links import changing_links
 from grader.errors import GraderError
 from grader.store.folder import Course
 from grader.web import app, limits, signing_in
-from grader.web import staff as staff_pages
 from grader.web.limits import MB, Rate
 from grader.web.routes import Routes, Who
 from grader.web.visit import download
@@ -26,6 +25,11 @@ entered, released = threading.Semaphore(0), threading.Event()
 @routes.get("/", who=Who.STUDENT)
 def home(visit):
     return PlainTextResponse(visit.course.title("week1"))
+
+
+@routes.get("/staff", who=Who.STAFF)
+def staff_home(visit):
+    return PlainTextResponse("")
 
 
 @routes.post("/{assignment}", who=Who.STUDENT, max_bytes=MB, max_files=1, while_unreadable=True)
@@ -54,9 +58,7 @@ def served(tmp_path_factory):
     root = tmp_path_factory.mktemp("unbuilt")
     (root / "course.toml").write_text(SETTINGS)
     roster = {x: f"<i>{x}" for x in ("ada", "bob", "cy", "di", "eve")}
-    with Served(
-        root, roster, [app.routes, signing_in.routes, staff_pages.routes, routes]
-    ) as served:
+    with Served(root, roster, [app.routes, signing_in.routes, routes]) as served:
         yield served
 
 
