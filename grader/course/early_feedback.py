@@ -5,7 +5,6 @@ its results and other questions' answers. So this is made anew from a result's v
 and from words that stand in the question's file. The one exception is a short failing call.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from grader.authoring.exercise import Exercise
@@ -33,7 +32,6 @@ class EarlyPart:
 
 @dataclass(frozen=True)
 class EarlyQuestion:
-    notebook: str
     title: str
     score: float
     max_score: float
@@ -46,7 +44,6 @@ def early_feedback(course: Course, result: Result, level: FeedbackLevel) -> list
     explained = _exercises(course, result["assignment"]) if level == "mistakes" else {}
     return [
         EarlyQuestion(
-            marks["notebook"],
             marks["title"],
             round(marks["score"], DECIMALS),
             marks["max_score"],
@@ -73,8 +70,9 @@ def _parts(exercise: Exercise, marks: Marks) -> tuple[EarlyPart, ...]:
         words = {wrong.name: wrong.message for wrong in task.wrongs}
         checks = [check.name for check in task.checks if check.name in found]
         parts |= {name: _part(name, found[name], words) for name in checks}
-        if name := _shortest_call(found, checks):
-            parts[name] = replace(parts[name], call=found[name]["call"])
+        short = (x for x in checks if 0 < len(found[x].get("call", "")) <= LONGEST_CALL)
+        if first := next(short, None):
+            parts[first] = replace(parts[first], call=found[first]["call"])
     return tuple(parts.values())
 
 
@@ -89,10 +87,3 @@ def _part(name: str, mark: Mark, words: dict[str, str]) -> EarlyPart:
         mistake=words.get(mistake, ""),
         forbidden=mistake == FORBIDDEN,
     )
-
-
-def _shortest_call(marks: dict[str, Mark], checks: Iterable[str]) -> str | None:
-    """The check whose failing call is the shortest, if that is short enough to show."""
-    lengths = {name: len(marks[name].get("call", "")) for name in checks}
-    short = [name for name, length in lengths.items() if 0 < length <= LONGEST_CALL]
-    return min(short, key=lengths.__getitem__, default=None)

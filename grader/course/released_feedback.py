@@ -7,6 +7,7 @@ from grader.course.feedback import FeedbackPages
 from grader.course.windows import end_by_feedback
 from grader.judge.results import AdjustedResult, Status
 from grader.store.folder import Course
+from grader.store.ids import id_set
 from grader.store.results import ResultStore
 
 
@@ -39,5 +40,6 @@ class ReleasedFeedback:
 def feedback_of(course: Course, assignment: str, student: str) -> ReleasedFeedback | None:
     """None if the student has handed in nothing."""
     store = ResultStore(course, assignment)
-    adjusted = next(store.everybody(among=[student]), None)
+    spelt = id_set(store.handed_in()).spelling(student)
+    adjusted = next(store.everybody(among=[spelt]), None)
     return adjusted and ReleasedFeedback(store, adjusted)

@@ -34,5 +34,13 @@ def _parser() -> "MarkdownIt":
     def formula(latex: str, options: dict[str, Any]) -> str:
         return mathml(latex, block=options["display_mode"])
 
+    def cell(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+        """The site allows no inline style."""
+        token = tokens[index]
+        side = token.attrs.get("style", "").removeprefix("text-align:")
+        return f'<{token.tag} align="{side}">' if side else f"<{token.tag}>"
+
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.add_render_rule("th_open", cell)
+    parser.add_render_rule("td_open", cell)
     return parser.use(dollarmath_plugin, renderer=formula, double_inline=True, allow_labels=False)

@@ -100,12 +100,17 @@ def test_an_ordinary_assignment_shows_points_and_nothing_of_a_hidden_test(served
 
 
 @pytest.mark.thorough
-def test_the_sites_settings_make_no_result_stale(served, tiny, ada):
-    upload(ada, work(tiny))
+def test_the_sites_settings_leave_a_result_current_and_an_extension_shows(served, tiny, ada):
+    served.set(opens='"2020-01-01"', due='"2022-01-01"', closes='"2080-01-01"')
+    assert "came after your due date" in said(upload(ada, work(tiny)))
     served.set(
         opens='"2021-01-01"',
         closes='"2090-01-01"',
         early_feedback='{ level = "marks" }',
         practice='["leaf"]',
     )
+    assert 'href="/practice"' in ada.get(WEEK).text
     assert ResultStore(Course(tiny.root), "week1").is_current("ada")
+    served.set(extensions='{ ada = "2090-01-01" }')
+    assert "after your due date" not in said(ada.get(f"{WEEK}/attempts/1"))
+    assert "You handed in on" in said(ada.get("/"))

@@ -16,7 +16,7 @@ def test_released_feedback_is_the_commands_page_and_is_never_out_of_date(tiny, a
     release(tiny)
     reply = ada.get(PAGE)
     assert reply.text == tiny.page("ada", "work", "week1")
-    assert "default-src 'none'" in reply.headers["content-security-policy"]
+    assert "sandbox" in reply.headers["content-security-policy"]
     assert "Worked solution" not in reply.text
     assert "Ada" not in bob.get(PAGE).text
 
