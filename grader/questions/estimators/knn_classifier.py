@@ -81,8 +81,8 @@ class KNNClassifier:
 
     def predict(self, Z: np.ndarray) -> np.ndarray:
         """Return a class for each row of `Z`."""
-        columns: np.ndarray = self.predict_proba(Z).argmax(axis=1)
-        return self.classes_[columns]
+        columns = self.predict_proba(Z).argmax(axis=1)
+        return np.asarray(self.classes_[columns])
 
 
 task.worked(
