@@ -10,7 +10,7 @@ from pathlib import Path
 
 from traitlets.config.loader import Config
 
-from grader.authoring.calculation import Calculation
+from grader.authoring.calculation import Calculation, numbers_in
 from grader.authoring.exercise import Demo, Exercise, Setup, TextBlock
 from grader.authoring.loading import QuestionFile, blaming, load
 from grader.authoring.parts import Part
@@ -63,6 +63,7 @@ class Passage:
     code: str = ""
     variable: str = ""
     fields: tuple[FormField, ...] = ()
+    tolerance: str = ""  # if the part can be answered in rounded decimals
 
 
 @dataclass(frozen=True)
@@ -164,8 +165,17 @@ def _passages(calculation: Calculation, asked: tuple[Part, ...]) -> Iterator[Pas
                 given = source_of(*functions) if functions else ""
                 yield Passage(code=f"{given}\n\n\n{render(code, calculation)}".strip())
             case Part() if block in asked:
-                variable, fields = exercise.variable(block), tuple(fields_of(calculation, block))
-                yield Passage(block.prompt(calculation), variable=variable, fields=fields)
+                yield Passage(
+                    block.prompt(calculation),
+                    variable=exercise.variable(block),
+                    fields=tuple(fields_of(calculation, block)),
+                    tolerance=_tolerance(calculation, block),
+                )
+
+
+def _tolerance(calculation: Calculation, part: Part) -> str:
+    has_numbers = part.tolerance and numbers_in(calculation[part.name])
+    return f"{float(part.tolerance):g}" if has_numbers else ""
 
 
 @contextmanager
