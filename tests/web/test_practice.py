@@ -188,6 +188,7 @@ def test_numbers_that_are_issued_after_the_page_opened_get_no_solution(served, c
     assert "secret" not in reply.text
 
 
+@pytest.mark.thorough
 def test_no_issued_variant_is_drawn_and_running_out_is_said(served, client):
     every = [{"a": a, "b": b} for a in range(2, 6) for b in range(11, 41)]
     taken = [x for x in every if x["a"] != 4]
@@ -262,7 +263,8 @@ def test_a_slow_answer_is_stopped_and_delays_nobody(served, running, client, mon
 def test_a_double_click_gets_its_answer(client):
     path, *_ = opened(client, "leaf")
     with ThreadPoolExecutor() as threads:
-        assert [x.status_code for x in threads.map(client.submit, [path, path])] == [200, 200]
+        for _ in range(4):
+            assert [x.status_code for x in threads.map(client.submit, [path, path])] == [200, 200]
 
 
 @pytest.mark.parametrize("name", ["mean", "moons"])

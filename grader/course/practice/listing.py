@@ -5,11 +5,9 @@ from datetime import datetime
 from grader.authoring.loading import blaming, load
 from grader.authoring.time_limits import under
 from grader.course.practice.variants import MOST_DRAWS, drawn, taken_numbers, varying_parts
+from grader.course.windows import window_of
 from grader.errors import GraderError
-from grader.store import solutions
 from grader.store.folder import Course
-from grader.store.gradebook.marks import Gradebook
-from grader.store.gradebook.tables import Tables
 from grader.store.settings import FILE
 
 FEWEST_FREE = 10  # of `MOST_DRAWS`. With fewer, a student would at times be given none
@@ -31,11 +29,8 @@ def graded_in(course: Course, exercise: str, student: str, now: datetime) -> tup
 
 
 def _may_see_solutions(course: Course, assignment: str, student: str, now: datetime) -> bool:
-    tables = Tables(course.db_url)
-    if not solutions.are_released(course, tables, assignment):
-        return False
-    with tables.transaction():
-        return not Gradebook(course, tables, assignment).not_yet_due([student], now)
+    window = window_of(course, assignment, student)
+    return window is not None and window.may_see_solutions(now)
 
 
 def check_practice(course: Course) -> list[str]:

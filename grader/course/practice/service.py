@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 WORKERS = 2
 MOST_WAITING = 10  # requests. Each holds a thread, and uploads need the others
+DOUBLE_CLICK = 2  # requests of one student that may wait
 WAITING_SECONDS = 10  # for a free worker
 POSING_SECONDS = 60  # the author's code alone, which may first have to read its data
 JUDGING_SECONDS = 5
@@ -42,7 +43,7 @@ class NotOffered(Exception):
 
 
 class PracticeBusy(Exception):
-    """Too many are waiting, or this student already is."""
+    """Too many requests are waiting for a worker."""
 
 
 class TooSlow(Exception):
@@ -90,7 +91,7 @@ class Practice:
         self._workers = [_PracticeWorker(course.root) for _ in range(WORKERS)]
         self._changed = threading.Condition()
         self._in_use: dict[str, _PracticeWorker] = {}  # by student
-        self._waiting: set[str] = set()
+        self._waiting: list[str] = []
 
     def titles(self, course: Course, student: str, now: datetime) -> dict[str, str]:
         """By name, the exercises that are offered."""
@@ -149,14 +150,12 @@ class Practice:
                 self._changed.notify_all()
 
     def _wait_for_turn(self, student: str) -> _PracticeWorker:
-        """A student may wait once, as after a double click."""
-
         def is_turn() -> bool:
             return student not in self._in_use and len(self._in_use) < WORKERS
 
-        if student in self._waiting or len(self._waiting) >= MOST_WAITING:
+        if self._waiting.count(student) >= DOUBLE_CLICK or len(self._waiting) >= MOST_WAITING:
             raise PracticeBusy
-        self._waiting.add(student)
+        self._waiting.append(student)
         try:
             if not self._changed.wait_for(is_turn, WAITING_SECONDS):
                 raise PracticeBusy
