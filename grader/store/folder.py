@@ -155,7 +155,8 @@ class Course:
         }
 
     def data_copies_path(self, assignment: str) -> Path:
-        return self.private / "built" / "data" / f"{assignment}.json"
+        """It is kept in git with the copies, or a clone would take them for the instructor's."""
+        return self.root / "issued" / "data" / f"{assignment}.json"
 
     def names_beside_notebooks(self, assignment: str, step: str) -> list[str]:
         folder = self.path(step, assignment)

@@ -225,6 +225,7 @@ def test_copies_follow_their_originals_and_a_file_that_is_hidden_is_withdrawn(tm
     tree |= {"questions/q/public/n.txt": "1", "questions/q/public/labels": "2"}
     course, term = course_of(tmp_path, tree, a=["q"]), Term(tmp_path)
     build(course, ["a"])
+    shutil.rmtree(course.private / "built", ignore_errors=True)  # a clone has no .grader/
     files.write(tmp_path / "questions/q/public/n.txt", "3")
     files.write(tmp_path / "questions/q/hidden/labels", "2")
     (tmp_path / "questions/q/public/labels").unlink()

@@ -54,7 +54,7 @@ def test_a_wrong_file_is_kept_and_displaces_nothing(term, server):
     good = term.work()
     server.upload("ada", good)
     before = term.files("submitted", "autograded")
-    another = json.dumps(good[TASKS]).replace(" trees ", " forests ").encode()
+    another = json.dumps(good[TASKS]).replace(" trees/", " forests/").encode()
     scratch = {"cell_type": "code", "source": "print(1)", "metadata": {}, "outputs": []}
     tried = blank(term, "tasks") | {"cells": [*blank(term, "tasks")["cells"], scratch]}
     wrong = [
