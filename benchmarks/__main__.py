@@ -3,6 +3,7 @@
 import compileall
 import json
 import shutil
+import statistics
 import sys
 import tempfile
 from collections.abc import Callable
@@ -10,12 +11,13 @@ from functools import cached_property
 from pathlib import Path
 
 import grader
-from benchmarks import courses
+from benchmarks import courses, serving
 from benchmarks.courses import student
 from benchmarks.measure import Cost, median, run
 from grader.grading.workers.pools import cores
 
 CLASS, LARGE, PEER, OTTER = 500, 5000, 30, 10
+RUSH, RUSH_SECONDS, SINGLES, KILLS = 300, 60, 10, 20
 SUM = "import numpy as np\ndef f{0}(x):\n    return np.arange(x).sum() + {0}"
 LOOP = "def f(n):\n    return sum(i * i % 7 for i in range(n))"
 SMALL = {f"f{n}": (SUM.format(n), [f"assert f{n}(5) == {10 + n}"]) for n in range(5)}
@@ -172,6 +174,36 @@ class Bench:
                 f"`{name}`", seconds(verify.wall), seconds(costs[1].each_further(costs[0], 100).cpu)
             )
 
+    def serve(self) -> None:
+        """Uploads of `trees` over HTTP, with a variant for each student."""
+        stock = self.cold("nbgrader").wall
+        site = serving.Site(self.copy(self.ours), SINGLES + RUSH, "trees")
+        with site.running():
+            first, *singles = map(site.upload_and_wait, site.students[:SINGLES])
+            timings, memory = serving.rush(site, site.students[SINGLES:], RUSH_SECONDS)
+        site.check()
+        _expect_mistakes(site.root, "trees")
+        table("From sending `trees`", "Median", "95th percentile")
+        for name, timed in (("Alone", singles), (f"{RUSH} in {RUSH_SECONDS} s", timings)):
+            cells(f"{name}: acknowledged", *_percentiles([x.acknowledged for x in timed]))
+            cells(f"{name}: result", *_percentiles([x.result for x in timed]))
+        share = statistics.median(x.result for x in singles) / stock
+        print(f"\n- `nbgrader autograde` on one `tasks.ipynb`: {seconds(stock)}.")
+        print(f"- One upload of both notebooks gets its result in {share:.3f} of that.")
+        print(f"- The first upload after a start: {seconds(first.result)}.")
+        quarters = ", ".join(f"{x:.0f}" for x in memory)
+        print(f"- All {RUSH} were kept and graded. Peak MB in each quarter of that: {quarters}.")
+
+    def kills(self) -> None:
+        site = serving.Site(self.copy(self.ours), RUSH, "trees")
+        busy = serving.kill_run(site, KILLS, RUSH_SECONDS)
+        _expect_mistakes(site.root, "trees")
+        print(
+            f"\n- Killed {KILLS} times, {busy} of them with uploads waiting: all "
+            f"{len(site.acknowledged)} acknowledged uploads are there, and the marks equal those "
+            "of `grader autograde --force`."
+        )
+
     def ordinary(self) -> None:
         def grade(name: str, questions: courses.Questions, size: int, *command: str) -> Cost:
             if not (self.scratch / name).exists():
@@ -208,6 +240,11 @@ def _expect_mistakes(root: Path, assignment: str) -> None:
     assert lost > len(paths) / 4, f"only {lost} of {len(paths)} lost marks"
 
 
+def _percentiles(times: list[float]) -> tuple[str, str]:
+    twentieths = statistics.quantiles(times, n=20, method="inclusive")
+    return seconds(twentieths[9]), seconds(twentieths[18])
+
+
 def seconds(value: float) -> str:
     return f"{value * 1000:.0f} ms" if value < 1 else f"{value:,.{int(value < 100)}f} s"
 
@@ -237,6 +274,8 @@ def main() -> None:
             bench.scale,
             bench.bank,
             bench.ordinary,
+            bench.serve,
+            bench.kills,
         ]
         sections = {section.__name__: section for section in every}
         if unknown := set(sys.argv[1:]) - sections.keys():

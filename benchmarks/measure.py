@@ -66,8 +66,13 @@ def _cpu() -> float:
 
 def _watch(peak: list[float], over: threading.Event) -> None:
     while not over.wait(0.5):
-        total = 0
-        for process in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                total += process.memory_full_info().pss
-        peak[0] = max(peak[0], total / 2**20)
+        peak[0] = max(peak[0], memory_of_children())
+
+
+def memory_of_children() -> float:
+    """Their summed proportional set sizes, in MB."""
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 2**20

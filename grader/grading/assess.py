@@ -3,7 +3,8 @@
 import atexit
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from grader.authoring.loading import blaming
@@ -11,7 +12,7 @@ from grader.authoring.time_limits import under
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
 from grader.grading.exhibits import with_exhibits
-from grader.grading.generated.assignment import GeneratedAssignment
+from grader.grading.generated.assignment import GeneratedAssignment, GeneratedMarker
 from grader.grading.generated.values import ValuesMarker
 from grader.grading.marker import Findings, Marker, RecoveredNotebook
 from grader.grading.records import Assessment, Reason, Submission
@@ -66,9 +67,14 @@ def assess(assignment: Assignment, submission: Submission) -> Assessment:
     )
 
 
-def assess_values(assignment: GeneratedAssignment, submission: Submission) -> Mapping[str, Marks]:
+def assess_values(
+    assignment: GeneratedAssignment, submission: Submission, notebooks: Iterable[str]
+) -> Mapping[str, Marks]:
     """The marks for variables alone, from a run in which student code meets no hidden case."""
-    assessor = Assessor(assignment, assessor_for(assignment).sandbox, ValuesMarker(assignment))
+    full = assessor_for(assignment)
+    assert isinstance(full.marker, GeneratedMarker)
+    only = replace(assignment, issued={name: assignment.issued[name] for name in notebooks})
+    assessor = Assessor(only, full.sandbox, ValuesMarker(full.marker))
     return assessor.run(submission, submission.variants).questions
 
 

@@ -92,12 +92,12 @@ def _values(
     exercises: Mapping[str, Mapping[str, Exercise]],
 ) -> Mapping[str, Marks]:
     """Each notebook runs by itself, so one that has no task has met no case."""
-    mixed = {
-        name: assignment.issued[name]
+    mixed = [
+        name
         for name, listed in exercises.items()
         if any(x.parts for x in listed.values()) and any(x.tasks for x in listed.values())
-    }
+    ]
     values = {name: marks for name, marks in graded.items() if marks["notebook"] not in mixed}
     if mixed and submission.notebooks and isinstance(assignment, GeneratedAssignment):
-        values |= assess_values(replace(assignment, issued=mixed), submission)
+        values |= assess_values(assignment, submission, mixed)
     return values

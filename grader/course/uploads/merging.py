@@ -195,6 +195,8 @@ def _beside(
     assignment: Assignment,
 ) -> dict[str, bytes]:
     """A zip that holds a notebook is unpacked. Any other stays whole, as code may open it."""
+    if not any(note.use == "beside" for note in notes.values()):
+        return {}  # as for most uploads, which are then not read again
     notebooks = {path for path, note in notes.items() if note.use != "beside"} & files.keys()
     unpacked = {str(parent) for path in notebooks for parent in PurePosixPath(path).parents}
     left_out = (notebooks | unpacked) - {best[0].path for best in copies.values()}

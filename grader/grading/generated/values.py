@@ -14,6 +14,10 @@ from grader.sandbox.host.session import Session
 
 
 class ValuesMarker(GeneratedMarker):
+    def __init__(self, full: GeneratedMarker) -> None:
+        super().__init__(full.assignment)
+        self.composed = full.composed
+
     def mark(
         self, notebook: RecoveredNotebook, session: Session, folder: WorkingFolder
     ) -> Iterator[Findings]:
