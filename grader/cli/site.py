@@ -100,7 +100,7 @@ def serve(
     from grader.web.server import listen
 
     course = here()
-    notes = list(check_practice(course))
+    notes = check_practice(course)
     if not Links(course).people:
         notes.append("Nobody can sign in yet. Run `grader links`.")
     if not any(x.opens for x in course.settings.assignments.values()):

@@ -52,7 +52,7 @@ def refusal_page(request: Request, error: Exception) -> Response:
     title, explanation = EXPLANATIONS.get(status, ("That cannot be done", ""))
     if isinstance(error, Refusal):
         explanation = error.explanation or explanation
-    values = {"heading": title, "explanation": explanation}
+    values = {"heading": title, "explanation": explanation, "status": status}
     response = render(request, "refusal.html", values, status)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
