@@ -97,12 +97,24 @@ def reading(files: tuple[DataFile, ...], course: Path | None) -> Iterator[None]:
     if not files:
         yield
         return
-    with _one_folder_at_a_time, chdir(_folder_with(files, course)):
+    with _one_folder_at_a_time, chdir(_intact_folder(files, course)):
         yield
 
 
+def _intact_folder(files: tuple[DataFile, ...], course: Path | None) -> Path:
+    """Under a server that runs for weeks, the system may clear out temporary files."""
+    with suppress(FileNotFoundError):
+        folder, contents = _folder_with(files, course)
+        if all(map(os.path.lexists, contents)):
+            return folder
+    for remembered in (_folder_with, _saved, _temporary):
+        remembered.cache_clear()
+    return _folder_with(files, course)[0]
+
+
 @cache
-def _folder_with(files: tuple[DataFile, ...], course: Path | None) -> Path:
+def _folder_with(files: tuple[DataFile, ...], course: Path | None) -> tuple[Path, list[Path]]:
+    """A new folder, and all that was put in it."""
     folder = Path(mkdtemp(dir=_temporary()))
     for file in files:
         if course and not _is_a_questions(file) and (course / file.name).is_file():
@@ -111,7 +123,7 @@ def _folder_with(files: tuple[DataFile, ...], course: Path | None) -> Path:
         (folder / file.name).hardlink_to(_saved(file))
     if course:
         _link_the_rest(course, folder)
-    return folder
+    return folder, [Path(parent, x) for parent, a, b in os.walk(folder) for x in (*a, *b)]
 
 
 def _is_a_questions(file: DataFile) -> bool:
@@ -146,8 +158,9 @@ def _remove_abandoned() -> None:
 
     for folder in Path(gettempdir()).glob(f"{TEMPORARY_PREFIX}*"):
         with suppress(OSError):  # it is locked, or another user's
-            # Until it has a subfolder, its process may be about to lock it.
-            if not folder.is_symlink() and any(map(Path.is_dir, folder.iterdir())):
+            # With no lock file, or no subfolder yet, a free lock would prove nothing.
+            was_locked = (folder / LOCK).is_file() and any(map(Path.is_dir, folder.iterdir()))
+            if was_locked and not folder.is_symlink():
                 with FileLock(folder / LOCK, blocking=False):
                     shutil.rmtree(folder)
 

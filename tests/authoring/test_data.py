@@ -13,6 +13,7 @@ import pytest
 
 from grader import files
 from grader.authoring import loading
+from grader.authoring.data import data_file, reading
 from grader.authoring.loading import blaming, load
 from grader.course.assignments import load_assignment
 from grader.course.build import build
@@ -152,14 +153,27 @@ def test_a_killed_process_leaves_its_files_only_until_the_next_one_reads_any(tmp
         process.stdout.readline()
         return process
 
+    unknown = tmp_path / "grader-data-with-no-lock"
+    (unknown / "in use").mkdir(parents=True)
     living, killed = reader(), reader()
     killed.kill()
     killed.communicate()
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.iterdir())) == 3
     for process in (reader(), living):
         process.communicate(b"\n")
         assert process.returncode == 0
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.iterdir()) == [unknown]
+
+
+@pytest.mark.parametrize("lost", ["hidden/n", "own", ".."])
+def test_files_that_the_system_has_cleared_out_are_written_again(tmp_path, lost):
+    given = (data_file("hidden/n", Path(), b"1", hidden=True),)
+    (tmp_path / "own").write_text("2")
+    with reading(given, tmp_path):
+        path = Path(os.path.normpath(Path.cwd() / lost))
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    with reading(given, tmp_path):
+        assert [Path(name).read_text() for name in ("hidden/n", "own")] == ["1", "2"]
 
 
 def test_a_missing_file_is_reported_with_where_to_put_it(tmp_path):
