@@ -1,35 +1,12 @@
-"""The values that the judge hands to a check, a solution or a student's function."""
+"""The values of a case, as a check or a solution asks for them."""
 
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from grader.authoring.annotations import (
-    annotations_of,
-    argument,
-    array_parameters,
-    as_annotated,
-    as_callback,
-    asks_for_arrays,
-    encoded_call,
-    example_of,
-    functions_of,
-    keywords_as_annotated,
-    task_has_arrays,
-)
+from grader.authoring.annotations import annotations_of, argument, array_parameters, functions_of
 from grader.authoring.task import Function, Task
 from grader.sandbox.wire import decode, has_arrays
-
-__all__ = [
-    "as_annotated",
-    "as_callback",
-    "asks_for_arrays",
-    "case_values",
-    "encoded_call",
-    "example_of",
-    "keywords_as_annotated",
-    "task_has_arrays",
-]
 
 
 def case_values(task: Task, function: Function, names: Iterable[str], case: str) -> dict[str, Any]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, get_type_hints
 
+from grader.authoring.annotations import as_annotated, asks_for_arrays
 from grader.authoring.checks import AuthorError, Unmet, unmet_assertion
 from grader.authoring.parts import Computation
 from grader.authoring.task import MODEL, Check, Task
-from grader.judge.arguments import as_annotated, asks_for_arrays, case_values
+from grader.judge.arguments import case_values
 from grader.judge.code import Code, Function, Reply, Trusted
 from grader.judge.crossing import refuse_uncrossable
 from grader.judge.hidden import withheld

@@ -61,24 +61,32 @@ class Ban:
         if isinstance(value, numbers.Number) or self.is_own_function(value):
             return None
         kinds = (value if isinstance(value, type) else type(value)).__mro__
-        named = {id(_loaded(entry)): entry for entry in self.forbid}
+        named = self._named()
         for part in (value, *kinds):
             if found := named.get(id(part)) or (callable(part) and self.on_name(_home(part))):
                 return found
         return next(filter(None, map(self.on_value, self._wrapped(value))), None)
 
-    def on_frame(self, frame: types.FrameType) -> str | None:
-        """The entry that covers the function that runs in `frame`."""
+    def naming(self, value: Any) -> str | None:
+        """The entry that names this very value, and not just its class or its module."""
+        return self._named().get(id(value))
+
+    def naming_function_of(self, frame: types.FrameType) -> str | None:
+        """The entry that names the very function that runs in `frame`."""
         for entry in self.forbid:
             function = _loaded(entry)
             if callable(function) and frame.f_code is attribute(
                 inspect.unwrap(function), "__code__"
             ):
                 return entry
-        return self.on_name(frame.f_globals.get("__name__"))
+        return None
 
     def is_own_function(self, value: Any) -> bool:
         return isinstance(value, types.FunctionType) and self.is_own(value.__globals__)
+
+    def _named(self) -> dict[int, str]:
+        """The entries, by the id of what each stands for. The answer may import more as it runs."""
+        return {id(_loaded(entry)): entry for entry in self.forbid}
 
     def _wrapped(self, value: Any) -> list[Any]:
         if isinstance(value, functools.partial):
@@ -191,11 +199,14 @@ class BanWatch:
         if not caller:
             return None
         with suppress(Exception):
-            entry = self._ban.on_frame(frame)
-            if entry and not self._is_incidental(frame):
+            if entry := self._ban.naming_function_of(frame) or self._on_module_of(frame):
                 self._found(entry, f"{self._place(caller)} calls its `{frame.f_code.co_name}`")
         frame.f_trace_lines = False
         return self._on_return
+
+    def _on_module_of(self, frame: types.FrameType) -> str | None:
+        entry = self._ban.on_name(frame.f_globals.get("__name__"))
+        return entry if entry and not self._is_incidental(frame) else None
 
     def _is_incidental(self, frame: types.FrameType) -> bool:
         """Whether Python itself made the call, or it is a method of an allowed call's result."""
@@ -229,10 +240,11 @@ class BanWatch:
         return self._on_instruction
 
     def _look(self, frame: types.FrameType, access: Access) -> None:
+        entry_for = self._ban.on_value
         for value in values_along(access, frame):
             if type(value) in self._handed:
-                return
-            if entry := self._ban.on_value(value):
+                entry_for = self._ban.naming  # its methods are allowed, unless one is named
+            if entry := entry_for(value):
                 self._found(entry, f"{self._place(frame)} uses `{spelt(access)}`")
 
     def _place(self, frame: types.FrameType) -> str:
@@ -282,12 +294,12 @@ def _loaded(dotted: str) -> Any:
 
 def _home(function: Any) -> Any:
     """The name of the module that a function or class comes from."""
-    if isinstance(function, type):
-        return function.__module__
-    home, name = attribute(function, "__module__"), attribute(function, "__name__")
-    if isinstance(home, str) or not isinstance(name, str):
-        return home
-    return _first_holder(function, name)
+    home = function.__module__ if isinstance(function, type) else attribute(function, "__module__")
+    if isinstance(home, str):
+        # The standard library compiles much of `heapq`, for one, as `_heapq`.
+        return home.removeprefix("_") if home in sys.stdlib_module_names else home
+    name = attribute(function, "__name__")
+    return _first_holder(function, name) if isinstance(name, str) else None
 
 
 @functools.cache

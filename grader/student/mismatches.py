@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.student.nearness import TOLERANCE, is_finite, near
 from grader.student.plain import SCALARS, array_kind, converted, library_of
-from grader.student.quoting import brief
+from grader.student.quoting import brief, is_default_index
 
 Agree = Callable[[Any, Any], Any]  # which cells of two vectors are near
 
@@ -39,6 +39,8 @@ def mismatch(
 
     if kind == "ndarray":
         return _array_mismatch(np.asarray(got), np.asarray(wanted), agree, any_order)
+    if any_order and kind == "DataFrame" and is_default_index(wanted.index):
+        ignore_index = True  # it only numbers the rows. A Series' 0 and 1 may be classes
     return _table_mismatch(got, wanted, agree, any_order, ignore_index)
 
 
@@ -51,7 +53,7 @@ def _array_mismatch(got: Any, wanted: Any, agree: Agree, any_order: bool) -> str
         return f"should have shape {wanted.shape}, not {got.shape}"
     if any_order and wanted.ndim and wanted.size:
         theirs, ours = (list(x.reshape(len(x), -1).T) for x in (got, wanted))
-        row = _unmatched_row(theirs, ours, agree)
+        row = _unmatched_row(theirs, ours, [agree] * len(ours))
         return None if row is None else f"lacks {_cell_text(wanted[row])}"
     differing = np.flatnonzero(~agree(got.ravel(), wanted.ravel()))
     if not differing.size:
@@ -87,8 +89,9 @@ def _table_mismatch(
         )
     theirs = [_cells(got.index.get_level_values(n)) for n in range(levels)] + theirs
     ours = [_cells(wanted.index.get_level_values(n)) for n in range(levels)] + ours
+    tests = [_same_labels] * levels + [agree] * len(places)
     if any_order:
-        row = _unmatched_row(theirs, ours, agree) if ours else None
+        row = _unmatched_row(theirs, ours, tests) if ours else None
         if row is None:
             return None
         label = f" labelled {_cell_text(wanted.index[row])}" if levels else ""
@@ -96,7 +99,7 @@ def _table_mismatch(
             wanted.iloc[row] if wanted.ndim == 1 else {x: y.iloc[row] for x, y in wanted.items()}
         )
         return f"lacks a row{label} with {_cell_text(cells)}"
-    differing = [(~agree(a, b)).nonzero()[0] for a, b in zip(theirs, ours, strict=True)]
+    differing = [(~same(a, b)).nonzero()[0] for same, a, b in zip(tests, theirs, ours, strict=True)]
     firsts = [(n >= levels, int(rows[0]), n) for n, rows in enumerate(differing) if rows.size]
     if not firsts:
         return None
@@ -143,6 +146,11 @@ def _agreeing(got: Any, wanted: Any, tolerance: float, relative: float | None) -
         return np.isclose(got.astype(wide), wanted.astype(wide), share, tolerance, equal_nan=True)
 
 
+def _same_labels(got: Any, wanted: Any) -> Any:
+    """The tolerance is meant for the cells. Under it, one row could pass for another."""
+    return _agreeing(got, wanted, TOLERANCE, None)
+
+
 def _is_missing(cell: Any) -> bool:
     if type(cell).__name__ in ("NoneType", "NAType", "NaTType"):
         return True
@@ -160,13 +168,16 @@ def _same_cell(got: Any, wanted: Any, tolerance: float, relative: float | None) 
     return near(got, wanted, tolerance, relative)
 
 
-def _unmatched_row(theirs: list[Any], ours: list[Any], agree: Agree) -> int | None:
-    """The position of a row of our columns that theirs lack, if each row is matched once."""
+def _unmatched_row(theirs: list[Any], ours: list[Any], tests: list[Agree]) -> int | None:
+    """The position of a row of our columns that theirs lack, if each row is matched once.
+
+    `tests` has one for each column.
+    """
     import numpy as np
 
     def matches(their_rows: Any, our_rows: Any) -> Any:
-        pairs = zip(theirs, ours, strict=True)
-        return np.all([agree(a[their_rows], b[our_rows]) for a, b in pairs], axis=0)
+        columns = zip(tests, theirs, ours, strict=True)
+        return np.all([agree(a[their_rows], b[our_rows]) for agree, a, b in columns], axis=0)
 
     # Sorting pairs nearly all rows at once. Rounding may part a few, which are then searched for.
     their_order, our_order = (np.lexsort(list(map(_sort_key, x))[::-1]) for x in (theirs, ours))

@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Iterator, Mapping, MappingView, Sequence
+from collections.abc import Iterator, Mapping, MappingView, Sequence, Sized
 from collections.abc import Set as AbstractSet
 from decimal import Decimal
 from fractions import Fraction
@@ -11,6 +11,7 @@ from typing import Any
 
 MAX_ITEMS = 200_000
 MAX_DEPTH = 40
+MAX_PADDED = 30_000_000  # cells or letters, once short rows or texts are filled out to the longest
 SCALARS = frozenset({type(None), type(...), bool, int, float, str, Fraction})
 ARRAYS = ("ndarray", "Series", "DataFrame")
 # What the cells and labels of a table may hold besides plain data
@@ -146,9 +147,25 @@ def converted(kind: str, value: Any) -> Any:
     import pandas as pd
 
     try:
+        if not found and _padded_size(kind, value) > MAX_PADDED:
+            raise ValueError(f"it would make too large a {kind}")
         return getattr(pd, kind)(list(value) if isinstance(value, tuple) else value)
     except Exception as error:  # pandas has many ways to refuse
         raise ValueError(str(error)) from None
+
+
+def _padded_size(kind: str, value: Any) -> int:
+    """The most cells and labels that pandas could make of a list or a dict, by filling gaps."""
+    items = list(value.values() if isinstance(value, dict) else value)
+    keys = {key for x in items if isinstance(x, dict) for key in x}
+    labels = [*keys, *(value if isinstance(value, dict) else ())]
+    levels = max((len(x) for x in labels if isinstance(x, tuple)), default=1)
+    if kind == "Series":
+        return len(labels) * levels
+    series = [x for x in items if array_kind(x) == "Series"]
+    unaligned = sum(len(x) for x in series if not x.index.equals(series[0].index))
+    longest = max((len(x) for x in items if isinstance(x, Sized)), default=1)
+    return len(labels) * levels + len(items) * (len(keys) + unaligned + longest)
 
 
 def _as_ndarray(value: Any) -> Any:
@@ -156,8 +173,17 @@ def _as_ndarray(value: Any) -> Any:
 
     if isinstance(value, dict):
         raise ValueError("a dict is no ndarray")
-    array = np.array(value)
-    if array.dtype.kind == "U" and not array_kind(value):
-        cells = np.array(value, dtype=object)  # NumPy would turn numbers beside text into text
-        return array if all(isinstance(x, str) for x in cells.flat) else cells
-    return array
+    if array_kind(value) or not _has_text(value):
+        return np.array(value)
+    # NumPy would turn numbers beside text into text, and give each text the room of the longest.
+    cells = np.array(value, dtype=object)
+    if not all(isinstance(x, str) for x in cells.flat):
+        return cells
+    longest = max(map(len, cells.flat), default=0)
+    return cells if cells.size * longest > MAX_PADDED else cells.astype(str)
+
+
+def _has_text(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(_has_text(x) for x in value if type(x) not in (int, float))
+    return isinstance(value, str) or (array_kind(value) == "ndarray" and value.dtype.kind in "SU")

@@ -48,7 +48,12 @@ def as_code(value: Any, limit: int | None = None, *, cell: bool = False) -> str:
         return _table_code(value.iloc[:limit])
     if library_of(kind) in ("datetime", "pandas"):
         return _time_code(value)
-    return as_code(value.item(), cell=True) if cell and hasattr(value, "item") else repr(value)
+    return as_code(_builtin(value), cell=True) if cell and hasattr(value, "item") else repr(value)
+
+
+def _builtin(scalar: Any) -> Any:
+    """The `item` of a long double is a long double."""
+    return {"f": float, "c": complex}.get(scalar.dtype.kind, type(scalar).item)(scalar)
 
 
 def _array_code(array: Any, limit: int | None) -> str:
@@ -73,7 +78,7 @@ def _cells_code(cells: Any) -> str:
 
 
 def _table_code(table: Any) -> str:
-    index = "" if _is_default(table.index) else f", index={_index_code(table.index)}"
+    index = "" if is_default_index(table.index) else f", index={_index_code(table.index)}"
     if table.ndim == 1:
         return f"pd.Series({_column_code(table)}{index}{_name_code(table.name)})"
     names = table.columns
@@ -92,12 +97,9 @@ def _table_code(table: Any) -> str:
     return "pd.DataFrame({" + ", ".join(columns) + "}" + f"{index}){renamed}"
 
 
-def _is_default(index: Any) -> bool:
-    return type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (
-        0,
-        1,
-        None,
-    )
+def is_default_index(index: Any) -> bool:
+    is_range = type(index).__name__ == "RangeIndex"
+    return is_range and (index.start, index.step, index.name) == (0, 1, None)
 
 
 def _is_inferred(column: Any) -> bool:

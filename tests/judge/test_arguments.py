@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 from grader.authoring import Draw, Task
+from grader.authoring.annotations import as_annotated, encoded_call
 from grader.authoring.checks import AuthorError
-from grader.judge.arguments import as_annotated, case_values, encoded_call
+from grader.judge.arguments import case_values
 from grader.judge.candidates import size_of
 from grader.judge.code import Trusted
 from grader.judge.examiner import Examiner

@@ -53,3 +53,18 @@ def test_a_breach_is_found_after_a_call_has_ended_the_process(breach):
 def test_a_built_in_can_be_forbidden(breach):
     assert "forbids `sorted`" in breach("def f(x): return sorted(x)", ["sorted"])
     assert breach("def sorted(x): return x\ndef f(x): return sorted(x)", ["sorted"]) is None
+
+
+@pytest.mark.parametrize(
+    ("ban", "code"),
+    [
+        ("heapq", "from heapq import heapify\ndef f(x): heapify(x)"),
+        ("numpy.ndarray.argsort", "import numpy\ndef f(x):\n a = numpy.unique(x)\n a.argsort()"),
+        (
+            "fractions.Fraction.limit_denominator",
+            "from fractions import Fraction\ndef f(x): return Fraction(1, 3).limit_denominator()",
+        ),
+    ],
+)
+def test_a_method_or_a_compiled_part_of_the_standard_library_can_be_forbidden(breach, ban, code):
+    assert f"forbids `{ban}`" in str(breach(code, [ban]))

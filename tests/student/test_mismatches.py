@@ -7,8 +7,11 @@ import pytest
 
 from grader.authoring import expect_result, near
 from grader.authoring.checks import Unmet
+from grader.student.plain import converted
 
 TABLE = pd.DataFrame({"n": [1, 2], "mean": [0.5, np.nan]}, index=["a", "b"])
+NUMBERED = TABLE.reset_index()
+BY_RATE = pd.Series([0.9, 0.7], index=[1e-4, 1e-5])
 GRID = np.array([[1.0, 2.0], [3.0, np.nan]])
 DAYS = pd.Series(pd.to_datetime(["2024-01-01", None], utc=True))
 
@@ -28,6 +31,8 @@ DAYS = pd.Series(pd.to_datetime(["2024-01-01", None], utc=True))
         (TABLE[["mean", "n"]].convert_dtypes().rename_axis("key"), TABLE, {}),
         (TABLE[::-1], TABLE, {"any_order": True}),
         (TABLE.reset_index(drop=True), TABLE, {"ignore_index": True}),
+        (NUMBERED[::-1].reset_index(drop=True), NUMBERED, {"any_order": True}),
+        (np.longdouble([0.5]), np.array([0.5]), {}),
         (TABLE["n"].astype("category").rename("count"), TABLE["n"], {}),
         ({"a": 1, "b": 2}, TABLE["n"], {}),
         (TABLE["n"], {"a": 1, "b": 2}, {}),
@@ -57,6 +62,10 @@ def test_another_form_of_the_right_result_passes(got, wanted, options):
         (TABLE[::-1], TABLE, {}, "should have 'a' at position 0 of its index, not 'b'"),
         (TABLE[::-1], TABLE, {"ignore_index": True}, "1 in the row at position 0, column 'n'"),
         (TABLE.set_axis(["b", "a"]), TABLE, {"any_order": True}, "lacks a row labelled 'a'"),
+        (BY_RATE.set_axis([1e-5, 1e-4]), BY_RATE, {"tolerance": 1e-3}, "position 0 of its index"),
+        (BY_RATE.set_axis([1e-5, 1e-4]), BY_RATE, {"tolerance": 1e-3, "any_order": True}, "lacks"),
+        (NUMBERED[::-1].reset_index(drop=True), NUMBERED, {}, "should have 'a' in row 0"),
+        (np.longdouble([0.25]), np.array([0.5]), {}, "should have 0.5 at [0], not 0.25"),
         (TABLE[["n"]], TABLE["n"], {}, "should be a Series"),
         (DAYS.dt.tz_localize(None), DAYS, {}, "in row 0"),
         (np.array([1, 2, 2]), np.array([1, 1, 2]), {"any_order": True}, "lacks 1"),
@@ -77,3 +86,25 @@ def test_rows_are_matched_though_rounding_sorts_them_differently():
         assert near(got, wanted, any_order=True)
         got[0, 1] += 1
         assert not near(got, wanted, any_order=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("DataFrame", [{n: 0} for n in range(6000)]),
+        ("DataFrame", [[0] * 6000] + [[0]] * 6000),
+        ("DataFrame", dict.fromkeys(range(6000), 0) | {"long": np.zeros(6000)}),
+        ("DataFrame", {n: pd.Series(0, range(n * 4000, n * 4000 + 4000)) for n in range(100)}),
+        ("Series", {(n,): 0 for n in range(6000)} | {(0,) * 6000: 0}),
+    ],
+)
+def test_a_small_result_is_not_padded_into_a_huge_table(kind, value):
+    with pytest.raises(ValueError, match="too large"):
+        converted(kind, value)
+
+
+def test_one_long_text_does_not_widen_every_cell():
+    texts = ["x" * 10_000] + ["a"] * 10_000
+    array = converted("ndarray", texts)
+    assert array.tolist() == texts
+    assert array.nbytes < 10**6

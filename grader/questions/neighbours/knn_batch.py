@@ -62,9 +62,10 @@ def full_vote(draw: Draw) -> Case:
 
 
 def large_batch(draw: Draw) -> Case:
-    """Random floats, so that no two distances tie."""
-    points: Points = [(draw.random(), draw.random(), draw.random()) for _ in range(1300)]
-    return points[:1000], draw.choices(range(3), k=1000), points[1000:], 5
+    """Neither distances nor votes tie. On long rows of ints, `math.dist` is furthest from NumPy."""
+    span = range(-(10**6), 10**6)
+    points: Points = [(draw.choice(span), draw.choice(span)) for _ in range(5100)]
+    return points[:5000], draw.choices(range(2), k=5000), points[5000:], 5
 
 
 task = Task(
@@ -84,9 +85,9 @@ task = Task(
     - There are 1 to 150 training points, 1 to 300 test points, and `1 <= k <= len(train_X)`.
     - Points have 1 to 20 coordinates: ints or floats of any sign, up to a million in size.
 
-    Half of the marks are for speed, on one larger input: 1,000 training points and 300 test points.
-    Let NumPy compute the distances and sort them. A loop that counts each test point's votes is
-    fast enough.
+    Half of the marks are for speed, on one larger input: 5,000 training points and 100 test points.
+    Turn the lists into arrays once, and let NumPy compute the distances and sort them. A loop over
+    the test points is fast enough.
     """,
     cases=lambda draw: batch(draw, [0, 1], 2, odd=True),
     count=100,
