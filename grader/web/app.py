@@ -12,7 +12,7 @@ from grader.errors import GraderError
 from grader.web import practice, signing_in, staff, student
 from grader.web.guard import Guard
 from grader.web.headers import SafeHeaders
-from grader.web.refusals import Refusal, course_fault_page, refusal_page
+from grader.web.refusals import HttpRefusal, course_fault_page, refusal_page
 from grader.web.routes import Routes, Who
 from grader.web.site import Site
 from grader.web.static_files import MEDIA_TYPES, static_files
@@ -26,7 +26,7 @@ ALL_ROUTES = (routes, signing_in.routes, staff.routes, student.routes, practice.
 def static_file(visit: Visit) -> Response:
     name = visit.parameter("name")
     if name not in static_files():
-        raise Refusal(404)
+        raise HttpRefusal(404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable"}
     return Response(static_files()[name], 200, headers, MEDIA_TYPES[PurePath(name).suffix])
 

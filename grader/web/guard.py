@@ -18,7 +18,7 @@ from starlette.routing import Route
 from grader.store.folder import Course
 from grader.store.links import Person, form_key
 from grader.web.limits import USUAL_RATE, LimitedBody, OpenRequests, RateLimit
-from grader.web.refusals import Refusal
+from grader.web.refusals import HttpRefusal
 from grader.web.rendering import FORM_KEY, address
 from grader.web.routes import DeclaredRoute, Who
 from grader.web.signing_in import cookie_of
@@ -41,7 +41,7 @@ class Guard:
             try:
                 return await self._serve(request, declared, rates)
             except ClientDisconnect:
-                raise Refusal(400) from None
+                raise HttpRefusal(400) from None
 
         name = declared.handler.__name__
         return Route(declared.path, endpoint, methods=[declared.method], name=name)
@@ -61,7 +61,7 @@ class Guard:
                     rate.count(admitted.id)
                 stack.enter_context(self._open.one_more(admitted.id))
                 if problem and not declared.while_unreadable:
-                    raise Refusal(503, problem if admitted.is_staff else "")
+                    raise HttpRefusal(503, problem if admitted.is_staff else "")
             if "assignment" in request.path_params:
                 _refuse_hidden(course, request.path_params["assignment"], person)
             body, form = LimitedBody(request, declared.max_bytes), FormData()
@@ -86,9 +86,9 @@ class Guard:
 
 def _admit(person: Person | None, who: Who) -> Person:
     if person is None:
-        raise Refusal(401)
+        raise HttpRefusal(401)
     if person.is_staff != (who is Who.STAFF):
-        raise Refusal(404)
+        raise HttpRefusal(404)
     return person
 
 
@@ -96,19 +96,19 @@ def _refuse_hidden(course: Course, assignment: str, person: Person | None) -> No
     """To a student, an assignment that has not opened is like one that does not exist."""
     listed = course.settings.assignments.get(assignment)
     if listed is None or person is None:
-        raise Refusal(404)
+        raise HttpRefusal(404)
     if not (person.is_staff or listed.has_opened(datetime.now(UTC))):
-        raise Refusal(404)
+        raise HttpRefusal(404)
 
 
 async def _read_form(request: Request, max_files: int) -> FormData:
     try:
         return await request.form(max_files=max_files)
     except HTTPException as error:
-        if isinstance(error, Refusal) or not max_files:
+        if isinstance(error, HttpRefusal) or not max_files:
             raise
         # Starlette tells too many files from a damaged form only by its words.
-        raise Refusal(
+        raise HttpRefusal(
             400,
             f"Nothing was saved. The limit on files is {max_files}. If you chose more, put them "
             "in a zip. Otherwise try again.",
@@ -123,9 +123,9 @@ def _refuse_other_sites(request: Request) -> None:
         origin = request.headers.get("origin")
         foreign = origin is not None and origin.partition("://")[2] != request.headers.get("host")
     if foreign:
-        raise Refusal(403)
+        raise HttpRefusal(403)
 
 
 def _refuse_without_key(request: Request, form: FormData) -> None:
     if not hmac.compare_digest(str(form.get(FORM_KEY)).encode(), request.state.form_key.encode()):
-        raise Refusal(403)
+        raise HttpRefusal(403)

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.types import Message
 from token_bucket import Limiter, MemoryStorage
 
-from grader.web.refusals import Refusal
+from grader.web.refusals import HttpRefusal
 
 KB, MB = 1024, 1024 * 1024
 FORM_BYTES = 64 * KB
@@ -79,7 +79,7 @@ class LimitedBody:
             with anyio.fail_after(min(SILENCE_SECONDS, self._deadline - anyio.current_time())):
                 message = await self._receive()
         except TimeoutError:
-            raise Refusal(408, headers={"Connection": "close"}) from None
+            raise HttpRefusal(408, headers={"Connection": "close"}) from None
         self.arrived = datetime.now(UTC)
         self._size += len(message.get("body", b""))
         self._refuse_above_limit(self._size)
@@ -88,10 +88,10 @@ class LimitedBody:
     def _refuse_above_limit(self, size: int) -> None:
         if size > self._max_bytes >= MB:
             limit = self._max_bytes // MB
-            raise Refusal(413, f"Nothing was saved. You can send at most {limit} MB at a time.")
+            raise HttpRefusal(413, f"Nothing was saved. You can send at most {limit} MB at a time.")
         if size > self._max_bytes:
-            raise Refusal(413)
+            raise HttpRefusal(413)
 
 
-def _too_fast(seconds: int) -> Refusal:
-    return Refusal(429, headers={"Retry-After": str(seconds)})
+def _too_fast(seconds: int) -> HttpRefusal:
+    return HttpRefusal(429, headers={"Retry-After": str(seconds)})

@@ -30,7 +30,7 @@ EXPLANATIONS = {
 }
 
 
-class Refusal(HTTPException):
+class HttpRefusal(HTTPException):
     """Raise this in a route. Without an `explanation`, the page has the status's usual one."""
 
     def __init__(
@@ -44,16 +44,19 @@ def course_fault_page(request: Request, error: Exception) -> Response:
     """A `GraderError` is written for staff, and may quote a question's file."""
     log.warning("%s", visible(str(error)))
     person = getattr(request.state, "person", None)
-    return refusal_page(request, Refusal(503, str(error) if person and person.is_staff else ""))
+    return refusal_page(request, HttpRefusal(503, str(error) if person and person.is_staff else ""))
 
 
 def refusal_page(request: Request, error: Exception) -> Response:
     status = error.status_code if isinstance(error, HTTPException) else 500
     title, explanation = EXPLANATIONS.get(status, ("That cannot be done", ""))
-    if isinstance(error, Refusal):
+    if isinstance(error, HttpRefusal):
         explanation = error.explanation or explanation
     values = {"heading": title, "explanation": explanation, "status": status}
     response = render(request, "refusal.html", values, status)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     return response
+
+
+Refusal = HttpRefusal
