@@ -42,4 +42,4 @@ def feedback_of(course: Course, assignment: str, student: str) -> ReleasedFeedba
     store = ResultStore(course, assignment)
     spelt = id_set(store.handed_in()).spelling(student)
     adjusted = next(store.everybody(among=[spelt]), None)
-    return adjusted and ReleasedFeedback(store, adjusted)
+    return ReleasedFeedback(store, adjusted) if adjusted else None

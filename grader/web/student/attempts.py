@@ -13,7 +13,7 @@ from grader.course.windows import takes_uploads
 from grader.web.limits import KB, Rate
 from grader.web.refusals import Refusal
 from grader.web.routes import Routes, Who
-from grader.web.student.progress import Progress, progress_of, student_page, uploads
+from grader.web.student.progress import AssignmentProgress, progress_of, student_page, uploads
 from grader.web.visit import Visit, download
 
 ATTEMPTS = "/assignments/{assignment}/attempts"
@@ -105,7 +105,7 @@ def _take(visit: Visit, store: Callable[[Uploads], Attempt]) -> Response:
     return visit.redirect("receipt_page", assignment=visit.assignment, number=attempt.number)
 
 
-def _not_taken(visit: Visit, progress: Progress, why: str, limit: int = 0) -> Response:
+def _not_taken(visit: Visit, progress: AssignmentProgress, why: str, limit: int = 0) -> Response:
     status = STATUSES.get(why, 403)
     return student_page(
         visit, "not_taken.html", status=status, progress=progress, why=why, limit=limit

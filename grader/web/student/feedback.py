@@ -6,7 +6,7 @@ from grader.course.released_feedback import ReleasedFeedback, feedback_of
 from grader.web.limits import Rate
 from grader.web.refusals import Refusal
 from grader.web.routes import Routes, Who
-from grader.web.student.progress import Progress, progress_of
+from grader.web.student.progress import AssignmentProgress, progress_of
 from grader.web.visit import Visit, standalone
 
 routes = Routes()
@@ -33,7 +33,7 @@ def accept_feedback(visit: Visit) -> Response:
     return visit.redirect("assignment_page", assignment=visit.assignment)
 
 
-def released_feedback(visit: Visit, progress: Progress) -> ReleasedFeedback | None:
+def released_feedback(visit: Visit, progress: AssignmentProgress) -> ReleasedFeedback | None:
     """While an upload waits, the stored result is about to be replaced."""
     if not progress.window.feedback_released or progress.is_waiting:
         return None

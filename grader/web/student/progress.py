@@ -22,7 +22,7 @@ def uploads(site: Site) -> Uploads:
 
 
 @dataclass(frozen=True)
-class Progress:
+class AssignmentProgress:
     settings: AssignmentSettings
     window: Window
     attempts: list[Attempt]  # oldest first
@@ -42,11 +42,13 @@ class Progress:
         return max(0, self.settings.early_feedback.attempts - used)
 
 
-def progress_in(visit: Visit, assignment: str) -> Progress | None:
+def progress_in(visit: Visit, assignment: str) -> AssignmentProgress | None:
     """None if the assignment is not built yet."""
     course, student = visit.course, visit.person.id
     window = window_of(course, assignment, student)
-    return window and Progress(
+    if window is None:
+        return None
+    return AssignmentProgress(
         course.settings.assignments[assignment],
         window,
         visit.site.service(uploads).attempts(assignment, student),
@@ -54,7 +56,7 @@ def progress_in(visit: Visit, assignment: str) -> Progress | None:
     )
 
 
-def progress_of(visit: Visit) -> Progress:
+def progress_of(visit: Visit) -> AssignmentProgress:
     if progress := progress_in(visit, visit.assignment):
         return progress
     raise Refusal(404, NOT_READY)

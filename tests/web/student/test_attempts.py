@@ -1,6 +1,8 @@
 """Handing in, the receipt, and early feedback."""
 
+import io
 import re
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -40,29 +42,33 @@ def test_work_is_refused_in_plain_words_once_handing_in_has_ended(served, tiny, 
 
 
 @pytest.mark.thorough
-def test_a_students_names_and_values_stay_text(tiny, ada):
+def test_a_students_names_and_values_stay_text_also_from_a_zip(tiny, ada):
     content = work(tiny, leaf_share="leaf_share = '<script>x</script>'")
-    reply = upload(ada, content, name="<img src=x onerror=y> й;.ipynb")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("<img src=z>.ipynb", content)
+    reply = upload(ada, archive.getvalue(), name="<img src=x onerror=y> й;.zip")
     assert "<script>x" not in reply.text
     assert "<img" not in reply.text
     assert "leaf_share could not be read" in said(reply)
     saved = ada.get(re.search(rf'href="({WEEK}/attempts/1/files/[^"]+)"', reply.text)[1])
-    assert saved.text == content
+    assert saved.content == archive.getvalue()
     assert re.fullmatch(
         r"attachment; filename\*=utf-8''[\w%.-]+", saved.headers["content-disposition"]
     )
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("level", ["receipt", "marks", "mistakes"])
-def test_no_level_shows_what_code_made_after_it_saw_hidden_cases(served, tiny, ada, level):
-    served.set(early_feedback=f'{{ level = "{level}" }}')
-    page = said(upload(ada, work(tiny, mean=TELLTALE)))
+def test_no_level_shows_what_code_made_after_it_saw_hidden_cases(served, tiny, ada):
+    upload(ada, work(tiny, mean=TELLTALE))
     assert "seen[" in str(tiny.result("ada", "week1"))
-    assert "seen[" not in page
-    assert "987654321" not in page
-    assert ("0 / 2" in page) == (level != "receipt")
-    assert page.count("mean([") == (level == "mistakes")
+    for level in ("receipt", "marks", "mistakes"):
+        served.set(early_feedback=f'{{ level = "{level}" }}')
+        page = said(ada.get(f"{WEEK}/attempts/1"))
+        assert "seen[" not in page
+        assert "987654321" not in page
+        assert ("0 / 2" in page) == (level != "receipt")
+        assert page.count("mean([") == (level == "mistakes")
 
 
 @pytest.mark.thorough
