@@ -6,7 +6,7 @@ from typing import Any
 from grader.student.nearness import near
 from grader.student.plain import array_kind
 from grader.student.quoting import as_code
-from grader.student.tables import TableAnswer
+from grader.student.tables import TableAnswer, is_only_numbered
 
 FLOAT_SLACK = 1e-12  # as a share of a cell: in floats, 0.188 is not quite within 0.0005 of 0.1875
 
@@ -35,7 +35,7 @@ def labels_count(wanted: Any) -> bool:
     other place for its keys, and they may be the classes 0 and 1.
     """
     if array_kind(wanted) == "DataFrame":
-        return wanted.index.name is not None or wanted.index.dtype.kind not in "iu"
+        return not is_only_numbered(wanted)
     if array_kind(wanted) == "Series":
         return has_row_labels(wanted) or type(wanted.index).__name__ != "RangeIndex"
     return False
@@ -44,13 +44,24 @@ def labels_count(wanted: Any) -> bool:
 def laid_out_like(got: TableAnswer, wanted: TableAnswer) -> TableAnswer:
     """`got` with its group keys where `wanted` has them: in the index, or in columns."""
     theirs, ours = got.value, wanted.value
-    if array_kind(ours) != "DataFrame" or not theirs.columns.is_unique:
-        return got
-    if _are_columns(theirs.index.names, of=ours, not_of=theirs):
-        theirs = theirs.reset_index()
-    if _are_columns(ours.index.names, of=theirs, not_of=ours):
-        theirs = theirs.set_index(list(ours.index.names))
+    if array_kind(ours) == "Series":
+        theirs = _keyed_by(list(ours.index.names), theirs)
+    elif array_kind(ours) == "DataFrame" and theirs.columns.is_unique:
+        if _are_columns(theirs.index.names, of=ours, not_of=theirs):
+            theirs = theirs.reset_index()
+        if _are_columns(ours.index.names, of=theirs, not_of=ours):
+            theirs = theirs.set_index(list(ours.index.names))
     return got if theirs is got.value else TableAnswer(theirs, as_code(theirs), got.any_order)
+
+
+def _keyed_by(keys: list[Any], series: Any) -> Any:
+    """The same keys and values, if it has them by name and only in another order."""
+    names = [*series.index.names, series.name]
+    are_named = all(isinstance(name, str) for name in (*keys, *names[:-1]))
+    if not are_named or names[:-1] == keys or len(set(names)) < len(names):
+        return series
+    has_the_keys = set(keys) < set(names) and len(set(keys)) == len(keys) == len(names) - 1
+    return series.reset_index().set_index(keys).iloc[:, 0] if has_the_keys else series
 
 
 def _are_columns(names: list[Any], *, of: Any, not_of: Any) -> bool:

@@ -42,24 +42,42 @@ def read_table(kind: str, value: Any, *, any_order: bool) -> TableAnswer:
         raise NotATable("It is far too large.")
     try:
         table = converted(kind, _with_dimensions_of(kind, value))
-    except ValueError:
+    except NotATable:
+        raise
+    except (ValueError, TypeError):  # a tuple of lists cannot be a label
         raise NotATable from None
     if table.size > MOST_CELLS:
         raise NotATable(f"It has {table.size:,} cells, and an answer has at most {MOST_CELLS:,}.")
+    _refuse_odd_cells(table)
+    return TableAnswer(table, as_code(table), any_order)
+
+
+def _refuse_odd_cells(table: Any) -> None:
     for cell in cells_of(table):
         if cell is ...:
             raise NotATable("Part of it is still `...`.")
         if isinstance(cell, Opaque | list | dict | frozenset) or array_kind(cell):
             raise NotATable("Each cell must hold one number, text or date.")
-    return TableAnswer(table, as_code(table), any_order)
 
 
 def _with_dimensions_of(kind: str, value: Any) -> Any:
-    """A Series and a DataFrame of one column say the same."""
+    """A Series says the same as a DataFrame of one column, or as its own `reset_index()`."""
     found = array_kind(value)
     if (kind, found) == ("Series", "DataFrame") and value.shape[1] == 1:
         return value.iloc[:, 0]
+    if (kind, found) == ("Series", "DataFrame") and _may_have_keys_in_columns(value):
+        _refuse_odd_cells(value)
+        return value.set_index(list(value.columns[:-1])).iloc[:, 0]
     return value.to_frame() if (kind, found) == ("DataFrame", "Series") else value
+
+
+def _may_have_keys_in_columns(frame: Any) -> bool:
+    return bool(frame.shape[1] > 1 and frame.columns.is_unique and is_only_numbered(frame))
+
+
+def is_only_numbered(frame: Any) -> bool:
+    """Whether its index is what sorting and filtering leave of pandas' own numbering."""
+    return frame.index.name is None and frame.index.dtype.kind in "iu"
 
 
 def cells_of(table: Any) -> Any:

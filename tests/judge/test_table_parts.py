@@ -22,6 +22,7 @@ SALES = pd.DataFrame(
 )
 MEANS = SALES.groupby("town").mean()
 MATRIX = np.array([[5, 1], [2, 7]])
+BY_TWO = SALES.groupby(["town", "n"]).x.sum()
 CLASSES = pd.Series([0, 0, 0, 1])
 
 
@@ -60,6 +61,10 @@ def mark(right, answer, **options):
         (CLASSES.value_counts(), [3, 1]),
         (CLASSES.astype(bool).value_counts(), CLASSES.value_counts()),
         (MEANS.n, MEANS[["n"]]),
+        (MEANS.n, SALES.groupby("town", as_index=False).n.mean()),
+        (MEANS.n, MEANS.reset_index()[["n", "town"]]),
+        (BY_TWO, BY_TWO.reset_index()),
+        (BY_TWO, BY_TWO.swaplevel()),
         (MEANS[["n"]], MEANS.n),
         (MEANS.n, {"a": Fraction(7, 2), "b": 2, "c": 4}),
         (MATRIX, [[5, 1], [2, 7]]),
@@ -84,6 +89,8 @@ def test_a_right_table_is_accepted_in_any_form(right, answer):
         (MEANS.n, list(MEANS.n), "lost their labels"),
         (MEANS.n, MEANS.n.set_axis(["b", "a", "c"]), "another order"),
         (CLASSES.value_counts(), (1 - CLASSES).value_counts(), "another order"),
+        (MEANS.n, MEANS.x.reset_index(), "in row 'a', where you have 0.1875"),
+        (MEANS.n, MEANS.n.reset_index().assign(town=[[1], [2], [3]]), "one number, text or date"),
         (MEANS.n, MEANS, "Expected a Series"),
         (SALES, SALES.assign(town="b"), "in the row at position 1, column 'town'"),
         (MATRIX, MATRIX.T, "at [0, 1], where you have 2."),
