@@ -54,6 +54,8 @@ def make_self_check(questions: dict[str, Any], names: dict[str, Any]) -> Callabl
         for name, well, text in (finding for some in found for finding in some):
             if well:
                 print(f"• {name}: {text}")
+            elif text != BLANK:
+                print(f"✗ {name}: {text}")
             if said.get(name, text) not in (text, BLANK):
                 print(f"! {name} has changed since its own self-check, which said: {said[name]}")
         left = [[name for name, well, _ in some if not well] for some in found]

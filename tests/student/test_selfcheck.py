@@ -193,6 +193,13 @@ def test_the_last_cell_lists_what_is_left_by_the_number_in_its_heading(capsys):
     ]
 
 
+def test_the_last_cell_says_why_an_answer_that_was_given_is_still_to_do(capsys):
+    exec("def gini(labels): return labels['no']\nself_check()", opened("gini"))
+    said = capsys.readouterr().out
+    assert said.startswith("✗ gini: ") and "TypeError" in said
+    assert said.endswith("Still to do in question 1: gini\n")
+
+
 def test_a_misspelt_question_is_told_the_real_ones(capsys):
     opened("gini")["self_check"]("Gini")
     assert "Try one of: gini" in capsys.readouterr().out
