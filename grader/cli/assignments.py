@@ -40,6 +40,7 @@ def build_command(
     """Turn question files into source/, release/ and solutions/."""
     from grader.course.build import build
     from grader.course.built_files import strays
+    from grader.course.practice.listing import check_practice
     from grader.store.secret import adopt_new_secret
 
     course = here()
@@ -55,6 +56,8 @@ def build_command(
         for copy in course.notebook_copies(name):
             path = course.path("source", name) / copy
             say(f"{short(path)} is not released: it holds a copy of a notebook or a question.")
+    for warning in check_practice(course):
+        say(warning)
 
 
 @app.command("verify")
