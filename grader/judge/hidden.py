@@ -4,11 +4,13 @@ The call, its result, the expected result and the student's own error can each q
 So the mark is made anew, and keeps no words but those that the question's file gave it.
 """
 
+import builtins
 import traceback
 
 from grader.authoring.checks import Unmet, expect
 from grader.authoring.source import TEXT
 from grader.judge.results import Mark, Verdict, marked
+from grader.sandbox.outcomes import Failure
 
 WITHHELD = "This check uses hidden data, so the call is not shown."
 WHAT_HAPPENED: dict[Verdict, str] = {
@@ -18,18 +20,26 @@ WHAT_HAPPENED: dict[Verdict, str] = {
 FALLS_SHORT = "Your result is not what the task asks for."
 
 
-def withheld(mark: Mark, error: BaseException | None = None) -> Mark:
+def withheld(mark: Mark, error: Unmet | Failure | None = None) -> Mark:
     """`mark` without all that could show hidden data. `error` is what ended the check."""
-    what = _authors_words(error) or WHAT_HAPPENED.get(mark["verdict"], FALLS_SHORT)
+    known = _raised(error) if isinstance(error, Failure) else _authors_words(error)
+    what = known or WHAT_HAPPENED.get(mark["verdict"], FALLS_SHORT)
     safe = marked(mark["verdict"], mark["max_score"], f"{what}\n{WITHHELD}")
     if "mistake" in mark:
         safe["mistake"] = mark["mistake"]
     return safe
 
 
-def _authors_words(error: BaseException | None) -> str:
+def _raised(failure: Failure) -> str:
+    """Only Python's own exceptions are named: a student's class could be named after the data."""
+    if failure.kind != "error" or not isinstance(getattr(builtins, failure.name, None), type):
+        return ""
+    return f"Your code raised {failure.name}. Try it on the data that you have."
+
+
+def _authors_words(error: Unmet | None) -> str:
     """The message of an `expect` in a question's file. Our comparisons quote what was expected."""
-    if not isinstance(error, Unmet):
+    if error is None:
         return ""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     match frames:
