@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from types import SimpleNamespace, UnionType
+from types import NoneType, SimpleNamespace, UnionType
 from typing import TYPE_CHECKING, Any, Union, get_args, get_origin, get_type_hints
 
 from grader.authoring.checks import AuthorError, Logged, Unmet
@@ -42,6 +42,24 @@ def asks_for_arrays(annotation: Any) -> bool:
     """Whether an array, a table or a date is named anywhere in `annotation`."""
     inner = annotation if isinstance(annotation, list) else get_args(annotation)
     return kind_asked(annotation) is not None or any(map(asks_for_arrays, inner))
+
+
+def spelt(annotation: Any) -> str:
+    """`annotation` as a student would write it, with no alias or dtype."""
+    if kind := kind_asked(annotation):
+        short = {"numpy": "np", "pandas": "pd"}
+        library = library_of(get_origin(annotation) or annotation)
+        return f"{short.get(library, library)}.{kind}"
+    if isinstance(annotation, list):
+        return f"[{', '.join(map(spelt, annotation))}]"
+    origin, inner = get_origin(annotation), list(get_args(annotation))
+    if origin in (Union, UnionType):
+        return " | ".join(map(spelt, inner))
+    if inner:
+        return spelt(origin) + spelt(inner)
+    if annotation in (..., NoneType):
+        return "..." if annotation is ... else "None"
+    return str(getattr(annotation, "__name__", annotation))
 
 
 @lru_cache(maxsize=1024)

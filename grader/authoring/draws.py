@@ -160,11 +160,13 @@ class Draw(random.Random):
         smallest: float = 1e-8,
         largest: float = 1e6,
         between: tuple[float, float] | None = None,
+        spread: bool = False,
     ) -> list[float]:
         """`n` ints or floats in no order.
 
         `between` is their range, with both ends. Without it, they lie from `-largest` to `largest`.
         `smallest` is no bound but a step: two numbers that differ do so by at least that.
+        With `spread` they fill their range. Otherwise they often take up a small part of it.
 
         Set `summed` for numbers that get added up. They then are of one magnitude and not close
         together, since rounding in a sum would swamp their differences.
@@ -186,9 +188,10 @@ class Draw(random.Random):
             return inside and is_coarse(scale) and not (summed and scale.is_close)
 
         families = [some for x in FAMILIES if (some := list(filter(fits, x)))]
-        if between:
+        if between or spread:
             own = list(filter(is_coarse, _spanning(low, high)))
-            families = [*filter(None, (own[:2], own[2:4], own[4:])), *families]
+            others = [] if spread and own else families
+            families = [*filter(None, (own[:2], own[2:4], own[4:])), *others]
         self.require(families)
         if self.plain:
             scales = [self.choice(families[0][:2])]
@@ -284,10 +287,13 @@ class Draw(random.Random):
     def array(self, *shape: int, **options: Any) -> "NDArray[Any]":
         """An array of floats, or of ints if `whole`, with the options of `numbers`.
 
-        With no `shape`, it is a vector whose length is a `size`.
+        With no `shape`, it is a vector whose length is a `size`. If a range is given, about one
+        array in four fills it.
         """
         import numpy as np
 
+        if options.keys() & {"largest", "between"} and not self.plain:
+            options.setdefault("spread", self.random() < 1 / 3)
         shape = shape or (self.size(),)
         dtype = int if options.get("whole") else float
         return np.array(self.numbers(prod(shape), **options), dtype).reshape(shape)

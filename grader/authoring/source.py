@@ -1,6 +1,7 @@
 """Lift functions out of a question file, as code that stands on its own in a notebook."""
 
 import ast
+import copy
 import inspect
 import linecache
 import re
@@ -12,6 +13,7 @@ from functools import cache
 from importlib.util import decode_source
 from typing import Any
 
+from grader.authoring.annotations import array_parameters, spelt
 from grader.authoring.checks import TEXT as TEXT
 from grader.authoring.checks import AuthorError
 from grader.sandbox.objects import own_classes
@@ -56,7 +58,21 @@ def stub_of(function: Function) -> str:
     """The function's signature and docstring, over an empty body. A class's, for each method."""
     if inspect.isclass(function):
         return _class_stub(function)
-    return "\n".join([*_split(function)[0], f"    {EMPTY_BODY}"])
+    header, *docstring = _split(function)[0]
+    node = ast.parse(f"{header} ...").body[0]
+    assert isinstance(node, ast.FunctionDef)
+    return "\n".join([_stub_header(node, function), *docstring, f"    {EMPTY_BODY}"])
+
+
+def _stub_header(node: ast.FunctionDef, function: Function) -> str:
+    """It says what is an array or a table, in quotes so that it needs no import."""
+    shown = {name: ast.Constant(spelt(x)) for name, x in array_parameters(function).items()}
+    arguments = copy.deepcopy(node.args)
+    for argument in ast.walk(arguments):
+        if isinstance(argument, ast.arg):
+            argument.annotation = shown.get(argument.arg)
+    result = f" -> {ast.unparse(shown['return'])}" if "return" in shown else ""
+    return f"def {node.name}({ast.unparse(arguments)}){result}:"
 
 
 @cache
@@ -96,7 +112,8 @@ def _class_stub(cls: type) -> str:
         kinds = [ast.unparse(x).rpartition(".")[2] for x in method.decorator_list]
         kinds = [kind.removeprefix("cached_") for kind in kinds]
         lines = [f"@{x}" for x in kinds if x in ("property", "classmethod", "staticmethod")]
-        lines.append(_header(method))
+        member = getattr(cls, method.name)
+        lines.append(_stub_header(method, getattr(member, "fget", member)))
         if text := ast.get_docstring(method):
             lines.append(textwrap.indent(_quoted(text), "    "))
         stubs.append("\n".join([*lines, f"    {EMPTY_BODY}"]))

@@ -47,6 +47,7 @@ class Check:
     always: Sequence[Case]
     law: bool
     speed: Speed | None = None
+    keeps_arguments: bool = False  # whether a call that changes an argument fails it
 
     def catches(
         self, name: str, message: str, how: Function | Edits, *, also: Sequence["Check"] = ()
@@ -235,6 +236,15 @@ class Task:
         else:
             check = self.compare(name, text, **options)
         check.speed = Speed(times, cases)
+        return check
+
+    def leaves_arguments(self, name: str, text: str, **options: Any) -> Check:
+        """A law that no call changes its arguments. `options` are those of `holds`.
+
+        A check cannot test this itself, as the student's code gets copies.
+        """
+        check = self.holds(name, text, lambda *_: None, **options | {"law": True})
+        check.keeps_arguments = True
         return check
 
     def _using(self, name: str, calls: Function | None, judge: Function) -> Computation:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from grader.judge.stopwatch import clocked
 from grader.sandbox.callbacks import encoded_answer
+from grader.sandbox.keeping import called
 from grader.sandbox.objects import as_function
 from grader.sandbox.outcomes import Failure, Refusal
 from grader.sandbox.wire import WireError, decode, decode_own, encode, encode_result
@@ -58,7 +59,7 @@ class Trusted:
     def _reply(self, args: Sequence[Any]) -> Reply:
         try:
             with warnings.catch_warnings(action="ignore"):  # wrong code may overflow on purpose
-                return encode_result(self.function(*args))
+                return encode_result(called(self.function, args))
         except Exception as error:
             self.error = error
             kind = type(error).__name__

@@ -122,13 +122,18 @@ class Steps:
     """The steps of one check or experiment on one case, and the objects that they have made."""
 
     def __init__(
-        self, model: type, origin: str, perform: Callable[[StepCall, "WrittenStep", bool], Any]
+        self,
+        model: type,
+        origin: str,
+        perform: Callable[[StepCall, "WrittenStep", bool], Any],
+        demands: Sequence[str] = (),
     ) -> None:
-        """`origin` tells this sequence from others.
+        """`origin` tells this sequence from others. `demands` are sent before each step.
 
         `perform` gives a step's decoded reply, with arrays in it or not, as it is told.
         """
         self.model, self._origin, self._perform = model, origin, perform
+        self._demands = demands
         self._objects: dict[int, StandIn] = {}
         self._latest: StepCall | None = None
         self.ended = False
@@ -137,7 +142,7 @@ class Steps:
         if self.ended:
             raise AuthorError("an experiment must return values: its objects end with it")
         sent = self._as_data(step)
-        encoded = encode([self._latest is None, *vars(sent).values()], arrays=True)
+        encoded = encode([*self._demands, self._latest is None, *vars(sent).values()], arrays=True)
         refuse_uncrossable(step.member or self.model.__name__, (), encoded)
         self._latest = StepCall(encoded, self._latest, self._origin)
         line = WrittenStep(self.model.__name__, sent)

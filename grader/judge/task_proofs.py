@@ -1,12 +1,15 @@
 """Prove that a task gives right solutions full marks, and wrong ones what it declares."""
 
+import builtins
 import inspect
+import pkgutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from grader.authoring.annotations import as_annotated, encoded_call, example_of
 from grader.authoring.checks import AuthorError
-from grader.authoring.task import Task, Wrong
+from grader.authoring.task import Check, Task, Wrong
 from grader.judge.cases import first_cases
 from grader.judge.code import Function, Trusted
 from grader.judge.crossing import refuse_uncrossable, refuse_unmet_annotations
@@ -35,6 +38,8 @@ def prove_task(task: Task, examiner: Examiner) -> list[str]:
     """Raise `AuthorError` at the first promise that does not hold, or return remarks."""
     _prove_time_to_spare(task, examiner)
     examiner.prove_speed()
+    for name in task.forbid:
+        _prove_ban(name)
     _prove_examples(task)
     for record in () if task.is_class else first_calls(examiner):
         refuse_unmet_annotations(task, record.args)
@@ -47,7 +52,42 @@ def prove_task(task: Task, examiner: Examiner) -> list[str]:
         raise AuthorError("laws count only beside a check that is no law", near="law=True")
     for dummy in dummy_results(examiner):
         _prove_earns_nothing(dummy, examiner)
-    return remarks
+    return [*remarks, *_review_laws(examiner)]
+
+
+def _prove_ban(name: str) -> None:
+    """A whole library may be absent here, but a part of one that is not found bans nothing."""
+    try:
+        if "." in name and name.partition(".")[0] not in vars(builtins):
+            pkgutil.resolve_name(name)
+    except (ImportError, AttributeError):
+        message = f"`forbid` has `{name}`, which cannot be imported, and so would forbid nothing"
+        raise AuthorError(f"{message}. Write it in full, as in `numpy.median`", near=name) from None
+
+
+def _can_fail(law: Check, examiner: Examiner) -> bool:
+    """Whether a wrong solution or a mutant gives a result that breaks `law`."""
+    task = examiner.task
+    if law.keeps_arguments or any(law in wrong.fails for wrong in task.wrongs):
+        return True
+    for function in (*(wrong.function for wrong in task.wrongs), *mutants_of(task)):
+        tested = TestedFunction(task, Timed(function))
+        with suppress(Exception):  # `review_mutants` tells of a check that crashes
+            marks = filter(None, (tested.trial(law, x.case) for x in examiner.trials[law]))
+            if (mark := next(marks, None)) and mark["verdict"] in ("wrong", "mistake"):
+                return True
+    return False
+
+
+def _review_laws(examiner: Examiner) -> Iterator[str]:
+    """Our dummies show that any other check can fail."""
+    for check in examiner.task.checks:
+        if check.law and not _can_fail(check, examiner):
+            yield (
+                f"No wrong solution or mutant breaks the law `{check.name}`, so it may pass all "
+                "code. Add one with `catches`. A student's code gets copies of its arguments, so "
+                "only `task.leaves_arguments` can see it change them."
+            )
 
 
 def _prove_time_to_spare(task: Task, examiner: Examiner) -> None:

@@ -17,9 +17,11 @@ from grader.judge.hidden import withheld
 from grader.judge.objects import ClassStandIn, StepCall, SteppedCode, Steps, WrittenStep, values_for
 from grader.judge.results import Mark, failed, marked
 from grader.judge.returns import Misfit, fit
+from grader.sandbox.keeping import KEEP
 from grader.sandbox.objects import number_of
 from grader.sandbox.outcomes import GARBLED, Failure
 from grader.sandbox.wire import WireError, decode, encode, has_arrays
+from grader.student.plain import array_kind
 from grader.student.quoting import brief, imports_for
 
 PASTEABLE = 30_000  # characters in a call that is given ready to paste
@@ -48,6 +50,7 @@ class TestedFunction:
     replies: dict[str, Reply] = field(default_factory=dict)
     call_log: list[CallRecord] = field(default_factory=list)  # those of the latest trial
     _experiments: dict[tuple[str, str], tuple[Any, list[CallRecord]]] = field(default_factory=dict)
+    _demands: tuple[str, ...] = ()  # sent before the arguments of each call of the latest trial
 
     def __post_init__(self) -> None:
         if self.task.is_class and not isinstance(self.code, SteppedCode):
@@ -56,6 +59,7 @@ class TestedFunction:
     def trial(self, check: Check, case: str) -> Mark | None:
         """The mark for failing `check` on the encoded `case`, or None if it holds."""
         self.call_log = []
+        self._demands = (KEEP,) if check.keeps_arguments else ()
         if check.speed:
             return None  # its stored case is a placeholder: `judge.speed` makes the real ones
         cause = None
@@ -98,7 +102,7 @@ class TestedFunction:
         if not isinstance(model, type):
             given = case_values(self.task, computation.function, computation.needs, case)
             return self._evaluate(computation, case, given | {self.task.name: self._submitted})
-        steps = Steps(model, origin + case, self._perform)
+        steps = Steps(model, origin + case, self._perform, self._demands)
         given = values_for(computation.function, case) | {self.task.name: ClassStandIn(steps, None)}
         if MODEL in computation.needs:
             ours = TestedFunction(self.task, Trusted(model))
@@ -136,11 +140,12 @@ class TestedFunction:
     def _submitted(self, *args: Any) -> Any:
         """What a check calls as the student's function."""
         args = as_annotated(self.task.model, args)
-        call = None if any(map(callable, args)) else encode(list(args), arrays=True)
+        sent = [*self._demands, *args]
+        call = None if any(map(callable, args)) else encode(sent, arrays=True)
         refuse_uncrossable(self.task.name, args, call)
         reply = self.replies.get(call) if call else None
         if reply is None:
-            reply = self.code.call(self.task.name, args, replacing=self.replacing)
+            reply = self.code.call(self.task.name, sent, replacing=self.replacing)
             if call:
                 self.replies[call] = reply
         self.call_log.append(CallRecord(tuple(map(copy.copy, args)), call, reply))
@@ -186,7 +191,7 @@ class TestedFunction:
             if isinstance(record.reply, str) and (answered or not is_last):
                 value = decode(record.reply, arrays=True)
                 if number_of(value) is None and (value is not None or is_last):
-                    lines[-1] += f"  # gave {brief(value)}"
+                    lines[-1] += f"  # gave {_result_text(value)}"
         return "\n".join([*lines, message[:1].upper() + message[1:]])
 
     def _call_text(self, record: CallRecord, limit: int) -> str:
@@ -195,6 +200,8 @@ class TestedFunction:
         return f"{self.task.name}({', '.join(brief(arg, limit) for arg in record.args)})"
 
     def _quoted(self, record: CallRecord) -> str:
+        if any(map(_is_table, record.args)):
+            return self.task.name  # as code, a table is of more use to paste than to read
         text, call = self._call_text(record, QUOTABLE), record.call or ""
         # An array's bytes are longer than its code.
         if len(call) > QUOTABLE and (not has_arrays(call) or len(text) > QUOTABLE):
@@ -209,7 +216,17 @@ class TestedFunction:
     def _said(self, record: CallRecord) -> str:
         assert isinstance(record.reply, str)
         arrays = asks_for_arrays(_return_annotation(self.task.model))
-        return f"{self._quoted(record)} returned {brief(decode(record.reply, arrays=arrays))}"
+        return (
+            f"{self._quoted(record)} returned {_result_text(decode(record.reply, arrays=arrays))}"
+        )
+
+
+def _is_table(value: Any) -> bool:
+    return array_kind(value) in ("Series", "DataFrame")
+
+
+def _result_text(value: Any) -> str:
+    return f"a {array_kind(value)} of shape {value.shape}" if _is_table(value) else brief(value)
 
 
 def _short(value: Any) -> str:

@@ -53,7 +53,7 @@ def _array_mismatch(got: Any, wanted: Any, agree: Agree, any_order: bool) -> str
         return f"should have shape {wanted.shape}, not {got.shape}"
     if any_order and wanted.ndim and wanted.size:
         theirs, ours = (list(x.reshape(len(x), -1).T) for x in (got, wanted))
-        row = _unmatched_row(theirs, ours, [agree] * len(ours))
+        row, _ = _unmatched_row(theirs, ours, [agree] * len(ours))
         return None if row is None else f"lacks {_cell_text(wanted[row])}"
     differing = np.flatnonzero(~agree(got.ravel(), wanted.ravel()))
     if not differing.size:
@@ -91,14 +91,20 @@ def _table_mismatch(
     ours = [_cells(wanted.index.get_level_values(n)) for n in range(levels)] + ours
     tests = [_same_labels] * levels + [agree] * len(places)
     if any_order:
-        row = _unmatched_row(theirs, ours, tests) if ours else None
+        row, spare = _unmatched_row(theirs, ours, tests) if ours else (None, [])
         if row is None:
             return None
         label = f" labelled {_cell_text(wanted.index[row])}" if levels else ""
         cells = (
             wanted.iloc[row] if wanted.ndim == 1 else {x: y.iloc[row] for x, y in wanted.items()}
         )
-        return f"lacks a row{label} with {_cell_text(cells)}"
+        lack = f"lacks a row{label} with {_cell_text(cells)}"
+        n, nearest = _nearest_row([x[spare] for x in theirs], [x[[row]] for x in ours], tests)
+        if n is None:
+            return lack
+        where = "as its label" if n < levels else f"in{places[n - levels][1:] or ' it'}"
+        found_text, text = _cell_text(theirs[n][spare[nearest]]), _cell_text(ours[n][row])
+        return f"{lack}. Your nearest row has {found_text} {where}, not {text}"
     differing = [(~same(a, b)).nonzero()[0] for same, a, b in zip(tests, theirs, ours, strict=True)]
     firsts = [(n >= levels, int(rows[0]), n) for n, rows in enumerate(differing) if rows.size]
     if not firsts:
@@ -168,10 +174,12 @@ def _same_cell(got: Any, wanted: Any, tolerance: float, relative: float | None) 
     return near(got, wanted, tolerance, relative)
 
 
-def _unmatched_row(theirs: list[Any], ours: list[Any], tests: list[Agree]) -> int | None:
+def _unmatched_row(
+    theirs: list[Any], ours: list[Any], tests: list[Agree]
+) -> tuple[int | None, Any]:
     """The position of a row of our columns that theirs lack, if each row is matched once.
 
-    `tests` has one for each column.
+    With it come the positions of their rows that are left. `tests` has one for each column.
     """
     import numpy as np
 
@@ -186,9 +194,21 @@ def _unmatched_row(theirs: list[Any], ours: list[Any], tests: list[Agree]) -> in
     for row in np.sort(our_order[unpaired]):
         found = np.flatnonzero(matches(left, [row]))
         if not found.size:
-            return int(row)
+            return int(row), left
         left = np.delete(left, found[0])
-    return None
+    return None, left
+
+
+def _nearest_row(theirs: list[Any], row: list[Any], tests: list[Agree]) -> tuple[int | None, int]:
+    """A column in which their row that is most like `row` differs, and that row's position.
+
+    There is no column if that row has nothing in common with it.
+    """
+    import numpy as np
+
+    agreeing = np.array([agree(a, b) for agree, a, b in zip(tests, theirs, row, strict=True)])
+    nearest = int(agreeing.sum(axis=0).argmax())
+    return int(agreeing[:, nearest].argmin()) if agreeing[:, nearest].any() else None, nearest
 
 
 def _sort_key(cells: Any) -> Any:

@@ -66,6 +66,12 @@ def test_another_form_of_the_right_result_passes(got, wanted, options):
         (BY_RATE.set_axis([1e-5, 1e-4]), BY_RATE, {"tolerance": 1e-3, "any_order": True}, "lacks"),
         (NUMBERED[::-1].reset_index(drop=True), NUMBERED, {}, "should have 'a' in row 0"),
         (np.longdouble([0.25]), np.array([0.5]), {}, "should have 0.5 at [0], not 0.25"),
+        (
+            NUMBERED.assign(n=[1, "2"])[::-1],
+            NUMBERED,
+            {"any_order": True},
+            "'2' in column 'n', not 2",
+        ),
         (TABLE[["n"]], TABLE["n"], {}, "should be a Series"),
         (DAYS.dt.tz_localize(None), DAYS, {}, "in row 0"),
         (np.array([1, 2, 2]), np.array([1, 1, 2]), {"any_order": True}, "lacks 1"),

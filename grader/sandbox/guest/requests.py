@@ -19,6 +19,7 @@ from grader.sandbox.guest.journal import Journal
 from grader.sandbox.guest.shell import Shell, capture
 from grader.sandbox.guest.tracebacks import failure_record
 from grader.sandbox.guest.watch import watch
+from grader.sandbox.keeping import called
 from grader.sandbox.objects import STEPS_OF, Performer
 from grader.sandbox.protocol import ABSENT, ASKING, CALLBACK, DONE, FILE, READY, STATEMENT, VALUE
 from grader.sandbox.scratch import GIVEN_AT
@@ -144,7 +145,7 @@ class Guest:
 
     def call_many(self, name: str, calls: list[str]) -> None:
         def call(args: str) -> object:
-            return self._find(name)(*decode_own(args))
+            return called(self._find(name), decode_own(args))
 
         for args in calls:
             self._answer(call, args)
@@ -155,7 +156,7 @@ class Guest:
 
         def call(args: str) -> object:
             with _stopped_at(deadline):
-                return self._find(name)(*decode_own(args))
+                return called(self._find(name), decode_own(args))
 
         for args in calls:
             self._answer(call, args)
@@ -169,7 +170,7 @@ class Guest:
         ]
         before = {key: self._globals[key] for key in replacing if key in self._globals}
         self._globals.update({key: proxies[key] for key in replacing})
-        self._answer(lambda given: self._find(name)(*given), values)
+        self._answer(lambda given: called(self._find(name), given), values)
         for key in replacing:
             self._globals.pop(key, None)
         self._globals.update(before)
