@@ -243,7 +243,8 @@ class Task:
 
         A check cannot test this itself, as the student's code gets copies.
         """
-        check = self.holds(name, text, lambda *_: None, **options | {"law": True})
+        options["law"] = True
+        check = self.holds(name, text, lambda *_: None, **options)
         check.keeps_arguments = True
         return check
 

@@ -70,7 +70,8 @@ def _can_fail(law: Check, examiner: Examiner) -> bool:
     task = examiner.task
     if law.keeps_arguments or any(law in wrong.fails for wrong in task.wrongs):
         return True
-    for function in (*(wrong.function for wrong in task.wrongs), *mutants_of(task)):
+    functions: list[Function] = [*(wrong.function for wrong in task.wrongs), *mutants_of(task)]
+    for function in functions:
         tested = TestedFunction(task, Timed(function))
         with suppress(Exception):  # `review_mutants` tells of a check that crashes
             marks = filter(None, (tested.trial(law, x.case) for x in examiner.trials[law]))
