@@ -76,7 +76,8 @@ class Site:
     def upload(self, student: str) -> str:
         """Returns the address of the receipt."""
         key = form_key(cookie_for(*tokens_in(self._links[student])))
-        fields = [("form_key", key), *(("files", x) for x in self._files(student).items())]
+        fields: list[tuple[str, str | tuple[str, bytes]]] = [("form_key", key)]
+        fields += [("files", file) for file in self._files(student).items()]
         reply = self._http.request_encode_body(
             "POST",
             self._url(f"/assignments/{self.assignment}/attempts"),

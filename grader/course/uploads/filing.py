@@ -34,7 +34,7 @@ class Filing:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"receipt": Receipt.from_json(stored["receipt"])})
+        return cls(Receipt.from_json(stored["receipt"]), stored["content"], stored["size"])
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ MAX_NOTEBOOKS = 50  # that are read in one upload
 TOO_MANY = f"was not read, as it comes after {MAX_NOTEBOOKS} other notebooks"
 
 
-class Progress(IntEnum):
+class Completion(IntEnum):
     BLANK = 0
     TOUCHED = 1  # something was added, but no answer that we can see
     ANSWERED = 2
@@ -35,7 +35,7 @@ class Copy:
 
     path: str
     data: bytes
-    progress: Progress
+    completion: Completion
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,12 @@ class Sorted:
     odd: dict[str, bytes] = field(default_factory=dict)  # notebooks that staff may have to read
     notes: dict[str, ReceivedFile] = field(default_factory=dict)  # by path
 
-    def progress(self, notebook: str) -> Progress:
-        return self.copies[notebook][0].progress if notebook in self.copies else Progress.BLANK
+    def completion(self, notebook: str) -> Completion:
+        return self.copies[notebook][0].completion if notebook in self.copies else Completion.BLANK
 
     @property
     def has_work(self) -> bool:
-        return any(map(self.progress, self.copies))
+        return any(map(self.completion, self.copies))
 
     @property
     def has_rivals(self) -> bool:
@@ -106,16 +106,16 @@ def sort_files(
         else:
             notes[path] = ReceivedFile(path, "unused")
             for name in found.notebooks:
-                progress = _progress(recover(cells, assignment.issued[name])[0])
-                copies.setdefault(name, []).append(Copy(path, data, progress))
+                completion = _completion(recover(cells, assignment.issued[name])[0])
+                copies.setdefault(name, []).append(Copy(path, data, completion))
     best = {name: _best(copies[name], name, chosen) for name in copies}
     return Sorted(best, _beside(files, notes, best, assignment), odd, notes)
 
 
 def merge(upload: Sorted, earlier: Sorted, assignment: Assignment) -> Merged:
     names = list(assignment.issued)
-    replaced = [x for x in names if upload.progress(x) >= max(earlier.progress(x), 1)]
-    kept = [x for x in names if x not in replaced and earlier.progress(x)]
+    replaced = [x for x in names if upload.completion(x) >= max(earlier.completion(x), 1)]
+    kept = [x for x in names if x not in replaced and earlier.completion(x)]
     renewed = {name for path in upload.beside for name in (path, *earlier_names(path))}
     renewed |= {str(parent) for path in upload.beside for parent in PurePosixPath(path).parents}
     kept_files = {
@@ -142,9 +142,12 @@ def texts_of(cells: list[SubmittedCell]) -> set[str]:
 
 def is_answered(answer: RecoveredCell, cells: list[RecoveredCell]) -> bool:
     """Whether the student filled in this answer cell, or defined its names in one of their own."""
+    return bool(answer.work or answer.beside) or _is_defined(answer, cells)
+
+
+def _is_defined(answer: RecoveredCell, cells: list[RecoveredCell]) -> bool:
     assert answer.issued
-    own = (x.work for x in cells if x.kind == "code" and x is not answer)
-    return bool(answer.work or answer.beside) or defines("\n".join(own), answer.issued)
+    return defines("\n".join(x.work for x in cells if x.kind == "code"), answer.issued)
 
 
 def _find(files: Mapping[str, bytes], assignment: Assignment) -> FoundNotebooks:
@@ -170,22 +173,22 @@ def _is_another_assignments(
     return any(len(texts & other) > len(texts & ours) for other in others)
 
 
-def _progress(cells: list[RecoveredCell]) -> Progress:
-    # A cell that was matched only by its place may be from any notebook.
+def _completion(cells: list[RecoveredCell]) -> Completion:
     answers = [cell for cell in cells if cell.role in FILLED]
-    if any(is_answered(cell, cells) and not cell.unsure for cell in answers):
-        return Progress.ANSWERED
+    # A cell that was matched only by its place may be from any notebook.
+    if any(x.work and not x.unsure for x in answers) or any(_is_defined(x, cells) for x in answers):
+        return Completion.ANSWERED
     if any(cell.work and cell.role in (None, *FILLED) for cell in cells):
-        return Progress.TOUCHED if answers else Progress.ANSWERED
-    return Progress.BLANK
+        return Completion.TOUCHED if answers else Completion.ANSWERED
+    return Completion.BLANK
 
 
 def _best(copies: list[Copy], notebook: str, chosen: Sequence[str]) -> list[Copy]:
     """All that have work, since staff must choose among those that differ. Or else one blank."""
     copies = [x for x in copies if x.path in chosen] or copies
-    worked = [x for x in copies if x.progress]
+    worked = [x for x in copies if x.completion]
     copies = [x for x in worked if "-checkpoint." not in x.path] or worked or copies[:1]
-    return sorted(copies, key=lambda x: (-x.progress, x.path != f"{notebook}.ipynb"))
+    return sorted(copies, key=lambda x: (-x.completion, x.path != f"{notebook}.ipynb"))
 
 
 def _beside(

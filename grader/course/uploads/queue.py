@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Turn:
+class _QueuedTurn:
     assignment: str
     student: str
     slow: bool = False
@@ -44,8 +44,8 @@ class Queue:
     def __init__(self, folder: Path, jobs: int, after_turn: Callable[[str, str], bool]) -> None:
         self._folder, self._jobs, self._after_turn = folder, jobs, after_turn
         self._changed = threading.Condition()
-        self._waiting: dict[tuple[str, str], _Turn] = {}  # oldest first
-        self._running: dict[str, _Turn] = {}  # by student
+        self._waiting: dict[tuple[str, str], _QueuedTurn] = {}  # oldest first
+        self._running: dict[str, _QueuedTurn] = {}  # by student
         self._idle: list[WorkerProcess] = []
         self._seconds: dict[str, dict[str, float]] = {}  # by assignment and student
         self._faults: dict[str, str] = {}  # by assignment, the last one that was logged
@@ -61,7 +61,7 @@ class Queue:
     def add(self, assignment: str, student: str) -> None:
         with self._changed:
             # It keeps its place, but new work is not taken to be slow or to fail.
-            self._waiting[assignment, student] = _Turn(assignment, student)
+            self._waiting[assignment, student] = _QueuedTurn(assignment, student)
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -81,7 +81,7 @@ class Queue:
 
     def _work(self) -> None:
         while turn := self._next():
-            again = _Turn(turn.assignment, turn.student)
+            again = _QueuedTurn(turn.assignment, turn.student)
             try:
                 self._take(turn)
                 self._faults.pop(turn.assignment, None)
@@ -90,7 +90,7 @@ class Queue:
                 more, again = True, self._after_error(turn, error)
             self._release(turn, again if more else None)
 
-    def _next(self) -> _Turn | None:
+    def _next(self) -> _QueuedTurn | None:
         with self._changed:
             while not self._closed:
                 now = time.monotonic()
@@ -107,7 +107,7 @@ class Queue:
     def _has_place(self, *, slow: bool) -> bool:
         return sum(turn.slow == slow for turn in self._running.values()) < self._jobs
 
-    def _take(self, turn: _Turn) -> None:
+    def _take(self, turn: _QueuedTurn) -> None:
         if not (turn.worker and turn.worker.is_alive()):
             self._start_worker(turn)
         if not self._step(turn, "begin", turn.assignment, turn.student):
@@ -122,7 +122,7 @@ class Queue:
             raise
         self._step(turn, "finish")
 
-    def _start_worker(self, turn: _Turn) -> None:
+    def _start_worker(self, turn: _QueuedTurn) -> None:
         if turn.worker:
             turn.worker.close()
         with self._changed:
@@ -131,7 +131,7 @@ class Queue:
             turn.worker = WorkerProcess(self._folder)
         turn.worker.share(self._folder)
 
-    def _run(self, turn: _Turn) -> None:
+    def _run(self, turn: _QueuedTurn) -> None:
         with self._changed:
             seconds = self._seconds.setdefault(turn.assignment, {})
             usual = statistics.median([*QUICK_GUESSES, *seconds.values()])
@@ -146,7 +146,7 @@ class Queue:
         with self._changed:
             seconds[turn.student] = time.monotonic() - started
 
-    def _give_way(self, turn: _Turn) -> None:
+    def _give_way(self, turn: _QueuedTurn) -> None:
         with self._changed:
             if not turn.slow and self._has_place(slow=True):
                 turn.slow = True
@@ -155,16 +155,18 @@ class Queue:
                 turn.stopped = True
                 turn.worker.kill()
 
-    def _step(self, turn: _Turn, method: str, *arguments: object) -> Any:
+    def _step(self, turn: _QueuedTurn, method: str, *arguments: object) -> Any:
         assert turn.worker
         return returned(turn.worker.call(request_for(take_step, (method, arguments))))
 
-    def _after_error(self, turn: _Turn, error: Exception) -> _Turn:
+    def _after_error(self, turn: _QueuedTurn, error: Exception) -> _QueuedTurn:
         """The turn that is to follow."""
         if turn.worker:
             turn.worker.close()  # it may have loaded a course that has a fault
             turn.worker = None
-        again = _Turn(turn.assignment, turn.student, slow=turn.stopped, failures=turn.failures)
+        again = _QueuedTurn(
+            turn.assignment, turn.student, slow=turn.stopped, failures=turn.failures
+        )
         if turn.stopped or self._closed or isinstance(error, CourseChanged):
             return again
         if self._faults.get(turn.assignment) != str(error):
@@ -178,7 +180,7 @@ class Queue:
             again.not_before = time.monotonic() + RETRY
         return again
 
-    def _release(self, turn: _Turn, again: _Turn | None) -> None:
+    def _release(self, turn: _QueuedTurn, again: _QueuedTurn | None) -> None:
         with self._changed:
             del self._running[turn.student]
             if turn.worker:

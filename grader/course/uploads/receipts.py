@@ -65,7 +65,8 @@ class Receipt:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """Undo `dataclasses.asdict`, and what JSON does to tuples and times."""
-        fields = stored | {x: tuple(stored[x]) for x in ("kept", "kept_files", "missing")}
+        fields = dict(stored)
+        fields |= {x: tuple(stored[x]) for x in ("kept", "kept_files", "missing")}
         fields["files"] = tuple(ReceivedFile(**file) for file in stored["files"])
         fields["answers"] = tuple(ReceivedAnswer(**answer) for answer in stored["answers"])
         fields["time"] = stored["time"] and datetime.fromisoformat(stored["time"])
@@ -89,12 +90,12 @@ class Attempt:
     got_feedback: bool = False  # see `Uploads.early_result`
 
 
-Refusal = Literal["no_files", "too_many_files", "too_large", "too_many_attempts", "not_stored"]
+WhyRefused = Literal["no_files", "too_many_files", "too_large", "too_many_attempts", "not_stored"]
 
 
 class Refused(GraderError):
     """Nothing of this upload was kept. `limit` is in files, bytes or attempts, as `why` says."""
 
-    def __init__(self, why: Refusal, message: str, limit: int = 0) -> None:
+    def __init__(self, why: WhyRefused, message: str, limit: int = 0) -> None:
         super().__init__(message)
         self.why, self.limit = why, limit

@@ -73,6 +73,7 @@ def test_a_wrong_file_is_kept_and_displaces_nothing(term, server):
     assert len(list(term.root.glob("attempts/ada/trees/*/timestamp.txt"))) == len(wrong)
 
 
+@pytest.mark.thorough
 def test_staff_see_a_wrong_file_if_it_is_all_that_a_student_has_handed_in(term, server):
     assert server.upload("ada", {"work.pdf": b"%PDF-1.7"}).outcome == "no_work"
     assert term.result("ada")["status"] == "refused"
@@ -91,6 +92,15 @@ def test_one_notebook_replaces_only_its_own_under_any_name(term, server):
     assert (receipt.kept, receipt.kept_files, receipt.missing) == (("exercises",), ("a.csv",), ())
     assert uses(receipt) == {EXERCISES: "notebook", "mine (1).py": "beside", "b.ipynb": "blank"}
     assert (term.result("ada")["status"], term.scores("ada")) == ("graded", FULL)
+
+
+def test_answers_that_were_typed_into_a_new_notebook_replace_earlier_ones(term, server):
+    server.upload("ada", term.work(leaf_value=WRONG_TASK))
+    sources = ["import math", "def leaf_value(v):\n    return sum(v) / len(v)", "leaf_value([1])"]
+    cells = [{"cell_type": "code", "source": x, "metadata": {}, "outputs": []} for x in sources]
+
+    server.upload("ada", {"Untitled.ipynb": blank(term, "tasks") | {"cells": cells}}, march(1, 13))
+    assert term.scores("ada") == FULL
 
 
 def test_late_work_replaces_timely_work_only_once_the_student_accepts_the_penalty(term, server):
@@ -120,6 +130,7 @@ def test_the_time_is_never_the_students_to_give(term, server):
     assert not list(term.root.glob("[sa]*/ada/trees/**/submission_secret.txt"))
 
 
+@pytest.mark.thorough
 def test_a_receipt_is_alike_for_right_and_wrong_code_and_carries_no_hidden_case(term):
     term.change("course.toml", '["leaf"]\ntasks = ["leaf_value"]', '["leaf", "leaf_value"]')
     term.grader("build")
@@ -146,6 +157,7 @@ def test_a_receipt_says_what_is_blank_unreadable_or_missing(term, server):
     assert receipt.answers[0].problem and receipt.missing == ("tasks",)
 
 
+@pytest.mark.thorough
 def test_commands_count_an_upload_that_no_server_has_filed(term, server):
     server.upload("ada", term.work(leaf_value=WRONG_TASK))
     uploads = [server.store_only(student, term.work(), march(1, 13)) for student in ("ada", "bob")]
@@ -157,6 +169,7 @@ def test_commands_count_an_upload_that_no_server_has_filed(term, server):
     assert Receipt.from_json(uploads[0].read("receipt")).answers
 
 
+@pytest.mark.thorough
 def test_what_staff_do_meanwhile_is_respected(term, server):
     upload = server.store_only("ada", term.work(), march(3))
     server.take_turn("ada", lambda: term.grader("settle", "trees", "ada", "--on-time"))
