@@ -62,13 +62,14 @@ class TestedFunction:
         self._demands = (KEEP,) if check.keeps_arguments else ()
         if check.speed:
             return None  # its stored case is a placeholder: `judge.speed` makes the real ones
-        cause = None
+        cause: Unmet | Failure | None = None
         try:
             if self._apply(check.computation, case, check.name) is False:
                 message = f"`{check.name}` returns False, which fails nobody. Use `expect`"
                 raise AuthorError(message, defines=check.name)
         except _NoValue as stopped:
-            mark = failed(stopped.failure, check.points)
+            cause = stopped.failure
+            mark = failed(cause, check.points)
             if self.task.is_class:
                 mark["message"] = self._after_steps(mark["message"], answered=False)
             elif self.call_log[-1].call:

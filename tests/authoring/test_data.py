@@ -231,6 +231,7 @@ def test_no_failed_check_shows_a_hidden_value(tmp_path, code):
     marks = Examiner(task, cases).mark(Trusted(code))
     assert not any(mark["score"] for mark in marks.values())
     assert TOKEN not in str(marks)
+    assert ("raised ValueError" in marks["own"]["message"]) == (code is _raises)
 
 
 @pytest.mark.thorough
