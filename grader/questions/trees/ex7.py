@@ -146,7 +146,7 @@ def target_encode(categories: list[str], labels: list[int], train: list[int]) ->
 held_out_labels = encoder.check(points=2, always=ONE_SEED)(audited(encoding.held_out_labels))
 own_label = encoder.check(points=2, always=ONE_SEED)(audited(encoding.own_label))
 encoder.check(points=0.5, always=ONE_SEED, law=True)(audited(encoding.signal_survives))
-encoder.check(points=0.5, always=ONE_SEED, law=True)(audited(encoding.unseen_categories))
+unseen = encoder.check(points=0.5, always=ONE_SEED, law=True)(audited(encoding.unseen_categories))
 encoder.wrong(fails=[held_out_labels, own_label])(team_encode)
 
 
@@ -157,6 +157,11 @@ def all_but_itself(categories: list[str], labels: list[int], train: list[int]) -
     return [fmean([0.5, *(labels[j] for j in rows)]) for rows in peers]
 
 
+unseen.catches(
+    "fallback_from_all_rows",
+    "A new category gets the mean of all labels here, held-out ones too. Use the training rows.",
+    {"ones[category] + prior": "ones[category] + (prior if sizes[category] else fmean(labels))"},
+)
 encoder.self_check(public.one_code_a_row)
 encoder.equivalent("Every code is overwritten.", "[0.0] -> [1.0]", "[0.0] -> [-1.0]")
 encoder.equivalent(
