@@ -176,7 +176,10 @@ class Bench:
 
     def serve(self) -> None:
         """Uploads of `trees` over HTTP, with a variant for each student."""
-        stock = self.cold("nbgrader").wall
+        peers = {
+            "stock, on one `tasks.ipynb` alone": self.cold("nbgrader"),
+            "with our plug-ins, on one `trees`": median([self._plugged_in() for _ in range(3)]),
+        }
         site = serving.Site(self.copy(self.ours), SINGLES + RUSH, "trees")
         with site.running():
             first, *singles = map(site.upload_and_wait, site.students[:SINGLES])
@@ -187,12 +190,21 @@ class Bench:
         for name, timed in (("Alone", singles), (f"{RUSH} in {RUSH_SECONDS} s", timings)):
             cells(f"{name}: acknowledged", *_percentiles([x.acknowledged for x in timed]))
             cells(f"{name}: result", *_percentiles([x.result for x in timed]))
-        share = statistics.median(x.result for x in singles) / stock
-        print(f"\n- `nbgrader autograde` on one `tasks.ipynb`: {seconds(stock)}.")
-        print(f"- One upload of both notebooks gets its result in {share:.3f} of that.")
+        alone = statistics.median(x.result for x in singles)
+        print()
+        for peer, cost in peers.items():
+            share = f"One upload gets its result in {alone / cost.wall:.3f} of that"
+            print(f"- `nbgrader autograde`, {peer}: {seconds(cost.wall)}. {share}.")
         print(f"- The first upload after a start: {seconds(first.result)}.")
         quarters = ", ".join(f"{x:.0f}" for x in memory)
         print(f"- All {RUSH} were kept and graded. Peak MB in each quarter of that: {quarters}.")
+
+    def _plugged_in(self) -> Cost:
+        root = self.copy(self.ours)
+        courses.hand_in(root, "trees", 1)
+        cost = run(root, "nbgrader", "autograde", "trees")
+        assert (root / "autograded" / student(0) / "trees" / "results.json").exists()
+        return cost
 
     def kills(self) -> None:
         site = serving.Site(self.copy(self.ours), RUSH, "trees")

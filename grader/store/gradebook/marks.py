@@ -167,14 +167,11 @@ class Gradebook:
             )
         }
 
-    def due_for(self, student: str) -> datetime | None:
-        """The student's own due date, with either kind of extension."""
-        return self.lateness.due_for(self._with_extension(student))
-
     def lateness_of(self, student: str, time: datetime | None) -> tuple[float, float]:
         """The seconds by which work of that time is late, and the share of full marks it loses."""
         timestamp = time and time.astimezone(UTC).replace(tzinfo=None)
-        row = self._with_extension(student) | {"timestamp": timestamp}
+        extension = self._recorded([student]).get(student, {}).get("extension")
+        row = {"student_id": student, "extension": extension, "timestamp": timestamp}
         points = sum(cell["max_score"] for cell in self.cells.graded) or 1
         lost = self.lateness.penalty(row, points) or 0
         return max(0, self.lateness.seconds(row)), round(lost / points, 6)
@@ -235,10 +232,6 @@ class Gradebook:
             student_id=list(students),
         )
         return {row["student_id"]: row for row in rows}
-
-    def _with_extension(self, student: str) -> Row:
-        extension = self._recorded([student]).get(student, {}).get("extension")
-        return {"student_id": student, "extension": extension}
 
     def _names(self, students: list[str]) -> dict[str, str]:
         return {row["id"]: _name(row) for row in self.tables.select("student", id=students)}
