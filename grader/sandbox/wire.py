@@ -13,6 +13,7 @@ import base64
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
 from math import isfinite
 from typing import Any
@@ -117,12 +118,12 @@ def _tag(value: Any, writer: "_Writer") -> Any:
     if kind is int:
         return value if abs(value) < _TOO_BIG else {"opaque": "<int, too large>"}
     if kind is list:
-        return [_tag(item, writer) for item in value]
+        return _tag_each(value, writer)
     if kind is str:
         pieces = [value] if value.isascii() else _BETWEEN_SURROGATES.split(value)
         return value if len(pieces) == 1 else {"text": pieces}
     if kind is tuple:
-        return {"tuple": [_tag(item, writer) for item in value]}
+        return {"tuple": _tag_each(value, writer)}
     if kind in (dict, Frame):
         return {
             kind.__name__.lower(): [
@@ -138,6 +139,16 @@ def _tag(value: Any, writer: "_Writer") -> Any:
     if kind is Opaque:
         return {"opaque": repr(value)}
     return {"ellipsis": []} if value is ... else writer.tag(value)
+
+
+def _tag_each(items: Iterable[Any], writer: "_Writer") -> list[Any]:
+    """Most items are numbers, and a call for each would cost more than all else in `encode`."""
+    return [
+        x
+        if type(x) in _AS_THEY_ARE or (type(x) is int and abs(x) < _TOO_BIG)
+        else _tag(x, writer)
+        for x in items
+    ]
 
 
 def _untag(tagged: Any, depth: int, reader: "_Reader | None") -> Any:

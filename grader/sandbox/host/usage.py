@@ -142,10 +142,11 @@ class Meter:
         for process in processes:
             with suppress(OSError):
                 maps = Path(f"/proc/{process.pid}/maps").read_bytes()
-                mapped.update(map(int, self._unlinked_mapping.findall(maps)))
+                if bytes(self._folder) in maps:  # a hundred times quicker than the pattern
+                    mapped.update(map(int, self._unlinked_mapping.findall(maps)))
             for link in _entries(f"/proc/{process.pid}/fd"):
                 with suppress(OSError):
-                    if Path(link).readlink().is_relative_to(self._folder):
+                    if os.readlink(link).startswith(f"{self._folder}/"):  # noqa: PTH115
                         found = Path(link).stat()
                         if stat.S_ISREG(found.st_mode) and not found.st_nlink:
                             sizes[found.st_ino] = found.st_size
