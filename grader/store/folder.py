@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -92,6 +93,12 @@ class Course:
         names = {path.removeprefix(head).removesuffix(suffix) for path in found}
         names = {escaped(name) for name in names if _may_exist(Path(head + name + tail))}
         return sorted(names - self.excluded)
+
+    def as_in_submitted(self, assignment: str, student: str) -> str:
+        """Work that came from macOS may be there under another spelling of the same id."""
+        spellings = (unicodedata.normalize(form, student) for form in ("NFC", "NFD"))
+        found = (x for x in spellings if self.path("submitted", assignment, x).exists())
+        return next(found, student)
 
     def handed_in(self, assignment: str) -> list[str]:
         """Those who have work in submitted/, or an upload that is on its way there."""

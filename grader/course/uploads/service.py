@@ -75,7 +75,7 @@ class Uploads:
 
         Whether the student may still hand in is the caller's to check.
         """
-        _check_size(files)
+        check_size(files)
         with self._lock_of(student):
             _check_room(self._store.of(assignment, student))
             try:
@@ -189,7 +189,7 @@ def _attempt(assignment: str, student: str, upload: Upload) -> Attempt:
     )
 
 
-def _check_size(files: Sequence[tuple[str, bytes]]) -> None:
+def check_size(files: Sequence[tuple[str, bytes]]) -> None:
     if not files:
         raise Refused("no_files", "The upload has no files.")
     if len(files) > MAX_FILES:

@@ -5,7 +5,6 @@ be killed at any point, and the next one does what is left.
 """
 
 import json
-import unicodedata
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -86,7 +85,7 @@ class Turns:
     def begin(self, name: str, student: str) -> bool:
         """Whether there is work to run. If not, the turn is over."""
         with self._course.locked(quietly=True):
-            student = self._as_in_submitted(name, student)
+            student = self._course.as_in_submitted(name, student)
             loaded = self._current(name, student)
             loaded.filer.file_uploads(student)
             waiting = self._course.uploads.without("receipt", name, student)
@@ -140,12 +139,6 @@ class Turns:
                 upload.write("result", json.loads(result))
                 receipt = _completed(receipt, turn, *lateness)
             upload.write("receipt", asdict(receipt))
-
-    def _as_in_submitted(self, name: str, student: str) -> str:
-        """Work that came from macOS may be there under another spelling of the same id."""
-        spellings = (unicodedata.normalize(form, student) for form in ("NFC", "NFD"))
-        found = (x for x in spellings if self._course.path("submitted", name, x).exists())
-        return next(found, student)
 
     def _current(self, name: str, student: str) -> LoadedAssignment:
         self._watched.check()
