@@ -21,7 +21,7 @@ from benchmarks.measure import BIN, memory_of_children
 from grader.course.links import changing_links
 from grader.judge.results import scores_of
 from grader.store.folder import Course
-from grader.store.links import cookie_for, form_key, tokens_in
+from grader.store.sign_in import cookie_for, form_key, tokens_in
 
 LONGEST_LIFE = 8  # seconds. Enough for a server to get from its start to recording marks
 PATIENCE = 1800  # seconds, after which a benchmark that has stalled fails

@@ -40,7 +40,7 @@ def build_command(
     """Turn question files into source/, release/ and solutions/."""
     from grader.course.build import build
     from grader.course.built_files import strays
-    from grader.course.practice.listing import check_practice
+    from grader.course.site.practice.listing import check_practice
     from grader.store.secret import adopt_new_secret
 
     course = here()

@@ -95,8 +95,8 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = LOCAL,
 ) -> None:
     """Run the site where students fetch work, hand it in and practise."""
-    from grader.course.practice.listing import check_practice
-    from grader.store.links import Links
+    from grader.course.site.practice.listing import check_practice
+    from grader.store.sign_in import Links
     from grader.web.server import listen
 
     course = here()

@@ -14,7 +14,7 @@ from grader.judge.results import AdjustedResult, Result
 from grader.notebooks.cells import Cell, loads
 from grader.notebooks.key import AnswerKey, key_of
 from grader.reports.feedback import feedback_page
-from grader.store import full_feedback, solutions
+from grader.store import feedback_access, solutions
 from grader.store.issued import IssuedVariants
 from grader.store.results import ResultStore
 from grader.submissions.gathering import RECEIPTS
@@ -47,8 +47,8 @@ def write_feedback(
         solutions.set_released(store.tables, store.assignment, release_solutions)
     with store.tables.transaction():
         if release is not None:
-            full_feedback.set_released(store.tables, store.assignment, release)
-        on_site = full_feedback.is_released(store.tables, store.assignment)
+            feedback_access.set_released(store.tables, store.assignment, release)
+        on_site = feedback_access.is_released(store.tables, store.assignment)
     pages = FeedbackPages(store)
     stale = set(filter(store.is_stale, students))
     ungraded = sorted(stale.union(pages.rewrite(set(students) - stale, advance)))

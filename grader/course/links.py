@@ -13,8 +13,8 @@ from grader.errors import GraderError
 from grader.spreadsheet import as_text, csv_text
 from grader.store.folder import Course
 from grader.store.ids import composed
-from grader.store.links import Links, Person, cookie_for, new_token, stored_digest, tokens_in
 from grader.store.settings import did_you_mean
+from grader.store.sign_in import Links, Person, cookie_for, new_token, stored_digest, tokens_in
 from grader.store.text import decode, read_bytes
 
 

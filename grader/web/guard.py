@@ -16,7 +16,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from grader.store.folder import Course
-from grader.store.links import Person, form_key
+from grader.store.sign_in import Person, form_key
 from grader.web.limits import USUAL_RATE, LimitedBody, OpenRequests, RateLimit
 from grader.web.refusals import HttpRefusal
 from grader.web.rendering import FORM_KEY, address

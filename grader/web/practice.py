@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 
 from starlette.responses import Response
 
-from grader.course.practice.form import NONE_OF_THESE, Filled
-from grader.course.practice.problems import (
+from grader.course.site.practice.form import NONE_OF_THESE, Filled
+from grader.course.site.practice.problems import (
     Corrections,
     NoNumbersLeft,
     Outdated,
@@ -14,10 +14,10 @@ from grader.course.practice.problems import (
     PracticeRequest,
     Verdicts,
 )
-from grader.course.practice.service import NotOffered, Practice, PracticeBusy, TooSlow
+from grader.course.site.practice.service import NotOffered, Practice, PracticeBusy, TooSlow
 from grader.reports.feedback import Section
 from grader.web.limits import Rate
-from grader.web.refusals import Refusal
+from grader.web.refusals import HttpRefusal
 from grader.web.rendering import FORM_KEY
 from grader.web.routes import Routes, Who
 from grader.web.site import Site
@@ -88,9 +88,9 @@ def _refusals() -> Iterator[None]:
     try:
         yield
     except NotOffered:
-        raise Refusal(404) from None
+        raise HttpRefusal(404) from None
     except PracticeBusy:
-        raise Refusal(429, BUSY, {"Retry-After": "5"}) from None
+        raise HttpRefusal(429, BUSY, {"Retry-After": "5"}) from None
 
 
 def _filled(visit: Visit) -> Filled:

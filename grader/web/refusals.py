@@ -57,6 +57,3 @@ def refusal_page(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     return response
-
-
-Refusal = HttpRefusal

@@ -5,7 +5,7 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from grader.store.links import SIGN_IN, cookie_for, tokens_in
+from grader.store.sign_in import SIGN_IN, cookie_for, tokens_in
 from grader.web.limits import KB
 from grader.web.routes import Routes, Who
 from grader.web.site import Site

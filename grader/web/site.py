@@ -13,8 +13,8 @@ from grader.errors import GraderError
 from grader.store.configuration import CONFIG
 from grader.store.folder import Course
 from grader.store.ids import id_set
-from grader.store.links import Links, Person, links_path, stored_digest
 from grader.store.settings import FILE
+from grader.store.sign_in import Links, Person, links_path, stored_digest
 
 T = TypeVar("T")
 Service = Callable[["Site"], AbstractContextManager[T]]

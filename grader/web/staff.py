@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from grader.course.overview import overviews
+from grader.course.site.overview import overviews
 from grader.web.routes import Routes, Who
 from grader.web.student import uploads
 from grader.web.visit import Visit

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from grader.store.folder import Course
-from grader.store.links import Person
+from grader.store.sign_in import Person
 from grader.web.headers import STANDALONE_POLICY
 from grader.web.rendering import address, render
 from grader.web.site import Site

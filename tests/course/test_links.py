@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from grader.cli import app
 from grader.errors import GraderError
-from grader.store.links import cookie_for, tokens_in
+from grader.store.sign_in import cookie_for, tokens_in
 from grader.web.site import Site
 
 URL = "https://ml.example.edu"

@@ -13,7 +13,7 @@ from grader.course.build import build
 from grader.course.init import TEMPLATES
 from grader.course.links import changing_links
 from grader.store.folder import Course
-from grader.store.links import cookie_for, form_key, tokens_in
+from grader.store.sign_in import cookie_for, form_key, tokens_in
 from grader.web.app import ALL_ROUTES
 from grader.web.server import prepared
 from grader.web.site import Site

@@ -11,8 +11,8 @@ import pytest
 
 from grader import files
 from grader.course.build import build
-from grader.course.practice import service
-from grader.course.practice.listing import check_practice
+from grader.course.site.practice import service
+from grader.course.site.practice.listing import check_practice
 from grader.errors import GraderError
 from grader.sandbox.wire import encode
 from grader.store import solutions

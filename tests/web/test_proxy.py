@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.store.links import tokens_in
+from grader.store.sign_in import tokens_in
 from tests.web.serving import Client
 
 GUIDE = Path(__file__).parents[2] / "docs" / "serve.md"

@@ -2,11 +2,11 @@
 
 from starlette.responses import Response
 
-from grader.course.handouts import StudentFiles, files_for
+from grader.course.site.handouts import StudentFiles, files_for
+from grader.course.site.periods import takes_uploads
 from grader.course.uploads.service import MAX_BYTES, MAX_FILES
-from grader.course.windows import takes_uploads
 from grader.web.limits import MB, Rate
-from grader.web.refusals import Refusal
+from grader.web.refusals import HttpRefusal
 from grader.web.routes import Routes, Who
 from grader.web.student.feedback import released_feedback
 from grader.web.student.progress import progress_in, progress_of, student_page
@@ -41,7 +41,7 @@ def assignment_page(visit: Visit) -> Response:
 def given_file(visit: Visit) -> Response:
     path = _given(visit).paths.get(visit.parameter("name"))
     if path is None:
-        raise Refusal(404)
+        raise HttpRefusal(404)
     return download(path.name, path.read_bytes())
 
 
@@ -49,7 +49,7 @@ def given_file(visit: Visit) -> Response:
 def given_zip(visit: Visit) -> Response:
     given = _given(visit)
     if not given.paths:
-        raise Refusal(404)
+        raise HttpRefusal(404)
     return download(f"{visit.assignment}.zip", given.zipped(visit.assignment))
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from grader.course.early_feedback import EarlyQuestion, early_feedback
+from grader.course.site.early_feedback import EarlyQuestion, early_feedback
+from grader.course.site.periods import takes_uploads
 from grader.course.uploads.receipts import Attempt, Refused
 from grader.course.uploads.service import MAX_BYTES, MAX_FILES, Uploads
-from grader.course.windows import takes_uploads
 from grader.web.limits import KB, Rate
-from grader.web.refusals import Refusal
+from grader.web.refusals import HttpRefusal
 from grader.web.routes import Routes, Who
 from grader.web.student.progress import AssignmentProgress, progress_of, student_page, uploads
 from grader.web.visit import Visit, download
@@ -65,7 +65,7 @@ def handed_in_file(visit: Visit) -> Response:
     name = visit.parameter("name")
     content = visit.site.service(uploads).files(_attempt(visit)).get(name)
     if content is None:
-        raise Refusal(404)
+        raise HttpRefusal(404)
     return download(name, content)
 
 
@@ -73,7 +73,7 @@ def _attempt(visit: Visit) -> Attempt:
     for attempt in visit.site.service(uploads).attempts(visit.assignment, visit.person.id):
         if str(attempt.number) == visit.parameter("number"):
             return attempt
-    raise Refusal(404)
+    raise HttpRefusal(404)
 
 
 def _receipt_page(visit: Visit) -> Response:
@@ -95,8 +95,8 @@ def _take(visit: Visit, store: Callable[[Uploads], Attempt]) -> Response:
     """Store an attempt if the student may hand in, and lead them to its receipt."""
     progress = progress_of(visit)
     if not takes_uploads(visit.course, visit.assignment):
-        raise Refusal(404)
-    if not progress.window.is_open(visit.arrived):
+        raise HttpRefusal(404)
+    if not progress.period.is_open(visit.arrived):
         return _not_taken(visit, progress, "closed")
     try:
         attempt = store(visit.site.service(uploads))

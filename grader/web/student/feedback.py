@@ -2,9 +2,9 @@
 
 from starlette.responses import Response
 
-from grader.course.released_feedback import ReleasedFeedback, feedback_of
+from grader.course.site.full_feedback import ReleasedFeedback, feedback_of
 from grader.web.limits import Rate
-from grader.web.refusals import Refusal
+from grader.web.refusals import HttpRefusal
 from grader.web.routes import Routes, Who
 from grader.web.student.progress import AssignmentProgress, progress_of
 from grader.web.visit import Visit, standalone
@@ -15,13 +15,13 @@ routes = Routes()
 @routes.get("/assignments/{assignment}/feedback/{notebook}", who=Who.STUDENT, rate=Rate(30, 20))
 def feedback_page(visit: Visit) -> Response:
     progress, notebook = progress_of(visit), visit.parameter("notebook")
-    if not progress.window.feedback_released:
-        raise Refusal(404)
+    if not progress.period.feedback_released:
+        raise HttpRefusal(404)
     feedback = released_feedback(visit, progress)
-    if not (feedback and feedback.notebooks) or progress.window.is_open(visit.arrived):
+    if not (feedback and feedback.notebooks) or progress.period.is_open(visit.arrived):
         return visit.redirect("assignment_page", assignment=visit.assignment)  # which says why
     if notebook not in feedback.notebooks:
-        raise Refusal(404)
+        raise HttpRefusal(404)
     return standalone(feedback.show(notebook, visit.arrived))
 
 
@@ -35,6 +35,6 @@ def accept_feedback(visit: Visit) -> Response:
 
 def released_feedback(visit: Visit, progress: AssignmentProgress) -> ReleasedFeedback | None:
     """While an upload waits, the stored result is about to be replaced."""
-    if not progress.window.feedback_released or progress.is_waiting:
+    if not progress.period.feedback_released or progress.is_waiting:
         return None
     return feedback_of(visit.course, visit.assignment, visit.person.id)

@@ -5,11 +5,11 @@ from typing import Any
 
 from starlette.responses import Response
 
+from grader.course.site.periods import HandInPeriod, period_of
 from grader.course.uploads.receipts import Attempt
 from grader.course.uploads.service import Uploads
-from grader.course.windows import Window, window_of
 from grader.store.settings import AssignmentSettings
-from grader.web.refusals import Refusal
+from grader.web.refusals import HttpRefusal
 from grader.web.site import Site
 from grader.web.visit import Visit
 
@@ -24,7 +24,7 @@ def uploads(site: Site) -> Uploads:
 @dataclass(frozen=True)
 class AssignmentProgress:
     settings: AssignmentSettings
-    window: Window
+    period: HandInPeriod
     attempts: list[Attempt]  # oldest first
     has_work: bool  # which may have come by another way, such as an import
 
@@ -45,12 +45,12 @@ class AssignmentProgress:
 def progress_in(visit: Visit, assignment: str) -> AssignmentProgress | None:
     """None if the assignment is not built yet."""
     course, student = visit.course, visit.person.id
-    window = window_of(course, assignment, student)
-    if window is None:
+    period = period_of(course, assignment, student)
+    if period is None:
         return None
     return AssignmentProgress(
         course.settings.assignments[assignment],
-        window,
+        period,
         visit.site.service(uploads).attempts(assignment, student),
         has_work=course.path("submitted", assignment, student).exists(),
     )
@@ -59,7 +59,7 @@ def progress_in(visit: Visit, assignment: str) -> AssignmentProgress | None:
 def progress_of(visit: Visit) -> AssignmentProgress:
     if progress := progress_in(visit, visit.assignment):
         return progress
-    raise Refusal(404, NOT_READY)
+    raise HttpRefusal(404, NOT_READY)
 
 
 def student_page(visit: Visit, template: str, /, **values: Any) -> Response:

@@ -10,7 +10,7 @@ from grader.authoring.calculation import Calculation, same
 from grader.authoring.exercise import Exercise
 from grader.authoring.parts import Part
 from grader.authoring.vetting import draw
-from grader.course.practice.form import is_lettered
+from grader.course.site.practice.form import is_lettered
 from grader.sandbox.wire import decode, encode
 from grader.store.folder import Course
 from grader.store.issued import IssuedVariants

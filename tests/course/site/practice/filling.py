@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from grader.authoring.table_answers import has_row_labels
-from grader.course.practice.form import NONE_OF_THESE, fields_of
+from grader.course.site.practice.form import NONE_OF_THESE, fields_of
 from grader.notebooks.layout import literal
 from grader.student.answers import show
 from grader.student.tables import TableAnswer

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from grader import files
-from grader.course.windows import end_by_feedback, window_of
-from grader.store import full_feedback, solutions
+from grader.course.site.periods import end_by_feedback, period_of
+from grader.store import feedback_access, solutions
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Tables
 
@@ -51,29 +51,29 @@ def test_late_work_is_taken_until_a_release_and_promised_time_even_after(
     tmp_path, tables, settings, ends, ends_once_released
 ):
     course = course_with(tmp_path, settings)
-    window = window_of(course, "ps", "ada")
-    assert window.is_open(ends)
-    assert not window.is_open(ends + timedelta(microseconds=1))
+    period = period_of(course, "ps", "ada")
+    assert period.is_open(ends)
+    assert not period.is_open(ends + timedelta(microseconds=1))
     solutions.set_released(tables, "ps", True)
-    window = window_of(course, "ps", "ada")
-    assert window.ends == ends_once_released
-    assert not window.may_see_solutions(ends_once_released)
-    assert window.may_see_solutions(ends_once_released + timedelta(microseconds=1))
+    period = period_of(course, "ps", "ada")
+    assert period.ends == ends_once_released
+    assert not period.may_see_solutions(ends_once_released)
+    assert period.may_see_solutions(ends_once_released + timedelta(microseconds=1))
 
 
 def test_without_a_due_date_work_is_taken_until_feedback_is_released(tmp_path, tables):
     course = course_with(tmp_path, "")
-    assert window_of(course, "ps", "ada").is_open(march(1))
+    assert period_of(course, "ps", "ada").is_open(march(1))
     with tables.transaction():
-        full_feedback.set_released(tables, "ps", True)
-    assert not window_of(course, "ps", "ada").is_open(march(1))
+        feedback_access.set_released(tables, "ps", True)
+    assert not period_of(course, "ps", "ada").is_open(march(1))
 
 
 def test_no_extension_reopens_for_one_who_saw_their_feedback(tmp_path, tables):
     end_by_feedback(course_with(tmp_path, DUE), "ps", "ada", march(2))
     course = course_with(tmp_path, DUE + EXTENDED + CLOSES)
-    assert not window_of(course, "ps", "ada").is_open(march(2))
-    assert window_of(course, "ps", "bob").is_open(march(2))
+    assert not period_of(course, "ps", "ada").is_open(march(2))
+    assert period_of(course, "ps", "bob").is_open(march(2))
 
 
 def test_the_gradebooks_due_date_and_extension_count(tmp_path, tables):
@@ -83,4 +83,4 @@ def test_the_gradebooks_due_date_and_extension_count(tmp_path, tables):
         granted = {(assignment["id"], "ada"): {"extension": datetime(1970, 1, 3)}}
         tables.merge("submitted_assignment", ["assignment_id", "student_id"], granted)
     course = course_with(tmp_path, "")
-    assert [window_of(course, "ps", x).due for x in ("ada", "bob")] == [march(3), march(1)]
+    assert [period_of(course, "ps", x).due for x in ("ada", "bob")] == [march(3), march(1)]

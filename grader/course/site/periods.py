@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from grader.course.assignments import can_grade
-from grader.store import full_feedback, solutions
+from grader.store import feedback_access, solutions
 from grader.store.deadlines import Deadline
 from grader.store.folder import Course
 from grader.store.gradebook.duedates import due_in_force
@@ -26,7 +26,7 @@ _tables = lru_cache(maxsize=8)(Tables)  # reading the schema takes longer than a
 
 
 @dataclass(frozen=True)
-class Window:
+class HandInPeriod:
     """One student's time for one assignment."""
 
     deadline: Deadline
@@ -55,7 +55,7 @@ class Window:
         return bool(self.due and self.ends != self.due + self.deadline.grace)
 
 
-def window_of(course: Course, assignment: str, student: str) -> Window | None:
+def period_of(course: Course, assignment: str, student: str) -> HandInPeriod | None:
     """None if the assignment is not built yet."""
     with _gradebook(course) as tables:
         solutions_released = solutions.are_released(course, tables, assignment)
@@ -68,13 +68,13 @@ def window_of(course: Course, assignment: str, student: str) -> Window | None:
             recorded = tables.select(
                 "submitted_assignment", assignment_id=rows[0]["id"], student_id=student
             )
-            released = full_feedback.is_released(tables, assignment)
-            seen = full_feedback.was_seen(tables, assignment, student)
+            released = feedback_access.is_released(tables, assignment)
+            seen = feedback_access.was_seen(tables, assignment, student)
     lateness = Lateness(course, rows[0] | {"duedate": stored})
     due = lateness.due_for(recorded[0] if recorded else {"student_id": student, "extension": None})
     closes = course.settings.assignments[assignment].closes
     ends = _end(lateness, due, ALREADY if released or solutions_released else closes)
-    return Window(lateness.deadline, due, ends, solutions_released, released, seen)
+    return HandInPeriod(lateness.deadline, due, ends, solutions_released, released, seen)
 
 
 def takes_uploads(course: Course, assignment: str) -> bool:
@@ -84,9 +84,9 @@ def takes_uploads(course: Course, assignment: str) -> bool:
 
 
 def end_by_feedback(course: Course, assignment: str, student: str, now: datetime) -> None:
-    """Call this before the student is shown full feedback. Nothing reopens their window."""
+    """Call this before the student is shown full feedback. Nothing reopens their period."""
     with _gradebook(course) as tables, tables.transaction():
-        full_feedback.note_seen(tables, assignment, student, now)
+        feedback_access.note_seen(tables, assignment, student, now)
 
 
 def _end(lateness: Lateness, due: datetime | None, closes: datetime | None) -> datetime | None:

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from grader.authoring.loading import blaming, load
 from grader.authoring.time_limits import under
-from grader.course.practice.variants import MOST_DRAWS, drawn, taken_numbers, varying_parts
-from grader.course.windows import window_of
+from grader.course.site.periods import period_of
+from grader.course.site.practice.variants import MOST_DRAWS, drawn, taken_numbers, varying_parts
 from grader.errors import GraderError
 from grader.store.folder import Course
 from grader.store.settings import FILE
@@ -29,8 +29,8 @@ def graded_in(course: Course, exercise: str, student: str, now: datetime) -> tup
 
 
 def _may_see_solutions(course: Course, assignment: str, student: str, now: datetime) -> bool:
-    window = window_of(course, assignment, student)
-    return window is not None and window.may_see_solutions(now)
+    period = period_of(course, assignment, student)
+    return period is not None and period.may_see_solutions(now)
 
 
 def check_practice(course: Course) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from grader.authoring.calculation import Calculation
 from grader.authoring.parts import Part
 from grader.authoring.table_answers import for_author
-from grader.course.practice.typed import value_of
+from grader.course.site.practice.typed import value_of
 from grader.student.answers import Shape, Unreadable
 from grader.student.plain import ARRAYS
 

@@ -17,8 +17,8 @@ from grader.authoring.parts import Part
 from grader.authoring.source import source_of
 from grader.authoring.template import render
 from grader.authoring.time_limits import under
-from grader.course.practice.form import Filled, FormField, answer_in, fields_of
-from grader.course.practice.variants import MOST_DRAWS, drawn, taken_numbers, varying_parts
+from grader.course.site.practice.form import Filled, FormField, answer_in, fields_of
+from grader.course.site.practice.variants import MOST_DRAWS, drawn, taken_numbers, varying_parts
 from grader.judge.parts import mark_parts
 from grader.judge.results import Mark
 from grader.notebooks.key import AnswerKey, key_of

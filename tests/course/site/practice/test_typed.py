@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.authoring.table_answers import laid_out_like, same_table
-from grader.course.practice.typed import LONGEST, value_of
+from grader.course.site.practice.typed import LONGEST, value_of
 from grader.student.answers import Unreadable, read
 
 NUMBER, COUNT, WORD, FORMULA = ("number",), ("count",), ("word",), ("formula", "x", "y")

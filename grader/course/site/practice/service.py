@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from grader import files
-from grader.course.practice import problems
-from grader.course.practice.form import Filled
-from grader.course.practice.listing import graded_in, offered
-from grader.course.practice.problems import (
+from grader.course.site.practice import problems
+from grader.course.site.practice.form import Filled
+from grader.course.site.practice.listing import graded_in, offered
+from grader.course.site.practice.problems import (
     Corrections,
     PracticeProblem,
     PracticeRequest,

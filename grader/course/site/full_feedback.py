@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from grader.course.feedback import FeedbackPages
-from grader.course.windows import end_by_feedback
+from grader.course.site.periods import end_by_feedback
 from grader.judge.results import AdjustedResult, Status
 from grader.store.folder import Course
 from grader.store.ids import id_set
