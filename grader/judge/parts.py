@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.authoring.calculation import Calculation, numbers_in, with_numbers
 from grader.authoring.parts import Between, Part, PartlyMet, atoms_in
-from grader.authoring.table_answers import laid_out_like
+from grader.authoring.table_answers import laid_out_like, oriented_like
 from grader.judge.follow_through import NotCarried, StudentAnswers
 from grader.judge.part_hints import hint
 from grader.judge.part_mistakes import likeliest_mistake
@@ -34,11 +34,11 @@ def mark_parts(calculation: Calculation, values: Mapping[str, Any]) -> dict[str,
             except Unreadable as error:
                 marks[part] = marked("unreadable", part.points, str(error))
                 marks[part]["answer"] = brief(value)
-    tables = {
-        part: laid_out_like(answer, calculation[part.name])
-        for part, answer in answers.items()
-        if isinstance(answer, TableAnswer)
-    }
+    tables = {}
+    for part, answer in answers.items():
+        if isinstance(answer, TableAnswer):
+            wanted, value = calculation[part.name], values[exercise.variable(part)]
+            tables[part] = oriented_like(laid_out_like(answer, wanted), wanted, value)
     answers |= tables
     typed = [tables.get(part, values[exercise.variable(part)]) for part in answers]
     is_one_constant = _is_one_constant(typed, list(answers.values()))

@@ -97,7 +97,11 @@ def _reduce(value: Any, depth: int, room: list[int], arrays: bool) -> Any:
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, Decimal) and re.fullmatch(r"-?[\d.]{1,80}", str(value)):
         return Fraction(value)
-    if library == "sympy" and hasattr(value, "__len__"):  # a matrix, a tuple or a finite set
+    if library == "sympy" and _has_rows(value):
+        if len(value) > room[0]:
+            raise OverflowError
+        return each(value.tolist())
+    if library == "sympy" and hasattr(value, "__len__"):  # a vector, a tuple or a finite set
         return frozenset(each(value)) if hasattr(value, "is_FiniteSet") else each(value)
     if isinstance(value, Decimal) or (library == "sympy" and value.is_number):
         return float(value)
@@ -110,6 +114,12 @@ def _reduce(value: Any, depth: int, room: list[int], arrays: bool) -> Any:
     if isinstance(value, Sequence | Iterator | MappingView) and not isinstance(value, bytes):
         return each(value)
     return Opaque(f"<{type(value).__name__} object>")
+
+
+def _has_rows(value: Any) -> bool:
+    """Of SymPy's values. It writes a vector as a matrix of one column or row."""
+    shape = value.shape if hasattr(value, "tolist") else ()
+    return len(shape) > 1 and not (getattr(value, "is_Matrix", False) and 1 in shape)
 
 
 def library_of(kind: Any) -> str:

@@ -4,6 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 
 from grader.authoring import Exercise, between, given
 from grader.authoring.calculation import Calculation
@@ -68,6 +69,12 @@ def mark(right, answer, **options):
         (MEANS[["n"]], MEANS.n),
         (MEANS.n, {"a": Fraction(7, 2), "b": 2, "c": 4}),
         (MATRIX, [[5, 1], [2, 7]]),
+        (MATRIX, sympy.Matrix(MATRIX)),
+        (MATRIX / 3, sympy.ImmutableMatrix(MATRIX) / 3),
+        (MATRIX[0], sympy.Matrix([5, 1])),
+        (MATRIX[:, :1], sympy.Matrix([5, 2])),
+        (MATRIX[:1], sympy.Matrix([[5, 1]])),
+        (MATRIX[None], sympy.Array([MATRIX.tolist()])),
         (MATRIX, pd.DataFrame(MATRIX, index=["no", "yes"]).astype(float)),
     ],
 )
@@ -93,6 +100,8 @@ def test_a_right_table_is_accepted_in_any_form(right, answer):
         (MEANS.n, MEANS.n.reset_index().assign(town=[[1], [2], [3]]), "one number, text or date"),
         (MEANS.n, MEANS, "Expected a Series"),
         (SALES, SALES.assign(town="b"), "in the row at position 1, column 'town'"),
+        (MATRIX, sympy.Matrix(MATRIX).T, "at [0, 1]"),
+        (MATRIX[:1], MATRIX[0], "has shape (2,)"),
         (MATRIX, MATRIX.T, "at [0, 1], where you have 2."),
         (MATRIX, MATRIX.ravel(), "has shape (4,), and should have (2, 2)"),
         (MATRIX, [[5, 1], [2]], "Expected a NumPy array"),
@@ -117,6 +126,41 @@ def test_rows_in_any_order_keep_their_labels():
     assert "in row 'b', where you have 3.5" in mark(MEANS.n, swapped, any_order=True)["message"]
     changed = SALES[::-1].replace(4, 6)
     assert "position 1 is not right" in mark(SALES, changed, any_order=True)["message"]
+
+
+@pytest.mark.parametrize("any_order", [False, True])
+@pytest.mark.parametrize(
+    "right",
+    [
+        pd.Series({0: 3, 1: 1}),
+        pd.Series({0: 5, 1: 3, 2: 1}),
+        pd.DataFrame({"n": [3, 1], "share": [0.75, 0.25]}),
+        pd.DataFrame({"n": [3, 9, 1]}, index=[4, 6, 8]),
+    ],
+)
+def test_whole_numbers_that_are_swapped_as_labels_are_wrong(right, any_order):
+    def score(answer):
+        return mark(right, answer, any_order=any_order)["score"]
+
+    assert score(right.set_axis(right.index[::-1])) == 0
+    assert score(right[::-1].set_axis(right.index).rename_axis("y")) == 0
+    assert score(right.reset_index(drop=True)) == score(right.rename_axis("y")) == 1
+    assert score(right[::-1]) == score(right[::-1].reset_index(drop=True)) == any_order
+
+
+@pytest.mark.parametrize("any_order", [False, True])
+@pytest.mark.parametrize(
+    "table",
+    [
+        SALES.sort_values("x", key=lambda x: abs(x - 1)),
+        SALES[["n", "x"]].sort_values("x", ascending=False),
+        SALES.x.sort_values(),
+        SALES.town.sort_values(),
+    ],
+)
+def test_a_sorted_table_is_right_though_only_ours_has_its_index_reset(table, any_order):
+    reset = table.reset_index(drop=True)
+    assert mark(reset, table, any_order=any_order)["score"] == 1
 
 
 ODD = [
