@@ -16,6 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from tests.questions.panels.knn_batch import batch_in_lean_loops
 from tests.questions.proving import calculation, marks, question, verdicts
 from tests.questions.test_panels import PANELS
 
@@ -166,3 +167,8 @@ def test_the_quiz_has_six_items_whose_numbers_are_binomial_chances(seeds):
         s = calculation("quiz", seed)
         assert float(s["gini"]) == approx(binom.pmf(1, 2, s["ones"] / (s["ones"] + s["zeros"])))
         assert float(s["omitted"]) == approx(binom.pmf(0, s["n"], 1 / s["n"]))
+
+
+@pytest.mark.thorough
+def test_a_lean_python_loop_misses_the_budget_of_knn_batch():
+    assert marks("knn_batch", batch_in_lean_loops)["vectorised"]["score"] == 0

@@ -62,9 +62,9 @@ def full_vote(draw: Draw) -> Case:
 
 
 def large_batch(draw: Draw) -> Case:
-    """Neither distances nor votes tie. On long rows of ints, `math.dist` is furthest from NumPy."""
+    """Neither distances nor votes tie. On short rows, a lean Python loop is too near NumPy."""
     span = range(-(10**6), 10**6)
-    points: Points = [(draw.choice(span), draw.choice(span)) for _ in range(5100)]
+    points: Points = [tuple(draw.choices(span, k=10)) for _ in range(5100)]
     return points[:5000], draw.choices(range(2), k=5000), points[5000:], 5
 
 
@@ -85,14 +85,14 @@ task = Task(
     - There are 1 to 150 training points, 1 to 300 test points, and `1 <= k <= len(train_X)`.
     - Points have 1 to 20 coordinates: ints or floats of any sign, up to a million in size.
 
-    Half of the marks are for speed, on one larger input: 5,000 training points and 100 test points.
-    Turn the lists into arrays once, and let NumPy compute the distances and sort them. A loop over
-    the test points is fast enough.
+    Half of the marks are for speed, on one larger input: 5,000 training points and 100 test points,
+    with 10 coordinates. Turn the lists into arrays once, and let NumPy compute the distances and
+    sort them. A loop over the test points is fast enough.
     """,
     cases=lambda draw: batch(draw, [0, 1], 2, odd=True),
     count=100,
     examples=[([(0, 0), (1, 0), (5, 5), (6, 5)], [0, 0, 1, 1], [(1, 1), (5, 3), (9, 9)], 3)],
-    forbid=READY_MADE,
+    forbid=[*READY_MADE, "math.dist", "math.hypot"],
 )
 
 
@@ -169,7 +169,7 @@ vectorised = task.fast(
     "vectorised",
     "A large batch is classified without a Python loop over pairs of points.",
     points=2,
-    times=3,
+    times=4,
     cases=large_batch,
 )
 

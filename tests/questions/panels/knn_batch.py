@@ -1,3 +1,4 @@
+import heapq
 import math
 from collections import Counter
 
@@ -17,6 +18,17 @@ def batch_in_loops(X, y, test, k):
         rows = sorted(range(len(X)), key=lambda i: (math.dist(X[i], x), -i))
         counts = Counter(y[i] for i in rows[:k])
         found.append(min(counts, key=lambda c: (-counts[c], c)))
+    return found
+
+
+def batch_in_lean_loops(X, y, test, k):
+    found, columns = [], list(zip(*X, strict=True))
+    for x in test:
+        squares = [0] * len(X)
+        for b, column in zip(x, columns, strict=True):
+            squares = [s + (a - b) * (a - b) for s, a in zip(squares, column, strict=True)]
+        votes = [y[i] for i in heapq.nsmallest(k, range(len(X)), key=squares.__getitem__)]
+        found.append(max(sorted(votes), key=votes.count))
     return found
 
 
@@ -88,8 +100,8 @@ def takes_the_type_of_the_training_points(X, y, test, k):
 
 
 RIGHT = [batch_by_products, batch_by_broadcasting, batch_row_by_row]
-FORBIDDEN = [batch_with_rounding_guard, batch_from_a_tree]
-SLOW = [batch_in_loops, batch_by_norms]
+FORBIDDEN = [batch_in_loops, batch_with_rounding_guard, batch_from_a_tree]
+SLOW = [batch_in_lean_loops, batch_by_norms]
 WRONG = [
     rounds_distances,
     in_single_precision,
