@@ -89,7 +89,8 @@ def load(file: QuestionFile) -> Exercise:
                 "name"
             )
         for task in exercise.tasks:
-            task.has_hidden_files = any(x.hidden for x in file.data) and not file.for_author
+            task.has_hidden_files = any(x.hidden for x in file.data)
+            task.withholds_calls = task.has_hidden_files and not file.for_author
         adapt(exercise, file.adaptation)
     return exercise
 

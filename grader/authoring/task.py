@@ -110,6 +110,7 @@ class Task:
         self.equivalents: dict[str, str] = {}  # the reason, by the mutant's change
         self.public_laws: list[Function] = []
         self.has_hidden_files = False  # set when its question is loaded
+        self.withholds_calls = False  # as those files would show in them. Not from its author
         self.leniency: dict[str, bool] = {}  # what a `compare` allows, for the self-check
         self.explanation = ""
         self.debugging_advice = ""

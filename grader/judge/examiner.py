@@ -13,14 +13,14 @@ from grader.authoring.checks import AuthorError
 from grader.authoring.task import Check, Task, Wrong
 from grader.judge.code import Code, Function, same_reply
 from grader.judge.rehearsal import Trial, rehearse
-from grader.judge.results import Mark, marked
+from grader.judge.results import Mark, marked, with_line
 from grader.judge.speed import SpeedCheck
 from grader.judge.timed import Timed
 from grader.judge.trials import TestedFunction
 from grader.sandbox.outcomes import Failure
 
 RESEMBLANCE = 0.75  # the share of failures that must coincide for a mistake to be named
-ALONE = "Your function does this. As the task says, that counts once you pass a main check too."
+ALONE = "Your code does this. As the task says, that counts once you pass a main check too."
 NOT_TIMED = "Speed is measured once your code passes another main check."
 
 
@@ -94,7 +94,7 @@ class Examiner:
 
     def _time(self, tested: TestedFunction, speed: SpeedCheck, passed: list[Check]) -> Mark:
         if not passed:
-            return marked("wrong", speed.check.points, NOT_TIMED)
+            return marked("untimed", speed.check.points, NOT_TIMED)
         mark = speed.mark(tested, self.trials[passed[0]][0])
         slow = [wrong for wrong in self.task.wrongs if list(wrong.fails) == [speed.check]]
         if slow and mark["verdict"] == "timeout":
@@ -143,7 +143,7 @@ class Examiner:
 
 
 def _named(mark: Mark, name: str, why: str) -> Mark:
-    return {**mark, "verdict": "mistake", "mistake": name, "message": f"{mark['message']}\n{why}"}
+    return {**with_line(mark, why), "verdict": "mistake", "mistake": name}
 
 
 def _resemblance(trials: list[Trial], one: TestedFunction, other: TestedFunction) -> float:

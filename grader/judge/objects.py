@@ -249,7 +249,7 @@ class WrittenStep:
 
     def variable(self, number: int) -> str:
         """The prefix keeps a pasted line from replacing one of the student's own names."""
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name).lower()
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.name).lower()
         return f"my_{words}_{number + 1}" if number else f"my_{words}"
 
 

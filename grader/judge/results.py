@@ -14,6 +14,7 @@ Verdict = Literal[
     "follow_through",
     "partial",  # some pairs of a matching are right
     "uncounted",  # a law holds, but no other check does
+    "untimed",  # a check of speed was not run, as no main check passed
     "mistake",
     "wrong",
     "unreadable",
@@ -38,6 +39,9 @@ class Mark(TypedDict):
     answer: NotRequired[str]  # the student's value, as it was read
     mistake: NotRequired[str]  # the name of the named mistake
     call: NotRequired[str]  # the smallest failing call, ready to paste
+    steps: NotRequired[str]  # with a class: `call`, with what each step gave as a comment
+    tested: NotRequired[str]  # the name of the function or class that failed
+    why: NotRequired[str]  # the message without the calls that it quotes
     traceback: NotRequired[str]
     undefined: NotRequired[str]  # the name that the code used and nothing defined
     bare: NotRequired[bool]  # the message only repeats the verdict
@@ -52,6 +56,14 @@ def marked(verdict: Verdict, points: float, message: str = "") -> Mark:
 def bare(verdict: Verdict, points: float) -> Mark:
     """A mark about which there is nothing to say but its verdict."""
     return {**marked(verdict, points, BARE_MESSAGES[verdict]), "bare": True}
+
+
+def with_line(mark: Mark, line: str) -> Mark:
+    """`mark`, with one more line of explanation."""
+    longer: Mark = {**mark, "message": f"{mark['message']}\n{line}"}
+    if "why" in mark:
+        longer["why"] = f"{mark['why']}\n{line}"
+    return longer
 
 
 def explanation_of(mark: Mark) -> str:

@@ -1,10 +1,14 @@
 """Prove that a task gives right solutions full marks, and wrong ones what it declares."""
 
 import builtins
+import difflib
+import importlib.util
 import inspect
 import pkgutil
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from grader.authoring.annotations import as_annotated, encoded_call, example_of
@@ -24,6 +28,7 @@ from grader.judge.trials import TestedFunction
 from grader.student.quoting import brief
 
 MARGIN = 3  # how many times slower than the solution right code may be, at the least
+MISSPELT = 0.8  # how alike two names must be for one to be taken for a slip
 SHOWN = 200  # characters of a dummy result
 ROUNDING = 0.15  # the share of the cases that a right solution may fail through rounding alone
 
@@ -52,7 +57,7 @@ def prove_task(task: Task, examiner: Examiner) -> list[str]:
         raise AuthorError("laws count only beside a check that is no law", near="law=True")
     for dummy in dummy_results(examiner):
         _prove_earns_nothing(dummy, examiner)
-    return [*remarks, *_review_laws(examiner)]
+    return [*remarks, *_review_bans(task), *_review_laws(examiner)]
 
 
 def _prove_ban(name: str) -> None:
@@ -63,6 +68,25 @@ def _prove_ban(name: str) -> None:
     except (ImportError, AttributeError):
         message = f"`forbid` has `{name}`, which cannot be imported, and so would forbid nothing"
         raise AuthorError(f"{message}. Write it in full, as in `numpy.median`", near=name) from None
+
+
+def _review_bans(task: Task) -> Iterator[str]:
+    """No error, as a real library that only students have may be spelt much like another."""
+    for name in task.forbid:
+        if "." in name or name in vars(builtins) or name in sys.modules:
+            continue
+        if importlib.util.find_spec(name) is None:
+            for meant in difflib.get_close_matches(name.lower(), _importable(), 1, MISSPELT):
+                yield (
+                    f"`forbid` has `{name}`, which is not installed. If you mean `{meant}`, "
+                    "correct it: students can use that library now."
+                )
+
+
+@cache
+def _importable() -> list[str]:
+    names = {*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules())}
+    return [name for name in names if not name.startswith("_")]
 
 
 def _can_fail(law: Check, examiner: Examiner) -> bool:
@@ -214,6 +238,8 @@ def review_left_out(task: Task, left_out: Sequence[LeftOut]) -> Iterator[str]:
 
 def review_mutants(task: Task, examiner: Examiner) -> Iterator[str]:
     """A remark on each mutant that the cases miss, and on each record that no longer holds."""
+    if task.has_hidden_files:
+        return  # any model that scores well enough is right, and so are most of its mutants
     survivors = []
     for mutant in mutants_of(task):
         try:

@@ -71,7 +71,7 @@ class TestedFunction:
             cause = stopped.failure
             mark = failed(cause, check.points)
             if self.task.is_class:
-                mark["message"] = self._after_steps(mark["message"], answered=False)
+                mark["message"] = self._after_steps(mark["message"])
             elif self.call_log[-1].call:
                 mark["message"] = f"{self._quoted(self.call_log[-1])}: {mark['message']}"
         except Unmet as unmet:
@@ -83,13 +83,17 @@ class TestedFunction:
                 mark["mistake"] = unmet.mistake
         else:
             return None
+        mark["tested"], mark["why"] = self.task.name, _capitalised(cause.message)
         if self.call_log and not self.call_log[-1].call:
             mark["message"] += f"\n{self._described(self.call_log[-1])}"
         needed = self.call_log if self.task.is_class else self.call_log[-2:]
         calls = "\n".join(self._call_text(x, PASTEABLE) for x in needed if x.call)
         if calls and len(calls) < PASTEABLE:
             mark["call"] = imports_for(calls) + calls
-        return withheld(mark, cause) if self.task.has_hidden_files else mark
+            if self.task.is_class:
+                steps = (self._call_text(x, PASTEABLE) + self._gave(x) for x in needed)
+                mark["steps"] = imports_for(calls) + "\n".join(steps)
+        return withheld(mark, cause) if self.task.withholds_calls else mark
 
     def reply(self, call: str) -> Reply:
         """The answer to one encoded list of arguments."""
@@ -182,18 +186,25 @@ class TestedFunction:
         said = [self._said(x) for x in self.call_log if x.call and len(self.call_log) <= 2]
         return f"{' and '.join(said)}: {message}" if said else message
 
-    def _after_steps(self, message: str, *, answered: bool = True) -> str:
+    def _after_steps(self, message: str) -> str:
         """The steps as code, with what they gave, and then `message`."""
         lines = ["…"] if len(self.call_log) > SHOWN_STEPS else []
         for record in self.call_log[-SHOWN_STEPS:]:
-            is_last = record is self.call_log[-1]
             assert record.line
-            lines.append(record.line.code(_short))
-            if isinstance(record.reply, str) and (answered or not is_last):
-                value = decode(record.reply, arrays=True)
-                if number_of(value) is None and (value is not None or is_last):
-                    lines[-1] += f"  # gave {_result_text(value)}"
-        return "\n".join([*lines, message[:1].upper() + message[1:]])
+            lines.append(record.line.code(_short) + self._gave(record))
+        return "\n".join([*lines, _capitalised(message)])
+
+    def _gave(self, step: CallRecord) -> str:
+        """A comment with the step's result, if that tells anything."""
+        if isinstance(step.reply, Failure):
+            return ""
+        try:
+            value = decode(step.reply, arrays=True)
+        except WireError:
+            return ""
+        if number_of(value) is not None or (value is None and step is not self.call_log[-1]):
+            return ""
+        return f"  # gave {' '.join(_result_text(value).splitlines())}"
 
     def _call_text(self, record: CallRecord, limit: int) -> str:
         if record.line:
@@ -220,6 +231,10 @@ class TestedFunction:
         return (
             f"{self._quoted(record)} returned {_result_text(decode(record.reply, arrays=arrays))}"
         )
+
+
+def _capitalised(message: str) -> str:
+    return message[:1].upper() + message[1:]
 
 
 def _is_table(value: Any) -> bool:

@@ -90,9 +90,8 @@ def feedback_page(
 
 def _cause(mark: Mark) -> tuple[str, ...]:
     """Each check of a task finds its own failing call, so the arguments are left out."""
-    call = mark.get("call", "").rpartition("\n")[2]  # imports may stand above it
-    why = mark.get("mistake") or mark["message"].removeprefix(call)
-    return mark["verdict"], call.partition("(")[0], why, mark.get("traceback", "")
+    why = mark.get("mistake") or mark.get("why") or mark["message"]
+    return mark["verdict"], mark.get("tested", ""), why, mark.get("traceback", "")
 
 
 def _sections(

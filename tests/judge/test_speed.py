@@ -120,3 +120,8 @@ def test_a_sound_budget_is_proved(examiner):
 def test_a_budget_that_could_give_varying_marks_is_refused(old, new, says):
     with pytest.raises(AuthorError, match=says):
         examiner_of(QUESTION.replace(old, new)).prove_speed()
+
+
+def test_a_check_of_speed_that_is_not_run_is_not_called_wrong(examiner, session):
+    marks = marks_of(examiner, session, "return -1")
+    assert (marks["fast"]["verdict"], marks["fast"]["score"]) == ("untimed", 0)

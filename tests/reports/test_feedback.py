@@ -50,7 +50,8 @@ def test_one_cause_that_fails_every_part_is_told_once():
 def test_one_fault_in_a_function_is_told_once_whatever_the_calls():
     def checks(*calls):
         why = "returned None. Is a `return` missing?"
-        return standing({"q": {x: mark("wrong", f"{x} {why}", call=x) for x in calls}})
+        parts = {x: mark("wrong", f"{x} {why}", call=x, tested=x[0], why=why) for x in calls}
+        return standing({"q": parts})
 
     assert read(checks("f(1)", "f(2)")).count("Is a return missing?") == 1
     assert read(checks("f(1)", "g(1)")).count("Is a return missing?") == 2

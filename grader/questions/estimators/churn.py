@@ -58,16 +58,6 @@ task.worked(
     who is near. A postcode is a name and not a quantity, so it is left out.
     """
 )
-task.equivalent(
-    "Any model that clears the bar is right.",
-    "intercept=1 -> intercept=2",
-    "intercept=1 -> intercept=0",
-    "customers[FEATURES].assign(intercept=1) @ WEIGHTS"
-    " -> rounded(customers[FEATURES].assign(intercept=1) @ WEIGHTS)",
-    "scores > 0.5 -> scores >= 0.5",
-    "scores > 0.5 -> nudged(scores, 0.0001) > 0.5",
-    "scores > 0.5 -> nudged(scores, -0.0001) > 0.5",
-)
 
 
 @task.check(points=4)
