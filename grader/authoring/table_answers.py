@@ -12,8 +12,7 @@ FLOAT_SLACK = 1e-12  # as a share of a cell: in floats, 0.188 is not quite withi
 
 
 def same_table(got: TableAnswer, wanted: TableAnswer, tolerance: Fraction) -> bool:
-    ours = labelled_for(got.value, wanted.value)
-    return agree(got.value, ours, tolerance, any_order=wanted.any_order)
+    return agree(got.value, wanted.value, tolerance, any_order=wanted.any_order)
 
 
 def agree(got: Any, wanted: Any, tolerance: Fraction, *, any_order: bool = False) -> bool:
@@ -42,34 +41,12 @@ def labels_count(wanted: Any) -> bool:
     return False
 
 
-def labelled_for(got: Any, wanted: Any) -> Any:
-    """`wanted`, with labels that count if `got` uses those same numbers to say which row is which.
+def has_doubtful_labels(wanted: Any) -> bool:
+    """Whether 0, 1, … may be its keys, as in `pd.Series({0: 3, 1: 1})`, or only number its rows.
 
-    The classes 0 and 1 look just like pandas' numbering, so only the answer can tell them apart.
+    A Series that was taken from a table has a name, and one that was grouped has a named index.
     """
-    if array_kind(wanted) == "ndarray" or labels_count(wanted) or not has_row_labels(got):
-        return wanted
-    if len(got) != len(wanted) or set(got.index) != set(wanted.index):
-        return wanted
-    if is_only_numbered(got) and _may_be_left_by_sorting(got, wanted):
-        return wanted
-    return wanted.rename_axis("label")
-
-
-def _may_be_left_by_sorting(got: Any, wanted: Any) -> bool:
-    """Whether `got` may be a right table that was reordered, and whose index was not reset."""
-    if got.ndim == 1:
-        return wanted.name is not None and _is_sorted(got)  # one taken from a table has a name
-    columns = [column for _, column in got.items()]
-    has_key_column = len(columns) > 1 and any(x.dtype.kind not in "biufc" for x in columns)
-    return has_key_column or any(map(_is_sorted, columns))
-
-
-def _is_sorted(column: Any) -> bool:
-    """Any two rows are in some order, so they show nothing."""
-    known = column.dropna()
-    is_monotonic = known.is_monotonic_increasing or known.is_monotonic_decreasing
-    return bool(len(column) > 2 and is_monotonic and known.nunique() > 1)
+    return array_kind(wanted) == "Series" and wanted.name is None and not labels_count(wanted)
 
 
 def laid_out_like(got: TableAnswer, wanted: TableAnswer) -> TableAnswer:

@@ -7,6 +7,7 @@ from grader.authoring.checks import AuthorError
 from grader.authoring.exercise import Exercise, TextBlock
 from grader.authoring.guessing import FEWEST_PARTS, GUESSWORK
 from grader.authoring.parts import Computation, Part
+from grader.authoring.table_answers import has_doubtful_labels
 from grader.authoring.template import render
 from grader.authoring.vetting import draw, objection
 from grader.judge.parts import mark_parts
@@ -14,6 +15,7 @@ from grader.judge.results import mistakes_in, score_of
 from grader.sandbox.wire import decode, encode
 from grader.student.answers import show
 from grader.student.plain import ARRAYS
+from grader.student.tables import TableAnswer
 
 
 def prove_parts(exercise: Exercise, seeds: int) -> None:
@@ -22,6 +24,7 @@ def prove_parts(exercise: Exercise, seeds: int) -> None:
     if unfair := objection(calculation):
         raise AuthorError(f"the default numbers are unfair: {unfair.reason}", near=unfair.near)
     _prove_no_answer_shown(exercise)
+    _prove_labels_clear(calculation)
     _prove_variant(calculation)
     _prove_no_guessing(calculation)
     for seed in range(seeds if exercise.parts else 0):
@@ -37,6 +40,17 @@ def typed(calculation: Calculation) -> dict[str, Any]:
         )
         for part, answer in calculation.answers().items()
     }
+
+
+def _prove_labels_clear(calculation: Calculation) -> None:
+    for part, answer in calculation.answers().items():
+        if isinstance(answer, TableAnswer) and has_doubtful_labels(answer.value):
+            message = (
+                f"`{part.name}` is a Series labelled 0, 1, …, and nothing says whether those "
+                'count. If they do, name the index: `.rename_axis("class")`. If they only number '
+                'the rows, name the Series: `.rename("score")`'
+            )
+            raise AuthorError(message, defines=part.name)
 
 
 class _Unsolved(Calculation):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from grader.authoring.table_answers import agree, has_row_labels, labelled_for, labels_count
+from grader.authoring.table_answers import agree, has_row_labels, labels_count
 from grader.student.nearness import near
 from grader.student.plain import array_kind
 from grader.student.quoting import brief
@@ -15,7 +15,7 @@ MOST_SEARCHED = 300  # rows, as each is compared with every other
 
 
 def table_hint(got: TableAnswer, wanted: TableAnswer, tolerance: Fraction) -> str:
-    theirs, ours = got.value, labelled_for(got.value, wanted.value)
+    theirs, ours = got.value, wanted.value
     if array_kind(ours) == "DataFrame":
         if cause := _column_fault(theirs, ours):
             return cause

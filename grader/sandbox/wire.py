@@ -144,9 +144,7 @@ def _tag(value: Any, writer: "_Writer") -> Any:
 def _tag_each(items: Iterable[Any], writer: "_Writer") -> list[Any]:
     """Most items are numbers, and a call for each would cost more than all else in `encode`."""
     return [
-        x
-        if type(x) in _AS_THEY_ARE or (type(x) is int and abs(x) < _TOO_BIG)
-        else _tag(x, writer)
+        x if type(x) in _AS_THEY_ARE or (type(x) is int and abs(x) < _TOO_BIG) else _tag(x, writer)
         for x in items
     ]
 

@@ -8,6 +8,7 @@ import sympy
 
 from grader.authoring import Exercise, between, given
 from grader.authoring.calculation import Calculation
+from grader.authoring.checks import AuthorError
 from grader.authoring.template import render
 from grader.authoring.vetting import draw
 from grader.course import build, simulate
@@ -139,13 +140,23 @@ def test_rows_in_any_order_keep_their_labels():
     ],
 )
 def test_whole_numbers_that_are_swapped_as_labels_are_wrong(right, any_order):
+    right = right.rename_axis("y")
+
     def score(answer):
         return mark(right, answer, any_order=any_order)["score"]
 
     assert score(right.set_axis(right.index[::-1])) == 0
-    assert score(right[::-1].set_axis(right.index).rename_axis("y")) == 0
-    assert score(right.reset_index(drop=True)) == score(right.rename_axis("y")) == 1
-    assert score(right[::-1]) == score(right[::-1].reset_index(drop=True)) == any_order
+    assert score(right[::-1].set_axis(right.index)) == 0
+    assert score(right) == score(right.rename_axis(None)) == 1
+    assert score(right[::-1]) == any_order
+
+
+def test_verify_asks_whether_the_bare_numbers_of_a_series_are_labels():
+    counts = pd.Series([3, 1])
+    with pytest.raises(AuthorError, match="name the index"):
+        prove_parts(asking(counts).exercise, 1)
+    prove_parts(asking(counts.rename_axis("class")).exercise, 1)
+    prove_parts(asking(counts.rename("score")).exercise, 1)
 
 
 @pytest.mark.parametrize("any_order", [False, True])
@@ -155,6 +166,7 @@ def test_whole_numbers_that_are_swapped_as_labels_are_wrong(right, any_order):
         SALES.sort_values("x", key=lambda x: abs(x - 1)),
         SALES[["n", "x"]].sort_values("x", ascending=False),
         SALES.x.sort_values(),
+        SALES[["n", "x"]].sample(frac=1, random_state=0),
         SALES.town.sort_values(),
     ],
 )
