@@ -15,6 +15,8 @@ from nbgrader.api import Gradebook
 from grader.notebooks.cells import bare
 from tests.classroom import BIN, Classroom, edited
 
+pytestmark = pytest.mark.thorough  # each starts Jupyter and a browser
+
 PATIENCE = 120_000  # milliseconds, for a machine that is busy with other tests
 OPTIONS = [
     "--no-browser",
@@ -159,7 +161,6 @@ def formgrader(course, visit, page):
     return show
 
 
-@pytest.mark.thorough
 def test_an_answer_typed_checked_and_saved_in_jupyterlab_is_graded(course, visit, page):
     saved = shutil.copy(course.root / "release" / "trees" / "tasks.ipynb", course.root)
     page.set_viewport_size({"width": 1000, "height": 3500})  # cells out of sight are not drawn

@@ -46,11 +46,13 @@ def test_each_example_is_short_and_is_proved(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", sorted(RELEASED))
+@pytest.mark.thorough
 def test_each_example_of_the_first_release_is_still_proved(tmp_path, name):
     assert fault(course_with(tmp_path, **{name: RELEASED[name]}), name) is None
 
 
 @pytest.mark.parametrize("kind", ["exercise", "task"])
+@pytest.mark.thorough
 def test_a_new_question_works_as_it_is_and_is_never_overwritten(tmp_path, kind):
     course = course_with(tmp_path, dice=EXAMPLES["dice"])
     init.new_question(course, kind, "mine")
@@ -88,6 +90,7 @@ def test_a_file_name_that_students_could_not_type_as_a_variable_is_refused(tmp_p
         build.build(course_with(tmp_path, **{"two-dice": EXAMPLES["dice"]}), ["week1"])
 
 
+@pytest.mark.thorough
 def test_a_helper_on_one_line_reaches_the_notebook(tmp_path):
     code = EXAMPLES["clamp"].replace("min(value,", "low(value,") + "def low(a, b): return min(a, b)"
     assert fault(course_with(tmp_path, clamp=code), "clamp") is None

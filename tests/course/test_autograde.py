@@ -14,6 +14,8 @@ from grader.store.folder import Course
 from tests.classroom import BIN
 from tests.term import Term, new_term
 
+pytestmark = pytest.mark.thorough  # each grades a class in new processes
+
 # Kills the whole run just before its nth step that changes a file or the gradebook.
 KILLED = """
 import itertools, os, signal, sys, sqlalchemy
@@ -77,8 +79,8 @@ def unbroken(before, tmp_path_factory):
     return term
 
 
-def test_a_killed_run_resumes_to_the_same_gradebook_and_files(before, unbroken, tmp_path, thorough):
-    kills = 20 if thorough else 3
+def test_a_killed_run_resumes_to_the_same_gradebook_and_files(before, unbroken, tmp_path):
+    kills = 20
     for step in random.Random(0).sample(range(1, unbroken.steps + 1), kills):
         term = copy(before, tmp_path / str(step))
         assert run_until(term, step).returncode == -signal.SIGKILL

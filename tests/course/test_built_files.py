@@ -49,6 +49,7 @@ def test_no_archive_or_question_file_with_answers_is_released(term):
     assert released == {"exercises.ipynb", "tasks.ipynb", "data.zip", "cut.zip"}
 
 
+@pytest.mark.thorough
 def test_nbgraders_own_command_releases_no_copy_either(term, nbgrader):
     before = term.files("release")
     shutil.copy(term.root / "source/trees/tasks.ipynb", term.root / "source/trees/tasks.ipynb.orig")

@@ -14,6 +14,8 @@ from grader.notebooks.cells import dumps
 from grader.store.clock import Clock
 from tests.term import FULL, new_term
 
+pytestmark = pytest.mark.thorough  # each of nbgrader's commands takes seconds
+
 STUDENTS = ("s1", "s2", "copier")
 
 
@@ -203,7 +205,7 @@ def test_collect_follows_no_link(term, nbgrader):
 
 @pytest.mark.parametrize(
     "afterwards",
-    ["the links are removed", pytest.param("it is built again", marks=pytest.mark.thorough)],
+    ["the links are removed", "it is built again"],
 )
 def test_what_a_stock_collect_made_of_a_link_earns_nothing(term, nbgrader, afterwards):
     expected = put_in_links(term)
@@ -240,7 +242,6 @@ def test_an_imported_time_is_not_read_in_the_exchanges_zone():
 
 
 @pytest.mark.parametrize("zone", ["Asia/Kolkata", "Europe/Istanbul"])  # IST and +03
-@pytest.mark.thorough
 def test_work_is_dated_by_the_exchanges_zone(term, nbgrader, zone):
     use_exchange(term)
     configure(term, f"c.Exchange.timezone = {zone!r}", "c.Exchange.cache = 'cache'")
@@ -254,7 +255,6 @@ def test_work_is_dated_by_the_exchanges_zone(term, nbgrader, zone):
     assert before < datetime.fromisoformat(term.result("s1")["timestamp"]) < datetime.now(UTC)
 
 
-@pytest.mark.thorough
 def test_collect_knows_which_attempt_came_before_the_deadline(term, nbgrader):
     use_exchange(term)
     configure(term, "c.Exchange.timezone = 'Europe/Moscow'")
@@ -323,7 +323,6 @@ def test_a_sites_own_exchange_is_used(term, tmp_path, monkeypatch, where):
         made.start()
 
 
-@pytest.mark.thorough
 def test_a_sites_exchange_never_hands_out_the_shared_version_for_a_students_own(term, nbgrader):
     use_sites_exchange(term, "abc")
     assert "The site's release_assignment" in nbgrader(term.root, "release_assignment", "trees")
@@ -333,7 +332,6 @@ def test_a_sites_exchange_never_hands_out_the_shared_version_for_a_students_own(
     assert "The site's release_assignment" not in log
 
 
-@pytest.mark.thorough
 def test_a_sites_change_to_the_folder_exchange_works_together_with_ours(term, nbgrader):
     put_in_links(term)
     use_sites_exchange(term, "default")

@@ -62,20 +62,19 @@ def test_a_solution_runs_without_complaint_and_its_demonstrations_show(path, cou
 
 
 @pytest.fixture(scope="module")
-def validated(thorough, built_course):
+def validated(built_course):
     """What `nbgrader validate` says of the solutions, and of the blank notebooks."""
-    names = "*" if thorough else "tasks"
-    paths = [
-        [*built_course.glob(f"{step}/trees/{names}.ipynb")] for step in ("solutions", "release")
-    ]
+    paths = [[*built_course.glob(f"{step}/trees/*.ipynb")] for step in ("solutions", "release")]
     return [(x, Classroom(built_course).run("nbgrader", "validate", *x).stdout) for x in paths]
 
 
+@pytest.mark.thorough
 def test_nbgrader_validates_the_solution(validated):
     paths, said = validated[0]
     assert said.splitlines() == ["Success! Your notebook passes all the tests."] * len(paths)
 
 
+@pytest.mark.thorough
 def test_nbgrader_names_what_the_blank_notebook_leaves_unanswered(validated):
     paths, said = validated[1]
     cells = [cell for path in paths for cell in nbformat.read(path, 4).cells]

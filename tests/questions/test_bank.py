@@ -57,7 +57,8 @@ def test_solutions_get_full_marks_and_releases_none(rebuilt, assignment):
         rebuilt.root / "release" / assignment, rebuilt.root / "submitted" / "blank" / assignment
     )
     rebuilt.grade(assignment)
-    names = [file.name for file in Course(rebuilt.root).question_list(assignment).files]
+    files = Course(rebuilt.root).question_list(assignment).files
+    names = [file.name for file in files if question(file.name).points]  # not those for staff alone
     assert rebuilt.scores("solved", assignment) == {name: question(name).points for name in names}
     assert rebuilt.scores("blank", assignment) == dict.fromkeys(names, 0)
 

@@ -45,6 +45,7 @@ def of_question(term, name):
     return fingerprint.of_question(Course(term.root), find(name, term.root))
 
 
+@pytest.mark.thorough
 def test_a_mended_setup_cell_module_or_data_file_reaches_a_personal_variant(term):
     term.add_scale()
     term.change("questions/scale.py", "unit = 1", "unit = 0")

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from grader import files
 from grader.course.build import build
 from grader.course.verify import Review, questions_of, verify
@@ -17,6 +19,7 @@ EQUALS_ALL = """
 """
 
 
+@pytest.mark.thorough
 def test_the_task_closes_the_gap_that_the_assert_question_leaves(tmp_path):
     before, after, settings = re.findall(r"(?s)```(?:python|toml)\n(.*?)```", PAGE)
     solution, tests = before.split("\n\n\n")
