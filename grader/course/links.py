@@ -12,6 +12,8 @@ from grader import files
 from grader.errors import GraderError
 from grader.spreadsheet import as_text, csv_text
 from grader.store.folder import Course
+from grader.store.gradebook.marks import enrol
+from grader.store.gradebook.tables import Tables
 from grader.store.ids import composed
 from grader.store.settings import did_you_mean
 from grader.store.sign_in import Links, Person, cookie_for, new_token, stored_digest, tokens_in
@@ -110,6 +112,8 @@ def changing_links(course: Course, url: str | None = None) -> Iterator[LinkChang
             rows = [(as_text(x.id), as_text(x.name), changes.link_of(x)) for x in changes.students]
             files.write(sheet, "\ufeff" + csv_text([("id", "name", "link"), *rows]), mode=0o600)
         links.save()
+    if names := {x.id: x.name for x in changes.students if x.name}:
+        enrol(Tables(course.db_url), names)  # feedback and exports take names from the gradebook
 
 
 def sheet_path(course: Course) -> Path:
