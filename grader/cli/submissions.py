@@ -53,8 +53,11 @@ def autograde_command(
     """Grade submitted/, and write results, gradebook and feedback."""
     from grader.course.autograde import Options, autograde
     from grader.course.plugin_lines import add_newer_lines
+    from grader.course.site.set_aside import waiting_for_staff
 
     course = here()
+    if kept := sorted({x.student for x in waiting_for_staff(course, assignment)}):
+        say(f"The site's staff page has uploads that were set aside, from: {', '.join(kept)}.")
     students = course.submitters(assignment, student or [])
     course.prepare_to_write()
     add_newer_lines(course)

@@ -2,13 +2,11 @@
 
 import hmac
 import inspect
-from collections.abc import Callable
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from typing import cast
 
 import anyio.to_thread
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -74,7 +72,7 @@ class Guard:
             visit = Visit(request, self._site, course, person, form, body.arrived)
             if inspect.iscoroutinefunction(declared.handler):
                 return cast(Response, await declared.handler(visit))
-            return await run_in_threadpool(cast(Callable[..., Response], declared.handler), visit)
+            return cast(Response, await self._site.in_thread(declared.handler, visit))
 
     def _look_up(self, request: Request) -> tuple[Course, str | None, Person | None]:
         course, problem = self._site.course(), self._site.problem

@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import anyio.to_thread
+
 from grader.errors import GraderError
 from grader.store.configuration import CONFIG
 from grader.store.folder import Course
@@ -19,6 +21,8 @@ from grader.store.sign_in import Links, Person, links_path, stored_digest
 T = TypeVar("T")
 Service = Callable[["Site"], AbstractContextManager[T]]
 
+PAGE_THREADS = 40
+
 log = logging.getLogger("grader.web")
 
 
@@ -26,6 +30,7 @@ class Site:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
+        self._page_threads = anyio.CapacityLimiter(PAGE_THREADS)
         self._services: dict[Service[Any], object] = {}
         self._course = Course(folder)
         self._course_stamp: object = None
@@ -67,6 +72,12 @@ class Site:
     def service(self, service: Service[T]) -> T:
         """What a function marked with `Routes.service` yielded when the server started."""
         return cast(T, self._services[service])
+
+    async def in_thread(self, function: Callable[..., T], *arguments: object) -> T:
+        """Starlette receives a large upload in anyio's usual threads. If pages could use those up,
+        the upload would be timed late.
+        """
+        return await anyio.to_thread.run_sync(function, *arguments, limiter=self._page_threads)
 
     def _reload(self) -> None:
         try:

@@ -15,6 +15,7 @@ from grader.store.folder import Course
 from grader.web import app, limits, signing_in
 from grader.web.limits import MB, Rate
 from grader.web.routes import Routes, Who
+from grader.web.site import PAGE_THREADS
 from grader.web.visit import download
 from tests.web.serving import SETTINGS, Served
 
@@ -32,6 +33,7 @@ def staff_home(visit):
     return PlainTextResponse("")
 
 
+@routes.post("/large/{assignment}", who=Who.STUDENT, max_bytes=4 * MB, max_files=1)
 @routes.post("/{assignment}", who=Who.STUDENT, max_bytes=MB, max_files=1, while_unreadable=True)
 def take(visit):
     return PlainTextResponse(visit.arrived.isoformat())
@@ -57,7 +59,7 @@ def broken(visit):
 def served(tmp_path_factory):
     root = tmp_path_factory.mktemp("unbuilt")
     (root / "course.toml").write_text(SETTINGS)
-    roster = {x: f"<i>{x}" for x in ("ada", "bob", "cy", "di", "eve")}
+    roster = {x: f"<i>{x}" for x in ("ada", "bob", "cy", "di", "eve", "fay")}
     with Served(root, roster, [app.routes, signing_in.routes, routes]) as served:
         yield served
 
@@ -146,6 +148,7 @@ def test_too_many_files_are_refused_with_the_limit(ada):
 
 
 def test_one_persons_haste_holds_up_no_classmate_at_the_same_address(served, bob):
+    released.clear()
     eve = served.client("eve")
     replies = [eve.get("/rare") for _ in range(3)]
     assert [x.status_code for x in replies] == [200, 200, 429]
@@ -211,3 +214,18 @@ def test_an_error_tells_a_student_nothing_and_no_page_is_cached(served, staff):
         assert reply.headers["cache-control"] == "no-store"
         assert "default-src 'none'" in reply.headers["content-security-policy"]
     assert "the answer is 42" in staff.get("/broken/course").text
+
+
+@pytest.mark.thorough
+def test_a_large_upload_is_timed_on_arrival_while_every_page_is_stuck(served, monkeypatch):
+    monkeypatch.setattr(limits, "AT_ONCE", PAGE_THREADS + 1)
+    released.clear()
+    fay = served.client("fay")
+    with ThreadPoolExecutor(PAGE_THREADS + 1) as threads:
+        waiting = [threads.submit(fay.get, "/slow") for _ in range(PAGE_THREADS)]
+        assert all(entered.acquire(timeout=30) for _ in waiting)
+        sending = threads.submit(fay.submit, "/large/week1", files={"f": bytes(3 * MB)})
+        time.sleep(1.5)
+        freed = datetime.now(UTC)
+        released.set()
+    assert datetime.fromisoformat(sending.result().text) < freed

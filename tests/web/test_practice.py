@@ -19,7 +19,6 @@ from grader.store import solutions
 from grader.store.folder import Course
 from grader.store.gradebook.tables import Tables
 from grader.store.issued import IssuedVariants
-from tests.browser import browser, page  # noqa: F401
 from tests.web.serving import Served
 
 MIXED = '''\
@@ -260,6 +259,7 @@ def test_a_slow_answer_is_stopped_and_delays_nobody(served, running, client, mon
     assert process == (Path.cwd(), signal.getsignal(signal.SIGALRM))
 
 
+@pytest.mark.thorough
 def test_a_double_click_gets_its_answer(client):
     path, *_ = opened(client, "leaf")
     with ThreadPoolExecutor() as threads:
@@ -267,7 +267,7 @@ def test_a_double_click_gets_its_answer(client):
             assert [x.status_code for x in threads.map(client.submit, [path, path])] == [200, 200]
 
 
-@pytest.mark.parametrize("name", ["mean", "moons"])
+@pytest.mark.parametrize("name", ["mean", pytest.param("moons", marks=pytest.mark.thorough)])
 def test_an_exercise_with_no_new_numbers_is_refused(served, name):
     served.set(practice=f'["{name}"]')
     with pytest.raises(GraderError, match=f"week1.practice: {name} has no part whose answer"):
@@ -275,7 +275,7 @@ def test_an_exercise_with_no_new_numbers_is_refused(served, name):
 
 
 @pytest.mark.thorough
-def test_every_kind_of_answer_can_be_given_by_keyboard_on_a_phone(served, student, page):  # noqa: F811
+def test_every_kind_of_answer_can_be_given_by_keyboard_on_a_phone(served, student, page):
     page.set_viewport_size({"width": 360, "height": 700})
     served.open(page, student).goto(f"{served.url}/practice/mixed")
     text = page.inner_text("main")

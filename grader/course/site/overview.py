@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from grader.course.site.periods import HandInPeriod, period_of
+from grader.course.site.set_aside import SetAside, waiting_for_staff
 from grader.store.folder import Course
 from grader.store.gradebook.marks import Gradebook
 from grader.store.gradebook.tables import Tables
@@ -18,6 +20,7 @@ class Overview:
     ungraded: int
     held: int
     refused: int
+    set_aside: list[tuple[SetAside, HandInPeriod | None]]  # each with its student's period
 
 
 def overviews(course: Course) -> list[Overview]:
@@ -28,7 +31,15 @@ def _overview(course: Course, settings: AssignmentSettings) -> Overview:
     students = course.students("submitted", settings.name)
     last = _last_statuses(course, settings.name) if students else {}
     counts = Counter(map(last.get, students))
-    return Overview(settings, len(students), counts[None], counts["held"], counts["refused"])
+    kept = waiting_for_staff(course, settings.name)
+    return Overview(
+        settings,
+        handed_in=len(students),
+        ungraded=counts[None],
+        held=counts["held"],
+        refused=counts["refused"],
+        set_aside=[(x, period_of(course, x.assignment, x.student)) for x in kept],
+    )
 
 
 def _last_statuses(course: Course, assignment: str) -> dict[str, str]:

@@ -4,11 +4,12 @@ from starlette.responses import Response
 
 from grader.course.site.handouts import StudentFiles, files_for
 from grader.course.site.periods import takes_uploads
+from grader.course.site.set_aside import waiting_for_staff
 from grader.course.uploads.service import MAX_BYTES, MAX_FILES
 from grader.web.limits import MB, Rate
 from grader.web.refusals import HttpRefusal
 from grader.web.routes import Routes, Who
-from grader.web.student.feedback import released_feedback
+from grader.web.services import feedback
 from grader.web.student.progress import progress_in, progress_of, student_page
 from grader.web.visit import Visit, download
 
@@ -30,7 +31,8 @@ def assignment_page(visit: Visit) -> Response:
         "assignment.html",
         progress=progress,
         given=_given(visit),
-        feedback=released_feedback(visit, progress),
+        feedback=None if visit.site.problem else visit.site.service(feedback).full(progress),
+        set_aside=waiting_for_staff(visit.course, visit.assignment, visit.person.id),
         takes_uploads=takes_uploads(visit.course, visit.assignment),
         most_megabytes=MAX_BYTES // MB,
         most_files=MAX_FILES,

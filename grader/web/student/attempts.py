@@ -1,19 +1,18 @@
 """Handing in, and the receipt for each attempt."""
 
 import asyncio
-from collections.abc import Callable
 
-from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from grader.course.site.early_feedback import EarlyQuestion, early_feedback
-from grader.course.site.periods import takes_uploads
+from grader.course.site.early_feedback import EarlyQuestion
+from grader.course.site.set_aside import set_aside, why_not_taken
 from grader.course.uploads.receipts import Attempt, Refused
-from grader.course.uploads.service import MAX_BYTES, MAX_FILES, Uploads
+from grader.course.uploads.service import MAX_BYTES, MAX_FILES
 from grader.web.limits import KB, Rate
 from grader.web.refusals import HttpRefusal
 from grader.web.routes import Routes, Who
-from grader.web.student.progress import AssignmentProgress, progress_of, student_page, uploads
+from grader.web.services import feedback, uploads
+from grader.web.student.progress import progress_of, student_page
 from grader.web.visit import Visit, download
 
 ATTEMPTS = "/assignments/{assignment}/attempts"
@@ -33,31 +32,41 @@ routes = Routes()
     while_unreadable=True,
 )
 def hand_in(visit: Visit) -> Response:
-    def store(service: Uploads) -> Attempt:
-        return service.hand_in(
-            visit.assignment,
-            visit.person.id,
-            [(str(x.filename), x.file.read()) for x in visit.files("files")],
-            visit.arrived,
-            accept_penalty=bool(visit.field("accept_penalty")),
-        )
-
-    return _take(visit, store)
+    course, assignment, student = visit.course, visit.assignment, visit.person.id
+    files = [(str(x.filename), x.file.read()) for x in visit.files("files")]
+    why = why_not_taken(course, assignment, student, visit.arrived)
+    if why == "elsewhere":
+        raise HttpRefusal(404)
+    try:
+        if why:
+            set_aside(course, assignment, student, files, visit.arrived)
+            return student_page(visit, "set_aside.html", status=202, assignment=assignment, why=why)
+        agreed = bool(visit.field("accept_penalty"))
+        service = visit.site.service(uploads)
+        attempt = service.hand_in(assignment, student, files, visit.arrived, accept_penalty=agreed)
+    except Refused as refused:
+        return _not_taken(visit, refused)
+    return _to_receipt(visit, attempt)
 
 
 @routes.get(ATTEMPTS + "/{number}", who=Who.STUDENT, while_unreadable=True)
 async def receipt_page(visit: Visit) -> Response:
-    attempt = await run_in_threadpool(_attempt, visit)
+    attempt = await visit.site.in_thread(_attempt, visit)
     if attempt.receipt is None:
-        graded = await run_in_threadpool(visit.site.service(uploads).when_graded, attempt)
+        graded = await visit.site.in_thread(visit.site.service(uploads).when_graded, attempt)
         await asyncio.wait([asyncio.wrap_future(graded)], timeout=WAIT_SECONDS)
-    return await run_in_threadpool(_receipt_page, visit)
+    return await visit.site.in_thread(_receipt_page, visit)
 
 
 @routes.post(ATTEMPTS + "/{number}/confirm", who=Who.STUDENT)
 def confirm_attempt(visit: Visit) -> Response:
     attempt = _attempt(visit)
-    return _take(visit, lambda service: service.confirm(attempt))
+    try:
+        if progress_of(visit).period.is_open(visit.arrived):
+            attempt = visit.site.service(uploads).confirm(attempt)
+    except Refused as refused:
+        return _not_taken(visit, refused)
+    return _to_receipt(visit, attempt)
 
 
 @routes.get(ATTEMPTS + "/{number}/files/{name:path}", who=Who.STUDENT, rate=Rate(30, burst=30))
@@ -85,28 +94,22 @@ def _receipt_page(visit: Visit) -> Response:
 
 def _early_feedback(visit: Visit, attempt: Attempt) -> list[EarlyQuestion]:
     chosen = visit.course.settings.assignments[visit.assignment].early_feedback
-    if not chosen.attempts:
+    if not chosen.attempts or visit.site.problem:
         return []
     result = visit.site.service(uploads).early_result(attempt, chosen.attempts)
-    return early_feedback(visit.course, result, chosen.level) if result else []
+    return visit.site.service(feedback).early(result, chosen.level) if result else []
 
 
-def _take(visit: Visit, store: Callable[[Uploads], Attempt]) -> Response:
-    """Store an attempt if the student may hand in, and lead them to its receipt."""
-    progress = progress_of(visit)
-    if not takes_uploads(visit.course, visit.assignment):
-        raise HttpRefusal(404)
-    if not progress.period.is_open(visit.arrived):
-        return _not_taken(visit, progress, "closed")
-    try:
-        attempt = store(visit.site.service(uploads))
-    except Refused as refused:
-        return _not_taken(visit, progress, refused.why, refused.limit)
+def _to_receipt(visit: Visit, attempt: Attempt) -> Response:
     return visit.redirect("receipt_page", assignment=visit.assignment, number=attempt.number)
 
 
-def _not_taken(visit: Visit, progress: AssignmentProgress, why: str, limit: int = 0) -> Response:
-    status = STATUSES.get(why, 403)
+def _not_taken(visit: Visit, refused: Refused) -> Response:
     return student_page(
-        visit, "not_taken.html", status=status, progress=progress, why=why, limit=limit
+        visit,
+        "not_taken.html",
+        status=STATUSES.get(refused.why, 403),
+        assignment=visit.assignment,
+        why=refused.why,
+        limit=refused.limit,
     )

@@ -84,3 +84,12 @@ def test_the_gradebooks_due_date_and_extension_count(tmp_path, tables):
         tables.merge("submitted_assignment", ["assignment_id", "student_id"], granted)
     course = course_with(tmp_path, "")
     assert [period_of(course, "ps", x).due for x in ("ada", "bob")] == [march(3), march(1)]
+
+
+def test_with_a_late_plug_in_work_is_taken_until_a_release(tmp_path, tables):
+    config = 'c.LateSubmissionPlugin.penalty_method = "zero"\n'
+    files.write(tmp_path / "nbgrader_config.py", config)
+    course = course_with(tmp_path, DUE)
+    assert period_of(course, "ps", "ada").is_open(march(31))
+    solutions.set_released(tables, "ps", True)
+    assert period_of(course, "ps", "ada").ends == march(1)

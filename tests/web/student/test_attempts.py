@@ -32,15 +32,6 @@ def test_by_default_a_right_and_a_wrong_function_get_the_same_receipt(tiny, ada,
     assert ada.get(f"{WEEK}/attempts/1/files/work.ipynb").text == work(tiny)
 
 
-def test_work_is_refused_in_plain_words_once_handing_in_has_ended(served, tiny, ada):
-    assert "No file was chosen" in said(ada.submit(f"{WEEK}/attempts"))
-    served.set(opens='"2020-01-01"', due='"2020-01-02"')
-    reply = upload(ada, work(tiny))
-    assert reply.status_code == 403
-    assert "Handing in has ended" in said(reply)
-    assert ada.get(f"{WEEK}/attempts/1").status_code == 404
-
-
 @pytest.mark.thorough
 def test_a_students_names_and_values_stay_text_also_from_a_zip(tiny, ada):
     content = work(tiny, leaf_share="leaf_share = '<script>x</script>'")

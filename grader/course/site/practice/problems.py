@@ -19,6 +19,7 @@ from grader.authoring.template import render
 from grader.authoring.time_limits import under
 from grader.course.site.practice.form import Filled, FormField, answer_in, fields_of
 from grader.course.site.practice.variants import MOST_DRAWS, drawn, taken_numbers, varying_parts
+from grader.course.uploads.changes import CourseChanged
 from grader.judge.parts import mark_parts
 from grader.judge.results import Mark
 from grader.notebooks.key import AnswerKey, key_of
@@ -38,10 +39,6 @@ class Outdated(Exception):
 
     They are not told apart, so that nobody learns which numbers a classmate has.
     """
-
-
-class QuestionEdited(Exception):
-    """This process may hold the modules that the question imported before. Start another."""
 
 
 @dataclass(frozen=True)
@@ -200,7 +197,7 @@ def _running(root: Path, request: PracticeRequest) -> Iterator[tuple[Exercise, s
     """The exercise and its fingerprint."""
     fingerprint = of_question(_course(root), request.file)
     if _fingerprints.setdefault(request.file.name, fingerprint) != fingerprint:
-        raise QuestionEdited
+        raise CourseChanged(f"{request.file.name} has changed.")
     with under(request.limits), blaming(request.file):
         yield load(request.file), fingerprint
 

@@ -1,17 +1,11 @@
-"""Practice for a server with many threads.
-
-A question's code sets timers and changes the working folder, and only another process can be
-stopped for certain. So none of it runs in the caller's.
-"""
+"""Practice for a server with many threads. The problems are made in workers."""
 
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
-from typing import TypeVar, cast
 
 from grader import files
 from grader.course.site.practice import problems
@@ -21,20 +15,17 @@ from grader.course.site.practice.problems import (
     Corrections,
     PracticeProblem,
     PracticeRequest,
-    QuestionEdited,
     Verdicts,
 )
-from grader.grading.workers.process import WorkerDied, WorkerProcess, request_for, returned
+from grader.course.site.worker import QuestionWorker
+from grader.grading.workers.process import WorkerDied
 from grader.store.folder import Course
 from grader.store.secret import Secret
-
-T = TypeVar("T")
 
 WORKERS = 2
 MOST_WAITING = 10  # requests. Each holds a thread, and uploads need the others
 DOUBLE_CLICK = 2  # requests of one student that may wait
 WAITING_SECONDS = 10  # for a free worker
-POSING_SECONDS = 60  # the author's code alone, which may first have to read its data
 JUDGING_SECONDS = 5
 
 
@@ -50,47 +41,14 @@ class TooSlow(Exception):
     """The answers were not judged in time."""
 
 
-class _PracticeWorker:
-    """Its process starts with the first call, and again after one that ended it."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._process: WorkerProcess | None = None
-
-    def call(
-        self,
-        function: Callable[[Path, PracticeRequest], T],
-        request: PracticeRequest,
-        seconds: float,
-    ) -> T:
-        message = request_for(function, request)
-        result = self._started().call(message, seconds)
-        if isinstance(result, QuestionEdited):
-            self.close()
-            result = self._started().call(message, POSING_SECONDS)
-        return cast(T, returned(result))
-
-    def close(self) -> None:
-        if self._process:
-            self._process.close()
-            self._process = None
-
-    def _started(self) -> WorkerProcess:
-        if not (self._process and self._process.is_alive()):
-            self.close()
-            self._process = WorkerProcess(self._root)
-            self._process.share(self._root)
-        return self._process
-
-
 class Practice:
     """Each call takes the course as it now stands. Nothing that a student does is stored."""
 
     def __init__(self, course: Course) -> None:
         self._key = _key_of(course)
-        self._workers = [_PracticeWorker(course.root) for _ in range(WORKERS)]
+        self._workers = [QuestionWorker(course.root) for _ in range(WORKERS)]
         self._changed = threading.Condition()
-        self._in_use: dict[str, _PracticeWorker] = {}  # by student
+        self._in_use: dict[str, QuestionWorker] = {}  # by student
         self._waiting: list[str] = []
 
     def titles(self, course: Course, student: str, now: datetime) -> dict[str, str]:
@@ -101,7 +59,7 @@ class Practice:
                 course.question(name), student, (), course.settings.limits, self._key
             )
             with self._worker(student) as worker:
-                titles[name] = worker.call(problems.title, request, POSING_SECONDS)
+                titles[name] = worker.call(problems.title, request)
         return titles
 
     def request(self, course: Course, student: str, name: str, now: datetime) -> PracticeRequest:
@@ -114,12 +72,12 @@ class Practice:
     def new_ticket(self, request: PracticeRequest) -> str:
         """Raises `NoNumbersLeft`."""
         with self._worker(request.student) as worker:
-            return worker.call(problems.new_ticket, request, POSING_SECONDS)
+            return worker.call(problems.new_ticket, request)
 
     def pose(self, request: PracticeRequest, ticket: str) -> PracticeProblem:
         """Raises `Outdated`."""
         with self._worker(request.student) as worker:
-            return worker.call(problems.pose, replace(request, ticket=ticket), POSING_SECONDS)
+            return worker.call(problems.pose, replace(request, ticket=ticket))
 
     def judge(
         self, request: PracticeRequest, ticket: str, filled: Filled
@@ -127,7 +85,7 @@ class Practice:
         """Raises `Outdated` or `TooSlow`."""
         request = replace(request, ticket=ticket, filled=filled)
         with self._worker(request.student) as worker:
-            worker.call(problems.pose, request, POSING_SECONDS)  # so only the answers are timed
+            worker.call(problems.pose, request)  # so only the answers are timed
             try:
                 return worker.call(problems.judge, request, JUDGING_SECONDS)
             except WorkerDied:
@@ -138,7 +96,7 @@ class Practice:
             worker.close()
 
     @contextmanager
-    def _worker(self, student: str) -> Iterator[_PracticeWorker]:
+    def _worker(self, student: str) -> Iterator[QuestionWorker]:
         """One student never has two workers, so there is always one for the others."""
         with self._changed:
             worker = self._in_use[student] = self._wait_for_turn(student)
@@ -149,7 +107,7 @@ class Practice:
                 del self._in_use[student]
                 self._changed.notify_all()
 
-    def _wait_for_turn(self, student: str) -> _PracticeWorker:
+    def _wait_for_turn(self, student: str) -> QuestionWorker:
         def is_turn() -> bool:
             return student not in self._in_use and len(self._in_use) < WORKERS
 
