@@ -26,6 +26,8 @@ from grader.store.sign_in import cookie_for, form_key, tokens_in
 LONGEST_LIFE = 8  # seconds. Enough for a server to get from its start to recording marks
 PATIENCE = 1800  # seconds, after which a benchmark that has stalled fails
 RELOAD = 3  # seconds before a student who is still waiting looks again
+# The server may close an idle connection just as it is reused. Only a browser would try again.
+NO_REUSE = {"Connection": "close"}
 
 
 @dataclass(frozen=True)
@@ -146,10 +148,10 @@ class Site:
         if student not in self._cookies:
             fields = {"link": self._links[student]}
             reply = self._http.request_encode_body(
-                "POST", self._url("/sign-in"), fields=fields, encode_multipart=False
+                "POST", self._url("/sign-in"), fields, NO_REUSE, encode_multipart=False
             )
             self._cookies[student] = reply.headers["Set-Cookie"].partition(";")[0]
-        return {"Cookie": self._cookies[student]}
+        return {"Cookie": self._cookies[student], **NO_REUSE}
 
     def _url(self, path: str) -> str:
         return f"http://127.0.0.1:{self._port}{path}"

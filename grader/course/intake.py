@@ -58,7 +58,11 @@ class Intake:
         self._course = store.course
         self._assignment = assignment
         self._clock = Clock.of(store.course.config)
-        self._links = FollowedLinks(store.course, assignment.name)
+        self.links = FollowedLinks(store.course, assignment.name)
+
+    def look_again(self) -> None:
+        """Work may have been collected from the exchange since this was made."""
+        self.links = FollowedLinks(self._course, self._assignment.name)
 
     def read(
         self, student: str, submitted: SubmittedFiles, fingerprint: str
@@ -66,7 +70,7 @@ class Intake:
         assignment, last = self._assignment, self._store.ledger.get(student)
         decision = self._store.decision(student, submitted)
         chosen_files = decision.orders.get("files", ())
-        submitted = self._links.without(student, submitted)
+        submitted = self.links.without(student, submitted)
         found = find_notebooks(submitted, assignment.issued, chosen_files, assignment.handout)
         repeated = last is not None and (
             last["content"] == found.content

@@ -12,7 +12,7 @@ from grader.authoring.time_limits import under
 from grader.errors import GraderError
 from grader.grading.assignment import Assignment
 from grader.grading.exhibits import with_exhibits
-from grader.grading.generated.assignment import GeneratedAssignment, GeneratedMarker
+from grader.grading.generated.assignment import GeneratedMarker
 from grader.grading.generated.values import ValuesMarker
 from grader.grading.marker import Findings, Marker, RecoveredNotebook
 from grader.grading.records import Assessment, Reason, Submission
@@ -68,7 +68,7 @@ def assess(assignment: Assignment, submission: Submission) -> Assessment:
 
 
 def assess_values(
-    assignment: GeneratedAssignment, submission: Submission, notebooks: Iterable[str]
+    assignment: Assignment, submission: Submission, notebooks: Iterable[str]
 ) -> Mapping[str, Marks]:
     """The marks for variables alone, from a run in which student code meets no hidden case."""
     full = assessor_for(assignment)

@@ -1,7 +1,7 @@
 """The way into grading, for the commands, the plug-ins and other programs."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
@@ -12,6 +12,8 @@ from grader.errors import GraderError
 from grader.grading.assignment import Assignment
 from grader.grading.records import Assessment, Submission, failure_reason
 from grader.grading.workers.pools import open_pool
+from grader.grading.workers.process import returned
+from grader.judge.results import Marks
 
 Tag = TypeVar("Tag")
 Files = str | os.PathLike[str] | Mapping[str, bytes]  # a folder, or files by their relative paths
@@ -92,6 +94,12 @@ class Grader:
             return _held(assignment, submission.student, found)
         return found
 
+    def assess_values(
+        self, assignment: str, submission: Submission, notebooks: Sequence[str]
+    ) -> Mapping[str, Marks]:
+        """By question, the marks for these generated notebooks' variables. No case is used."""
+        return returned(self._pool.try_one(_assess_values, (assignment, submission, notebooks)))
+
     def assess_each(
         self, assignment: str, submissions: Iterable[tuple[Tag, Submission]]
     ) -> Iterator[tuple[Tag, Assessment | Exception]]:
@@ -160,3 +168,12 @@ def _assess(assignments: Mapping[str, Assignment], work: tuple[str, Submission])
 
     name, submission = work
     return assess(assignments[name], submission)
+
+
+def _assess_values(
+    assignments: Mapping[str, Assignment], work: tuple[str, Submission, Sequence[str]]
+) -> Mapping[str, Marks]:
+    from grader.grading.assess import assess_values
+
+    name, submission, notebooks = work
+    return assess_values(assignments[name], submission, notebooks)

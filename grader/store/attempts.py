@@ -58,13 +58,17 @@ class Attempts:
         same = next((x for x in folders if work is not None and _work(x) == work), None)
         if same and not (same / UNDATED).exists():
             _take_time(draft, same)
-        if present:
-            self._keep(self.current)
-        self.current.parent.mkdir(parents=True, exist_ok=True)
-        draft.rename(self.current)
+        self.make_current(draft)
         if same and same != self.current:
             return "reverted"
         return "updated" if present or kept else "new"
+
+    def make_current(self, draft: Path) -> None:
+        """Whatever it holds, and with the time that it states."""
+        if self.current.is_symlink() or self.current.exists():
+            self._keep(self.current)
+        self.current.parent.mkdir(parents=True, exist_ok=True)
+        draft.rename(self.current)
 
     def _numbers(self) -> list[int]:
         return sorted(int(path.name) for path in self.earlier.glob("*") if path.name.isdecimal())

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from grader.store.folder import PRIVATE, Course
+from grader.store.folder import Course
 from grader.submissions.gathering import SubmittedFiles
 
 DEFAULT_EXCHANGE = "/usr/local/share/nbgrader/exchange"
@@ -60,9 +60,12 @@ class FollowedLinks:
     @cached_property
     def _staffs_files(self) -> dict[tuple[int, int], list[Path]]:
         folders = [self.course.path(step, self.assignment) for step in ("source", "solution")]
-        folders += [self.course.root / x for x in ("questions", "issued", "reports", PRIVATE)]
+        folders += [self.course.root / x for x in ("questions", "issued", "reports")]
+        # An upload is the student's own, and its copy in submitted/ may bear the same time.
+        private = set(self.course.private.glob("*")) - {self.course.uploads.folder}
+        paths = [*private, *(x for folder in (*folders, *private) for x in folder.rglob("*"))]
         found = defaultdict(list)
-        for path in (x for folder in folders for x in folder.rglob("*") if x.is_file()):
+        for path in filter(Path.is_file, paths):
             found[_signature(path)].append(path)
         return found
 

@@ -72,11 +72,11 @@ class Upload:
         draft = self.folder / f".{step}.part"
         _write(draft, json.dumps(value, default=datetime.isoformat).encode())
         draft.replace(self._path(step))
-        sync(self.folder)
+        _sync(self.folder)
 
     def rename(self, step: Step, to: Step) -> None:
         self._path(step).replace(self._path(to))
-        sync(self.folder)
+        _sync(self.folder)
 
     def forget(self, step: Step) -> None:
         self._path(step).unlink(missing_ok=True)
@@ -116,8 +116,7 @@ class UploadStore:
         draft = home / ".arriving"
         write_folder(draft, contents | {"arrival.json": json.dumps(arrival).encode()})
         upload = Upload(draft.rename(home / str(number)))
-        for folder in (home, home.parent, self.folder, self.folder.parent):
-            sync(folder)
+        sync_folders(home, up_to=self.folder.parent)
         return upload
 
     def of(self, assignment: str, student: str) -> list[Upload]:
@@ -151,11 +150,16 @@ def with_safe_names(files: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
     """Each file under a name of its own, with no folder, that is not one of our receipts'."""
     named: dict[str, bytes] = {}
     for given, data in files:
-        name = composed(_UNSHOWABLE.sub("_", re.split(r"[/\\]", given)[-1])).strip()
-        path = PurePosixPath(name if name.strip(".") else "file")
-        name = _cut(path.stem, MAX_STEM) + _cut(path.suffix, MAX_SUFFIX)
-        named[free_name(name, [*named, *RECEIPTS])] = data
+        named[free_name(safe_name(given), [*named, *RECEIPTS])] = data
     return named
+
+
+def safe_name(given: str) -> str:
+    """The last part of any path, as a name that a file can have and a page can show."""
+    name = composed(_UNSHOWABLE.sub("_", re.split(r"[/\\]", given)[-1])).strip()
+    path = PurePosixPath(name)
+    name = _cut(path.stem, MAX_STEM) + _cut(path.suffix, MAX_SUFFIX)
+    return name if name.strip(".") else "file"
 
 
 def free_name(name: str, taken: Iterable[str]) -> str:
@@ -176,13 +180,22 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             _write(folder / name, data)
         for inner in {parent for name in files for parent in PurePosixPath(name).parents}:
-            sync(folder / inner)
+            _sync(folder / inner)
     except OSError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
 
 
-def sync(path: Path) -> None:
+def sync_folders(folder: Path, *, up_to: Path) -> None:
+    """A power cut keeps a name only if its folder was synced, and each new folder above it."""
+    for each in (folder, *folder.parents):
+        if each.exists():
+            _sync(each)
+        if up_to.is_relative_to(each):
+            return
+
+
+def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -192,7 +205,7 @@ def sync(path: Path) -> None:
 
 def _write(path: Path, data: bytes) -> None:
     path.write_bytes(data)
-    sync(path)
+    _sync(path)
 
 
 def _names(folder: Path) -> list[str]:

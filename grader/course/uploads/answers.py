@@ -11,7 +11,7 @@ from grader.authoring.exercise import Exercise
 from grader.authoring.loading import load
 from grader.course.uploads.merging import is_answered
 from grader.course.uploads.receipts import ReceivedAnswer
-from grader.grading.assess import assess_values
+from grader.grading import Grader
 from grader.grading.assignment import Assignment
 from grader.grading.generated.assignment import GeneratedAssignment
 from grader.grading.records import Submission
@@ -25,11 +25,11 @@ MAX_PROBLEM = 400  # characters, which the student's own code may have written
 
 
 def read_answers(
-    assignment: Assignment, submission: Submission, graded: Mapping[str, Marks]
+    grader: Grader, assignment: Assignment, submission: Submission, graded: Mapping[str, Marks]
 ) -> Iterator[ReceivedAnswer]:
     """In the order issued. `graded` has the marks by question, and may save running it again."""
     exercises = _exercises(assignment)
-    values = _values(assignment, submission, graded, exercises)
+    values = _values(grader, assignment.name, submission, graded, exercises)
     for notebook, issued in assignment.issued.items():
         cells, _ = recover(submission.notebooks.get(notebook, []), issued)
         place_work(cells, submission.elsewhere.get(notebook, {}))
@@ -86,7 +86,8 @@ def _exercises(assignment: Assignment) -> dict[str, dict[str, Exercise]]:
 
 
 def _values(
-    assignment: Assignment,
+    grader: Grader,
+    assignment: str,
     submission: Submission,
     graded: Mapping[str, Marks],
     exercises: Mapping[str, Mapping[str, Exercise]],
@@ -98,6 +99,6 @@ def _values(
         if any(x.parts for x in listed.values()) and any(x.tasks for x in listed.values())
     ]
     values = {name: marks for name, marks in graded.items() if marks["notebook"] not in mixed}
-    if mixed and submission.notebooks and isinstance(assignment, GeneratedAssignment):
-        values |= assess_values(assignment, submission, mixed)
+    if mixed and submission.notebooks:
+        values |= grader.assess_values(assignment, submission, mixed)
     return values

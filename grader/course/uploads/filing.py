@@ -4,7 +4,7 @@ import glob
 import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,14 +14,14 @@ from grader.course.uploads.merging import Sorted, merge, sort_files, texts_of
 from grader.course.uploads.receipts import Receipt
 from grader.grading.assignment import Assignment
 from grader.store.attempts import TIMESTAMP, Attempts
-from grader.store.followed_links import FollowedLinks
 from grader.store.results import ResultStore
-from grader.store.uploads import Upload, sync, write_folder
+from grader.store.uploads import Upload, sync_folders, write_folder
 from grader.submissions.finding import find_notebooks
 from grader.submissions.gathering import SubmittedFiles, gather
 from grader.submissions.reading import NotANotebook, read_cells
 
 MAX_LISTED = 200  # files on a receipt. A zip may hold thousands
+TOGETHER = timedelta(minutes=1)  # uploads that arrive this close may be stored in either order
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Filing:
     """What became of an upload."""
 
     receipt: Receipt  # still without what only grading finds
-    content: str = ""  # the digest of the work that it made current, if it counts
+    content: str = ""  # the digest of the work that it made current, or would once it is confirmed
     size: int = 0  # in bytes, of the folder that was made for it
 
     @classmethod
@@ -52,11 +52,12 @@ class Filer:
         self._assignment, self._intake = assignment, intake
 
     def file_uploads(self, student: str) -> None:
-        """Those that are waiting, in their order. After a kill, this carries on where it was."""
+        """Those that are waiting, in their order."""
         for upload in self._course.uploads.without("filing", self._assignment.name, student):
-            self._file(student, upload)
+            self.file(student, upload)
 
-    def _file(self, student: str, upload: Upload) -> None:
+    def file(self, student: str, upload: Upload) -> None:
+        """The student's oldest upload that waits. After a kill, this carries on where it was."""
         name = self._assignment.name
         place = Attempts(
             self._course.path("submitted", name, student),
@@ -69,16 +70,18 @@ class Filer:
             filing, files, time = self._plan(student, upload, place.current)
             stamp = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC\n"
             write_folder(draft, files | {TIMESTAMP: stamp.encode()})
+            sync_folders(draft.parent, up_to=self._course.root)  # a plan with no draft is done
             upload.write("plan", asdict(replace(filing, size=sum(map(len, files.values())))))
         if draft.exists():
             outcome = Filing.from_json(upload.read("plan")).receipt.outcome
             # With no other work there, staff must see that something was handed in.
             if outcome == "counts" or not place.current.exists():
-                place.hand_in(draft)
+                place.make_current(draft)
             elif not place.is_current(draft):
                 place.keep_as_earlier(draft)
             shutil.rmtree(draft, ignore_errors=True)
-            sync(draft.parent)
+        for folder in (draft.parent, place.earlier):
+            sync_folders(folder, up_to=self._course.root)
         upload.rename("plan", "filing")
 
     def _plan(
@@ -89,11 +92,17 @@ class Filer:
         brought = sort_files(gather(upload.files), self._assignment, self._other_assignments)
         merged = merge(brought, current.files, self._assignment)
         receipt = Receipt("no_work", tuple(merged.received[:MAX_LISTED]))
-        if not merged.replaced:
+        if not merged.is_taken:
             return Filing(receipt), upload.contents(), upload.arrived
 
         content = self._content(SubmittedFiles(merged.files))
-        time = min([upload.arrived, *self._times_of(student, content)])
+        is_same = content == current.content and not (
+            brought.has_rivals or current.files.has_rivals
+        )
+        # New work is no older than the work that it is merged with.
+        later = current.time if current.files.has_work and not is_same else None
+        arrived = max(upload.arrived, later or upload.arrived)
+        time = min([arrived, *self._times_of(student, content)])
         gradebook = self._store.gradebook
         with self._store.tables.transaction():
             seconds, share = gradebook.lateness_of(student, time)
@@ -108,17 +117,13 @@ class Filer:
             seconds_late=seconds,
             share_lost=share,
         )
-        has_work = current.files.has_work
-        is_same = content == current.content and not (
-            brought.has_rivals or current.files.has_rivals
-        )
         if is_same and time >= (current.time or time):
             filing = Filing(replace(counting, outcome="unchanged"), content)
-        elif has_work and not is_same and upload.arrived < (current.time or time):
+        elif arrived - upload.arrived > TOGETHER:
             filing = Filing(replace(receipt, outcome="superseded"))
-        elif has_work and share > share_now and not upload.accepts_penalty:
+        elif current.files.has_work and share > share_now and not upload.accepts_penalty:
             late = replace(receipt, outcome="unconfirmed", seconds_late=seconds, share_lost=share)
-            filing = Filing(late)
+            filing = Filing(replace(late, time=time), content)
         else:
             return Filing(counting, content), merged.files, time
         return filing, upload.contents(), upload.arrived
@@ -128,7 +133,7 @@ class Filer:
             return _Current(Sorted())
         submitted = gather(folder)
         chosen = self._store.decision(student, submitted).orders.get("files", ())
-        own = FollowedLinks(self._course, self._assignment.name).without(student, submitted)
+        own = self._intake.links.without(student, submitted)
         content = self._content(own, chosen)
         return _Current(
             sort_files(own, self._assignment, self._other_assignments, chosen),
@@ -142,7 +147,7 @@ class Filer:
         return found.content
 
     def _times_of(self, student: str, content: str) -> list[datetime]:
-        """When this same work counted before."""
+        """When this same work was uploaded before."""
         uploads = self._course.uploads.of(self._assignment.name, student)
         filings = (Filing.from_json(x.read("filing")) for x in uploads if x.has("filing"))
         return [x.receipt.time for x in filings if x.content == content and x.receipt.time]

@@ -2,6 +2,7 @@
 
 There are `jobs` places for turns, and as many again for slow ones. A turn that runs long gives up
 its place. With no slow place free, it is stopped and later starts afresh. No mark depends on that.
+Filing takes the course's lock, so a student whose files took long to file then rests.
 """
 
 import logging
@@ -14,13 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.uploads.changes import CourseChanged
-from grader.course.uploads.turn import take_step
+from grader.course.uploads.turn import FILING_SECONDS, take_step
 from grader.errors import GraderError
 from grader.grading.workers.process import WorkerDied, WorkerProcess, request_for, returned
 
 PATIENCE = 5.0  # seconds after which a turn is slow, if the class's usual turn is short
 TIMES_USUAL = 3  # or else after this many usual turns
 QUICK_GUESSES = (0.0,) * 5  # among the durations, so that the first few students set no norm
+REST, LONGEST_REST = 5, 120.0  # times as long as the filing took, and seconds
 RUNS = 2  # that may fail, as by a killed worker, before the work is held
 RETRY = 10.0  # seconds for which a student waits after a fault in the course or the machine
 
@@ -48,6 +50,7 @@ class Queue:
         self._running: dict[str, _QueuedTurn] = {}  # by student
         self._idle: list[WorkerProcess] = []
         self._seconds: dict[str, dict[str, float]] = {}  # by assignment and student
+        self._rests_until: dict[str, float] = {}  # by student, so that no new upload ends it
         self._faults: dict[str, str] = {}  # by assignment, the last one that was logged
         self._closed = False
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(2 * jobs)]
@@ -95,14 +98,17 @@ class Queue:
             while not self._closed:
                 now = time.monotonic()
                 for key, turn in self._waiting.items():
-                    is_ready = turn.student not in self._running and turn.not_before <= now
+                    is_ready = turn.student not in self._running and self._ready_at(turn) <= now
                     if is_ready and self._has_place(slow=turn.slow):
                         self._running[turn.student] = self._waiting.pop(key)
                         turn.worker = self._idle.pop() if self._idle else None
                         return turn
-                delays = [x.not_before - now for x in self._waiting.values() if x.not_before > now]
+                delays = [x - now for x in map(self._ready_at, self._waiting.values()) if x > now]
                 self._changed.wait(min(delays, default=None))
         return None
+
+    def _ready_at(self, turn: _QueuedTurn) -> float:
+        return max(turn.not_before, self._rests_until.get(turn.student, 0))
 
     def _has_place(self, *, slow: bool) -> bool:
         return sum(turn.slow == slow for turn in self._running.values()) < self._jobs
@@ -110,7 +116,10 @@ class Queue:
     def _take(self, turn: _QueuedTurn) -> None:
         if not (turn.worker and turn.worker.is_alive()):
             self._start_worker(turn)
-        if not self._step(turn, "begin", turn.assignment, turn.student):
+        has_work = self._step(turn, "begin", turn.assignment, turn.student)
+        if (seconds := self._step(turn, "filing_seconds")) > FILING_SECONDS:
+            self._rests_until[turn.student] = time.monotonic() + min(REST * seconds, LONGEST_REST)
+        if not has_work:
             return
         if len(turn.failures) >= RUNS:
             self._step(turn, "finish", turn.failures[-1])

@@ -13,7 +13,7 @@ from grader.errors import GraderError
 Outcome = Literal[
     "counts",  # it became the work that is graded
     "unchanged",  # that same work counted already, and keeps its time
-    "no_work",  # it holds no notebook of this assignment that has work in it
+    "no_work",  # it holds no notebook that has work in it, and no file to add to earlier work
     "unconfirmed",  # it is late, and would replace work that loses less: see `Uploads.confirm`
     "superseded",  # work with a later time had come by another way, such as an import
 ]
@@ -49,7 +49,7 @@ class ReceivedAnswer:
 
 @dataclass(frozen=True)
 class Receipt:
-    """The fields after `files` describe the work that is graded, and are set only if it counts."""
+    """The fields after `files` describe the work that is graded, and are set if it counts."""
 
     outcome: Outcome
     files: tuple[ReceivedFile, ...] = ()
@@ -75,6 +75,11 @@ class Receipt:
     @property
     def counts(self) -> bool:
         return self.outcome in ("counts", "unchanged")
+
+    @property
+    def is_addition(self) -> bool:
+        """Whether it counts, and brought only files to go beside the earlier notebooks."""
+        return self.counts and all(file.use != "notebook" for file in self.files)
 
 
 @dataclass(frozen=True)

@@ -133,11 +133,11 @@ class Uploads:
         """The attempt's result, if it is among the first `allowed` pieces of work to get theirs.
 
         A hold that only running the work has found shows no result, and still uses up one of them:
-        it may say that marks were lost.
+        it may say that marks were lost. An upload with no notebook shows none, and uses none.
         """
         upload, receipt = self._upload(attempt), attempt.receipt
         result: Result | None = upload.read("result")
-        if not (receipt and result and allowed) or receipt.held:
+        if not (receipt and result and allowed) or receipt.held or receipt.is_addition:
             return None
         with self._lock_of(attempt.student):
             uploads = self._store.of(attempt.assignment, attempt.student)

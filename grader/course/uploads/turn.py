@@ -5,6 +5,7 @@ be killed at any point, and the next one does what is left.
 """
 
 import json
+import time
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,8 @@ from grader.store.results import ResultStore
 from grader.store.uploads import Upload
 from grader.submissions.gathering import SubmittedFiles, gather
 
+FILING_SECONDS = 1.0  # after which a student's further uploads wait for their next turn
+
 
 class LoadedAssignment:
     """What stays the same from one turn to the next. Make it under the course's lock."""
@@ -45,6 +48,7 @@ class LoadedAssignment:
     def turn_to(self, student: str) -> None:
         """Read what the gradebook now has on this student."""
         self.store.narrow_to(student)
+        self.intake.look_again()
         if self._read_gradebook() != self._in_gradebook:
             raise CourseChanged("The assignment has changed in the gradebook.")
 
@@ -81,13 +85,14 @@ class Turns:
         self._watched = WatchedFiles()
         self._course = Course(folder)
         self._loaded: dict[str, LoadedAssignment] = {}
+        self._filing_seconds = 0.0
 
     def begin(self, name: str, student: str) -> bool:
         """Whether there is work to run. If not, the turn is over."""
         with self._course.locked(quietly=True):
             student = self._course.as_in_submitted(name, student)
             loaded = self._current(name, student)
-            loaded.filer.file_uploads(student)
+            self._file_some(loaded, student)
             waiting = self._course.uploads.without("receipt", name, student)
             uploads = [upload for upload in waiting if upload.has("filing")]
             if not uploads:
@@ -102,6 +107,10 @@ class Turns:
         self._turn = _Turn(loaded, uploads, provenance, submission, stored)
         return True
 
+    def filing_seconds(self) -> float:
+        """For how long this student's files kept everybody else from the lock in `begin`."""
+        return self._filing_seconds
+
     def run(self) -> None:
         turn, assignment = self._turn, self._turn.loaded.assignment
         if turn.stored:
@@ -109,7 +118,7 @@ class Turns:
         else:
             turn.assessment = turn.loaded.grader.assess(assignment.name, turn.submission)
             marks = turn.assessment.questions
-        turn.answers = tuple(read_answers(assignment, turn.submission, marks))
+        turn.answers = tuple(read_answers(turn.loaded.grader, assignment, turn.submission, marks))
 
     def finish(self, failure: Exception | None = None) -> None:
         """After a `failure` to run, the work is held. Work that changed needs another turn."""
@@ -139,6 +148,14 @@ class Turns:
                 upload.write("result", json.loads(result))
                 receipt = _completed(receipt, turn, *lateness)
             upload.write("receipt", asdict(receipt))
+
+    def _file_some(self, loaded: LoadedAssignment, student: str) -> None:
+        started, self._filing_seconds = time.monotonic(), 0.0
+        for upload in self._course.uploads.without("filing", loaded.assignment.name, student):
+            loaded.filer.file(student, upload)
+            self._filing_seconds = time.monotonic() - started
+            if self._filing_seconds > FILING_SECONDS:
+                return
 
     def _current(self, name: str, student: str) -> LoadedAssignment:
         self._watched.check()

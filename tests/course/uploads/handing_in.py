@@ -34,7 +34,8 @@ def uses(receipt):
 
 class Server:
     def __init__(self, root, assignment="trees"):
-        self.assignment, self.store, self.turns = assignment, Course(root).uploads, Turns(root)
+        self.root, self.assignment = root, assignment
+        self.store, self.turns = Course(root).uploads, Turns(root)
 
     def store_only(self, student, work, at=None, *, accept=False):
         files = with_safe_names(as_files(work))
@@ -47,6 +48,16 @@ class Server:
             self.turns.run()
             meanwhile()
             self.turns.finish()
+
+    def file(self, student, work, at=None):
+        """The receipt as far as filing decides it. Nothing is graded."""
+        upload = self.store_only(student, work, at)
+        self.turns.begin(self.assignment, student)
+        return Receipt.from_json(upload.read("filing")["receipt"])
+
+    def submitted(self, student):
+        folder = self.root / "submitted" / student / self.assignment
+        return {path.name: path.read_bytes() for path in folder.iterdir()}
 
     def upload(self, student, work, at=None, *, accept=False):
         upload = self.store_only(student, work, at, accept=accept)

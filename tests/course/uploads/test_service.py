@@ -1,5 +1,8 @@
 """Uploads with real workers: waiting, fairness, restarts and limits."""
 
+from contextlib import closing
+from queue import SimpleQueue
+
 import pytest
 
 from grader.course.uploads import queue, service
@@ -71,6 +74,8 @@ def test_an_upload_outlasts_the_lock_a_restart_and_a_fault_in_the_course(term, m
         assert uploads.early_result(confirmed, 1) == uploads.early_result(again, 1) is not None
         assert uploads.early_result(first, 1) is None
         assert uploads.early_result(first, 2)["questions"]["leaf_value"]["score"] == 0
+        addition = graded(uploads, "ada", {"photo.jpg": b"1"}, march(3, 13))
+        assert addition.receipt.counts and uploads.early_result(addition, 9) is None
         assert sum(x.got_feedback for x in uploads.attempts("trees", "ada")) == 2
     assert not term.grade()["ada"].fresh
 
@@ -91,6 +96,20 @@ def test_slow_work_delays_no_classmate_and_keeps_its_marks(term, monkeypatch):
         assert not any(uploads.wait(x, 0).receipt for x in attempts[:2])
         assert all(uploads.wait(x, 120).receipt for x in attempts)
     assert [term.scores(f"s{n}") for n in range(3)] == [FULL] * 3
+
+
+def test_a_student_whose_files_kept_the_lock_long_rests_while_others_go_on(tmp_path, monkeypatch):
+    turns = SimpleQueue()
+    steps = {"begin": False, "filing_seconds": 60}
+    monkeypatch.setattr(queue.Queue, "_start_worker", lambda *_: None)
+    monkeypatch.setattr(queue.Queue, "_step", lambda _, turn, method, *more: steps[method])
+    with closing(queue.Queue(tmp_path, 1, lambda _, student: turns.put(student))) as waiting:
+        waiting.add("trees", "ada")
+        assert turns.get(timeout=60) == "ada"
+        for student in ("ada", "bob", "cy"):
+            waiting.add("trees", student)
+        assert [turns.get(timeout=60) for _ in range(2)] == ["bob", "cy"]
+        assert turns.empty()
 
 
 @pytest.mark.thorough
