@@ -8,8 +8,8 @@ import signal
 import sqlite3
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,8 +23,8 @@ from grader.judge.results import scores_of
 from grader.store.folder import Course
 from grader.store.sign_in import cookie_for, form_key, tokens_in
 
-LONGEST_LIFE = 8  # seconds. Enough for a server to get from its start to recording marks
-PATIENCE = 1800  # seconds, after which a benchmark that has stalled fails
+JITTER = 0.3  # seconds, about one upload's turn, within which a kill falls anywhere
+PATIENCE = 900  # seconds, after which a benchmark that has stalled fails
 RELOAD = 3  # seconds before a student who is still waiting looks again
 # The server may close an idle connection just as it is reused. Only a browser would try again.
 NO_REUSE = {"Connection": "close"}
@@ -107,6 +107,9 @@ class Site:
     def is_busy(self) -> bool:
         return bool(self._course.uploads.students_without("receipt", self.assignment))
 
+    def has_receipt(self, student: str) -> bool:
+        return any(x.has("receipt") for x in self._course.uploads.of(self.assignment, student))
+
     def check(self) -> None:
         """Every acknowledged upload is there and is graded, and `autograde` has nothing to do."""
         course = self._course
@@ -178,33 +181,45 @@ def rush(site: Site, students: Sequence[str], seconds: float) -> tuple[list[Timi
 
 
 def kill_run(site: Site, kills: int, seconds: float) -> int:
-    """Kill the server at random while the class uploads. Returns how often work was waiting."""
+    """Kill the server at random while the class uploads. Returns how often work was waiting.
+
+    Each life of the server has its share of the class and of the `seconds`. It ends once a random
+    number of those have receipts, so that every kill meets the load, however quick the machine.
+    """
 
     def take_part(student: str) -> None:
-        time.sleep(random.Random(student).uniform(0, seconds))
+        time.sleep(random.Random(student).uniform(0, seconds / kills))
         while time.monotonic() < give_up:
             with suppress(urllib3.exceptions.HTTPError):  # it is down, so the student tries again
                 site.upload(student)
                 return
             time.sleep(1)
 
+    def wait_until(is_done: Callable[[], bool]) -> None:
+        while not is_done():
+            assert time.monotonic() < give_up, "the server has stalled"
+            time.sleep(0.05)
+
+    def live(students: list[str], receipts: int) -> None:
+        running.extend(browsers.submit(take_part, student) for student in students)
+        wait_until(lambda: any(student in students for student, _ in site.acknowledged))
+        wait_until(lambda: sum(map(site.has_receipt, students)) >= receipts)
+        time.sleep(rng.uniform(0, JITTER))
+
+    running: list[Future[None]] = []
     rng, busy, give_up = random.Random(0), 0, time.monotonic() + PATIENCE
-    with site.running():  # to settle on a port
-        pass
     with ThreadPoolExecutor(len(site.students)) as browsers:
-        running = [browsers.submit(take_part, student) for student in site.students]
         for number in range(kills):
             with site.running() as server:
-                time.sleep(rng.uniform(0, LONGEST_LIFE))
+                students = site.students[number::kills]
+                live(students, receipts=rng.randrange(len(students)))
                 # Every other time its workers outlive it, and overlap with the next server's.
                 (os.kill if number % 2 else os.killpg)(server.pid, signal.SIGKILL)
             busy += site.is_busy()
         with site.running():
             for each in running:
                 each.result()
-            while site.is_busy():
-                assert time.monotonic() < give_up, "the queue has stalled"
-                time.sleep(0.5)
+            wait_until(lambda: not site.is_busy())
     site.check()
     site.check_against_forced_run()
     return busy

@@ -70,7 +70,7 @@ def assess(assignment: Assignment, submission: Submission) -> Assessment:
 def assess_values(
     assignment: Assignment, submission: Submission, notebooks: Iterable[str]
 ) -> Mapping[str, Marks]:
-    """The marks for variables alone, from a run in which student code meets no hidden case."""
+    """Marks for variables and definitions, from a run in which code meets no hidden case."""
     full = assessor_for(assignment)
     assert isinstance(full.marker, GeneratedMarker)
     only = replace(assignment, issued={name: assignment.issued[name] for name in notebooks})

@@ -97,7 +97,7 @@ class Grader:
     def assess_values(
         self, assignment: str, submission: Submission, notebooks: Sequence[str]
     ) -> Mapping[str, Marks]:
-        """By question, the marks for these generated notebooks' variables. No case is used."""
+        """By question, what these generated notebooks define, from a run with no hidden case."""
         return returned(self._pool.try_one(_assess_values, (assignment, submission, notebooks)))
 
     def assess_each(

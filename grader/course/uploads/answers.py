@@ -1,7 +1,7 @@
 """The answers that a receipt lists. None of it comes from a run that has met a hidden case.
 
 Code could keep such a case in a variable, or raise only for some. So whether code is answered is
-read from its text, and values from a run in which no function is examined.
+read from its text. Values, and errors in definitions, come from a run that examines no function.
 """
 
 from collections.abc import Iterator, Mapping
@@ -22,6 +22,7 @@ from grader.submissions.placing import place_work
 from grader.submissions.recovery import RecoveredCell, recover
 
 MAX_PROBLEM = 400  # characters, which the student's own code may have written
+FAILED = ("unreadable", "error", "timeout")
 
 
 def read_answers(
@@ -57,20 +58,23 @@ def _in_cell(
             "written" if cell.role == "written" else "code",
             "read" if is_answered(cell, cells) else "blank",
         )
-        if exercise is None or name not in parts:
-            yield answer
-        elif exercise.name in values:  # or else a fault of ours has held the result
-            mark = values[exercise.name]["parts"][name]
-            yield _with_value(answer, mark, is_table=parts[name].shape[0] in ARRAYS)
-        else:
+        # A fault of ours, which has held the result, leaves no mark.
+        marks = values[exercise.name]["parts"] if exercise and exercise.name in values else {}
+        if name in parts and name in marks:
+            yield _with_value(answer, marks[name], is_table=parts[name].shape[0] in ARRAYS)
+        elif name in parts:
             yield replace(answer, kind="value")
+        elif name in marks and marks[name]["verdict"] in FAILED:
+            yield replace(answer, state="unreadable", problem=marks[name]["message"][:MAX_PROBLEM])
+        else:
+            yield answer
 
 
 def _with_value(answer: ReceivedAnswer, mark: Mark, *, is_table: bool) -> ReceivedAnswer:
     answer = replace(answer, kind="value")
     if mark["verdict"] == "unanswered":
         return replace(answer, state="blank")
-    if mark["verdict"] in ("unreadable", "error", "timeout"):
+    if mark["verdict"] in FAILED:
         problem = mark["message"][:MAX_PROBLEM]
         return replace(answer, state="unreadable", value=mark.get("answer", ""), problem=problem)
     # The judge has laid a table out like the right one.
@@ -93,12 +97,8 @@ def _values(
     exercises: Mapping[str, Mapping[str, Exercise]],
 ) -> Mapping[str, Marks]:
     """Each notebook runs by itself, so one that has no task has met no case."""
-    mixed = [
-        name
-        for name, listed in exercises.items()
-        if any(x.parts for x in listed.values()) and any(x.tasks for x in listed.values())
-    ]
-    values = {name: marks for name, marks in graded.items() if marks["notebook"] not in mixed}
-    if mixed and submission.notebooks:
-        values |= grader.assess_values(assignment, submission, mixed)
+    again = [name for name, listed in exercises.items() if any(x.tasks for x in listed.values())]
+    values = {name: marks for name, marks in graded.items() if marks["notebook"] not in again}
+    if again and submission.notebooks:
+        values |= grader.assess_values(assignment, submission, again)
     return values

@@ -16,7 +16,7 @@ from grader.grading.assignment import Assignment
 from grader.store.attempts import TIMESTAMP, Attempts
 from grader.store.results import ResultStore
 from grader.store.uploads import Upload, sync_folders, write_folder
-from grader.submissions.finding import find_notebooks
+from grader.submissions.finding import FoundNotebooks, find_notebooks
 from grader.submissions.gathering import SubmittedFiles, gather
 from grader.submissions.reading import NotANotebook, read_cells
 
@@ -29,7 +29,7 @@ class Filing:
     """What became of an upload."""
 
     receipt: Receipt  # still without what only grading finds
-    content: str = ""  # the digest of the work that it made current, or would once it is confirmed
+    content: str = ""  # the digest of the work that it made current, if it counts
     size: int = 0  # in bytes, of the folder that was made for it
 
     @classmethod
@@ -44,6 +44,7 @@ class _Current:
     files: Sorted
     content: str = ""
     time: datetime | None = None
+    is_own: bool = False  # whether it has work, and that is on the student's own variant
 
 
 class Filer:
@@ -95,18 +96,17 @@ class Filer:
         if not merged.is_taken:
             return Filing(receipt), upload.contents(), upload.arrived
 
-        content = self._content(SubmittedFiles(merged.files))
+        found = self._find(SubmittedFiles(merged.files))
+        content = found.content
         is_same = content == current.content and not (
             brought.has_rivals or current.files.has_rivals
         )
         # New work is no older than the work that it is merged with.
         later = current.time if current.files.has_work and not is_same else None
         arrived = max(upload.arrived, later or upload.arrived)
-        time = min([arrived, *self._times_of(student, content)])
-        gradebook = self._store.gradebook
-        with self._store.tables.transaction():
-            seconds, share = gradebook.lateness_of(student, time)
-            _, share_now = gradebook.lateness_of(student, current.time)
+        time = self._time_for(student, content, arrived)
+        seconds, share = self._lateness(student, time)
+        _, share_now = self._lateness(student, current.time)
         counting = replace(
             receipt,
             outcome="counts",
@@ -117,13 +117,15 @@ class Filer:
             seconds_late=seconds,
             share_lost=share,
         )
+        costs_more = current.files.has_work and share > share_now
+        not_own = current.is_own and not self._is_own(student, found)
         if is_same and time >= (current.time or time):
-            filing = Filing(replace(counting, outcome="unchanged"), content)
+            filing = Filing(replace(counting, outcome="unchanged", time=current.time), content)
         elif arrived - upload.arrived > TOGETHER:
             filing = Filing(replace(receipt, outcome="superseded"))
-        elif current.files.has_work and share > share_now and not upload.accepts_penalty:
+        elif (costs_more or not_own) and not upload.accepts_penalty:
             late = replace(receipt, outcome="unconfirmed", seconds_late=seconds, share_lost=share)
-            filing = Filing(replace(late, time=time), content)
+            filing = Filing(replace(late, not_own=not_own))
         else:
             return Filing(counting, content), merged.files, time
         return filing, upload.contents(), upload.arrived
@@ -134,23 +136,32 @@ class Filer:
         submitted = gather(folder)
         chosen = self._store.decision(student, submitted).orders.get("files", ())
         own = self._intake.links.without(student, submitted)
-        content = self._content(own, chosen)
-        return _Current(
-            sort_files(own, self._assignment, self._other_assignments, chosen),
-            content,
-            self._intake.time_of(student, submitted, content).moment,
-        )
+        found = self._find(own, chosen)
+        files = sort_files(own, self._assignment, self._other_assignments, chosen)
+        time = self._intake.time_of(student, submitted, found.content).moment
+        return _Current(files, found.content, time, files.has_work and self._is_own(student, found))
 
-    def _content(self, submitted: SubmittedFiles, chosen: tuple[str, ...] = ()) -> str:
-        assignment = self._assignment
-        found = find_notebooks(submitted, assignment.issued, chosen, assignment.handout)
-        return found.content
+    def _find(self, submitted: SubmittedFiles, chosen: tuple[str, ...] = ()) -> FoundNotebooks:
+        return find_notebooks(submitted, self._assignment.issued, chosen, self._assignment.handout)
 
-    def _times_of(self, student: str, content: str) -> list[datetime]:
-        """When this same work was uploaded before."""
-        uploads = self._course.uploads.of(self._assignment.name, student)
-        filings = (Filing.from_json(x.read("filing")) for x in uploads if x.has("filing"))
-        return [x.receipt.time for x in filings if x.content == content and x.receipt.time]
+    def _is_own(self, student: str, found: FoundNotebooks) -> bool:
+        return not self._assignment.choose_variants(student, found.notebooks, None).problems
+
+    def _time_for(self, student: str, content: str, arrived: datetime) -> datetime:
+        """Going back to the work that counted at the deadline is not late.
+
+        Going back to any other attempt is, or a student could choose among them afterwards.
+        """
+        for upload in reversed(self._course.uploads.of(self._assignment.name, student)):
+            filing = Filing.from_json(upload.read("filing")) if upload.has("filing") else None
+            if filing and (time := filing.receipt.time) and not self._lateness(student, time)[1]:
+                return min(time, arrived) if filing.content == content else arrived
+        return arrived
+
+    def _lateness(self, student: str, time: datetime | None) -> tuple[float, float]:
+        """The seconds, and the share of the marks that is lost."""
+        with self._store.tables.transaction():
+            return self._store.gradebook.lateness_of(student, time)
 
     @cached_property
     def _other_assignments(self) -> list[set[str]]:

@@ -14,7 +14,7 @@ Outcome = Literal[
     "counts",  # it became the work that is graded
     "unchanged",  # that same work counted already, and keeps its time
     "no_work",  # it holds no notebook that has work in it, and no file to add to earlier work
-    "unconfirmed",  # it is late, and would replace work that loses less: see `Uploads.confirm`
+    "unconfirmed",  # it would lose more to lateness, or is `not_own`: see `Uploads.confirm`
     "superseded",  # work with a later time had come by another way, such as an import
 ]
 FileUse = Literal[
@@ -42,9 +42,9 @@ class ReceivedAnswer:
     question: str  # its title, or "" in an ordinary notebook
     name: str  # of the variable, the function or the cell
     kind: Literal["value", "code", "written"]
-    state: AnswerState  # code and written answers are only ever "read" or "blank"
+    state: AnswerState  # code is "unreadable" if defining it fails, and a written answer never
     value: str = ""  # a value, as it was read
-    problem: str = ""  # why a value is "unreadable"
+    problem: str = ""  # why it is "unreadable"
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,11 @@ class Receipt:
     kept_files: tuple[str, ...] = ()  # and the data, modules and pictures that do
     missing: tuple[str, ...] = ()  # notebooks for which no work has been handed in
     answers: tuple[ReceivedAnswer, ...] = ()  # none if later work came before this was graded
-    time: datetime | None = None  # which counts for lateness: the first time of this same work
+    time: datetime | None = None  # which counts for lateness: see `Filer._time_for`
     seconds_late: float = 0  # after the student's own due date. Also set if "unconfirmed"
     share_lost: float = 0  # to lateness, from 0 to 1. Also set if "unconfirmed"
     held: bool = False  # staff must look at the files. A hold that running them finds is not told
+    not_own: bool = False  # it is "unconfirmed", as its notebooks are not this student's variant
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -75,6 +76,10 @@ class Receipt:
     @property
     def counts(self) -> bool:
         return self.outcome in ("counts", "unchanged")
+
+    @property
+    def has_broken_code(self) -> bool:
+        return any(x.kind == "code" and x.state == "unreadable" for x in self.answers)
 
     @property
     def is_addition(self) -> bool:

@@ -94,8 +94,12 @@ class Uploads:
         return attempt
 
     def confirm(self, attempt: Attempt) -> Attempt:
-        """Accept the late penalty. The files become a new attempt, with the old one's time."""
-        if not (attempt.receipt and attempt.receipt.outcome == "unconfirmed"):
+        """Let it count all the same. The files become a new attempt, with the old one's time.
+
+        Only the latest attempt can, or a student could choose among several at the time of each.
+        """
+        is_latest = attempt.number == self._store.of(attempt.assignment, attempt.student)[-1].number
+        if not (is_latest and attempt.receipt and attempt.receipt.outcome == "unconfirmed"):
             return attempt
         files = list(self.files(attempt).items())
         return self.hand_in(
@@ -133,11 +137,13 @@ class Uploads:
         """The attempt's result, if it is among the first `allowed` pieces of work to get theirs.
 
         A hold that only running the work has found shows no result, and still uses up one of them:
-        it may say that marks were lost. An upload with no notebook shows none, and uses none.
+        it may say that marks were lost. What the receipt itself warns of shows none, and uses none.
         """
         upload, receipt = self._upload(attempt), attempt.receipt
         result: Result | None = upload.read("result")
-        if not (receipt and result and allowed) or receipt.held or receipt.is_addition:
+        if not (receipt and result and allowed):
+            return None
+        if receipt.held or receipt.is_addition or receipt.has_broken_code:
             return None
         with self._lock_of(attempt.student):
             uploads = self._store.of(attempt.assignment, attempt.student)

@@ -1,4 +1,4 @@
-"""Run a notebook for its variables alone. No function is examined, so no hidden case is used."""
+"""Run a notebook to see what it defines. No function is called, so no hidden case is used."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,8 @@ from grader.grading.generated.run import NotebookRun
 from grader.grading.holds.losses import Holds
 from grader.grading.marker import Findings, RecoveredNotebook
 from grader.grading.working_folder import WorkingFolder
-from grader.judge.results import Mark
-from grader.sandbox.host.session import Session
+from grader.judge.results import Mark, failed, marked
+from grader.sandbox.host.session import Failure, Session
 
 
 class ValuesMarker(GeneratedMarker):
@@ -27,4 +27,8 @@ class ValuesMarker(GeneratedMarker):
 
 class _ValuesRun(NotebookRun):
     def _examine(self, exercise: Exercise, task: Task) -> dict[str, Mark]:
-        return {}
+        """One mark, under the function's name, which says only whether defining it failed."""
+        function = self._values([task.name]).get(task.name)
+        if isinstance(function, Failure):
+            return {task.name: failed(function, 1)}
+        return {task.name: marked("unanswered" if function is None else "correct", 1, "")}

@@ -10,8 +10,7 @@ from tests.term import new_term
 def test_a_killed_server_loses_no_acknowledged_upload_and_changes_no_mark(
     tmp_path_factory, monkeypatch
 ):
-    monkeypatch.setattr(serving, "LONGEST_LIFE", 4)
     monkeypatch.setattr(serving, "PATIENCE", 300)
-    site = serving.Site(new_term(tmp_path_factory).root, 12, "trees")
+    site = serving.Site(new_term(tmp_path_factory).root, 10, "trees")
 
-    assert serving.kill_run(site, kills=3, seconds=4), "no kill met an upload that was waiting"
+    assert serving.kill_run(site, kills=2, seconds=0), "no kill met an upload that was waiting"

@@ -69,6 +69,7 @@ def test_an_upload_outlasts_the_lock_a_restart_and_a_fault_in_the_course(term, m
         assert (confirmed.receipt.time, term.scores("ada")) == (march(3), FULL)
         assert term.result("ada")["written"][0]["max_score"] == 5
 
+        assert uploads.confirm(late) == late
         again = graded(uploads, "ada", work, march(4))
         assert uploads.early_result(late, 1) is None
         assert uploads.early_result(confirmed, 1) == uploads.early_result(again, 1) is not None

@@ -240,6 +240,41 @@ def test_late_work_replaces_timely_work_only_once_the_student_accepts_the_penalt
     assert term.result(ada)["timestamp"] == march(1).isoformat()
 
 
+def test_choosing_among_earlier_attempts_after_the_deadline_is_late_work(term, server, ada):
+    first, second = (term.work(leaf_text=choice) for choice in "ab")
+    server.upload(ada, first)
+    server.upload(ada, second, march(1, 13))
+    assert server.upload(ada, first, march(3)).outcome == "unconfirmed"
+
+    receipt = server.upload(ada, first, march(4), accept=True)
+    assert (receipt.time, term.result(ada)["timestamp"]) == (march(4), march(4).isoformat())
+
+
+@pytest.mark.thorough
+def test_a_classmates_notebook_replaces_own_work_only_once_that_is_confirmed(tmp_path_factory):
+    term = new_term(tmp_path_factory)
+    term.issue("eve", "bob")
+    server = Server(term.root)
+    server.upload("eve", term.work("eve"))
+
+    receipt = server.upload("eve", term.work("bob"), march(1, 13))
+    assert (receipt.outcome, receipt.not_own) == ("unconfirmed", True)
+    assert (term.result("eve")["status"], term.scores("eve")) == ("graded", FULL)
+    assert server.upload("eve", term.work("bob"), march(1, 13), accept=True).held
+
+
+@pytest.mark.parametrize(
+    ("code", "problem"),
+    [
+        ("def leaf_value(values)\n    return 1", "SyntaxError"),
+        ("from mine import leaf_value", "mine"),
+    ],
+)
+def test_a_receipt_says_why_a_function_could_not_be_defined(term, server, ada, code, problem):
+    receipt = server.upload(ada, term.work(leaf_value=code))
+    assert receipt.has_broken_code and problem in receipt.answers[-1].problem
+
+
 def test_the_time_is_never_the_students_to_give(term, server, ada):
     forged = {"timestamp.txt": b"2020-01-01 00:00:00 UTC", "submission_secret.txt": b"x"}
     server.file(ada, {"hw.zip": zipped(term.work() | forged), **forged}, march(3))
