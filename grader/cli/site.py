@@ -72,13 +72,13 @@ def links(
 
 
 def _describe_sheet(changes: "LinkChanges", sheet: Path) -> None:
-    if not changes.students:
+    if not changes.links.students:
         return
-    lost = [x.id for x in changes.students if not changes.link_of(x)]
+    lost = [x.id for x in changes.links.students if not changes.link_of(x)]
     _say_some(lost, f"have links that still work but are no longer in {sheet}. See --replace")
-    new = sum(x.id in changes.new for x in changes.students)
+    new = sum(x.id in changes.new for x in changes.links.students)
     say(
-        f"Wrote {sheet}. Students: {len(changes.students)}. New links: {new}.",
+        f"Wrote {sheet}. Students: {len(changes.links.students)}. New links: {new}.",
         "Send each student their own link only: it is their password.",
     )
 

@@ -73,12 +73,12 @@ class FeedbackPages:
                 self.withheld = store.gradebook.not_yet_due(students, datetime.now(UTC))
         self._keys = lru_cache(maxsize=64)(self._make_keys)
 
-    def page(self, adjusted: AdjustedResult, notebook: str) -> str:
+    def page(self, adjusted: AdjustedResult, notebook: str, back: str = "") -> str:
         keys = None
         if self._shows_solutions(adjusted):
             keys = self._keys(notebook, adjusted.result["variant"])
         title, cells = self.course.title(self.assignment), self._cells(adjusted.result, notebook)
-        return feedback_page(adjusted, notebook, title=title, keys=keys, cells=cells)
+        return feedback_page(adjusted, notebook, title=title, keys=keys, cells=cells, back=back)
 
     def rewrite(
         self, students: Collection[str], advance: Callable[[], object] = lambda: None

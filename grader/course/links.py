@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from grader import files
 from grader.errors import GraderError
+from grader.lms.sheets import label, read_sheet
 from grader.spreadsheet import as_text, csv_text
 from grader.store.folder import Course
 from grader.store.gradebook.marks import enrol
@@ -18,6 +19,16 @@ from grader.store.ids import composed
 from grader.store.settings import did_you_mean
 from grader.store.sign_in import Links, Person, cookie_for, new_token, stored_digest, tokens_in
 from grader.store.text import decode, read_bytes
+
+COLUMNS = ("id", "name", "link")
+
+
+@dataclass(frozen=True)
+class AddedColumn:
+    """One that staff added to links.csv, such as the addresses for their mail merge."""
+
+    heading: str
+    cells: dict[str, str]  # by student
 
 
 @dataclass
@@ -64,13 +75,8 @@ class LinkChanges:
         self.new.pop(known.id, None)
         return known.id
 
-    @property
-    def students(self) -> list[Person]:
-        """Those whose link works."""
-        return [x for x in self.links.people.values() if x.digest and not x.is_staff]
-
     def not_in(self, roster: Mapping[str, str]) -> list[str]:
-        return [x.id for x in self.students if x.id not in roster]
+        return [x.id for x in self.links.students if x.id not in roster]
 
     def revoked_in(self, roster: Mapping[str, str]) -> list[str]:
         return [x for x in roster if not self.links.people[x].digest]
@@ -106,18 +112,45 @@ def changing_links(course: Course, url: str | None = None) -> Iterator[LinkChang
         if url is not None:
             links.url = _site_address(url)
         changes = LinkChanges(links, {_digest_of(x): x for x in _tokens_in_sheet(sheet)})
+        added = _added_columns(sheet, links, course.settings.encoding)
         yield changes
         # The sheet comes first: after a kill between the two, the next run makes the links again.
-        if changes.students or sheet.exists():
-            rows = [(as_text(x.id), as_text(x.name), changes.link_of(x)) for x in changes.students]
-            files.write(sheet, "\ufeff" + csv_text([("id", "name", "link"), *rows]), mode=0o600)
+        if links.students or sheet.exists():
+            _write_sheet(sheet, changes, added)
         links.save()
-    if names := {x.id: x.name for x in changes.students if x.name}:
+    if names := {x.id: x.name for x in links.students if x.name}:
         enrol(Tables(course.db_url), names)  # feedback and exports take names from the gradebook
 
 
 def sheet_path(course: Course) -> Path:
     return course.root / "reports" / "links.csv"
+
+
+def _write_sheet(sheet: Path, changes: LinkChanges, added: list[AddedColumn]) -> None:
+    rows = [[*COLUMNS, *(column.heading for column in added)]]
+    for student in changes.links.students:
+        ours = [as_text(student.id), as_text(student.name), changes.link_of(student)]
+        rows.append([*ours, *(column.cells.get(student.id, "") for column in added)])
+    files.write(sheet, "\ufeff" + csv_text(rows), mode=0o600)
+
+
+def _added_columns(path: Path, links: Links, encoding: str | None) -> list[AddedColumn]:
+    """A row is the student's whose link it holds, or else whose id."""
+    if not path.exists():
+        return []
+    sheet = read_sheet(path, is_header=lambda row: "id" in row.labels, encoding=encoding)
+    if sheet is None:
+        return []
+    owners = {x.digest: x.id for x in links.students}
+    rows = {}
+    for row in sheet.rows:
+        linked = (owners.get(_digest_of(x)) for x in tokens_in(" ".join(row.cells)))
+        rows[next(filter(None, linked), row.cells[sheet.column("id") or 0])] = row
+    return [
+        AddedColumn(heading, {student: row.cells[at] for student, row in rows.items()})
+        for at, heading in enumerate(sheet.header.cells)
+        if label(heading) not in COLUMNS
+    ]
 
 
 def _tokens_in_sheet(sheet: Path) -> list[str]:

@@ -60,6 +60,8 @@ def read_class_sheet(path: Path, encoding: str | None = None) -> ClassSheet:
         student = _student_id(row.cells[column], system)
         if problem := _misread(student, system) or unfit(student):
             raise sheet.error(row, f"the id {student!r} {problem}. Correct it or remove the row.")
+        if not any(map(str.isalnum, student)):
+            raise sheet.error(row, f"the id {student!r} has no letter or digit. Remove the row.")
         # Ids that differ in case only would share a folder on macOS and Windows.
         if (first := lines.setdefault(student.casefold(), row.line)) != row.line:
             raise sheet.error(row, f"the id {student!r} is on line {first} too. Remove one row.")

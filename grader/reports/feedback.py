@@ -58,13 +58,16 @@ def feedback_page(
     title: str,
     keys: "Mapping[str, AnswerKey] | None" = None,
     cells: Sequence[Cell] = (),
+    back: str = "",
 ) -> str:
     """`keys`, by question, are given only once the solutions are released.
 
     `cells` are the graded notebook's. Without them a written answer is shown as plain text.
+    `back` is the address of the assignment's page on the site.
     """
     result = adjusted.result
-    heading = {"title": title, "notebook": notebook, "name": adjusted.name or result["student"]}
+    name = adjusted.name or result["student"]
+    heading = {"title": title, "notebook": notebook, "name": name, "back": back}
     if result["status"] == "held":
         return page("held.html", **heading)
     if result["status"] == "refused":

@@ -32,6 +32,11 @@ class Links:
         self.url: str = stored.get("url", "")
         self.people = ById((x["id"], Person(**x)) for x in stored.get("people", ()))
 
+    @property
+    def students(self) -> list[Person]:
+        """Those whose link works."""
+        return [x for x in self.people.values() if x.digest and not x.is_staff]
+
     def save(self) -> None:
         write_store(self.path, {"url": self.url, "people": [*map(asdict, self.people.values())]})
 

@@ -52,7 +52,13 @@ def refusal_page(request: Request, error: Exception) -> Response:
     title, explanation = EXPLANATIONS.get(status, ("That cannot be done", ""))
     if isinstance(error, HttpRefusal):
         explanation = error.explanation or explanation
-    values = {"heading": title, "explanation": explanation, "status": status}
+    assignment = request.path_params.get("assignment")
+    values = {
+        "heading": title,
+        "explanation": explanation,
+        "status": status,
+        "assignment": assignment,
+    }
     response = render(request, "refusal.html", values, status)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})

@@ -71,6 +71,22 @@ def test_a_new_roster_loses_no_link_even_from_a_sheet_that_was_saved_again(
     assert "keep access until --revoke: bob." in said
 
 
+def test_a_column_that_staff_added_stays_with_each_student(course, sheet):
+    enrol(course, "007,Ада", "bob,Bob")
+    header, first, second = sheet.read_text("utf-8-sig").replace("\n007", "\n7").splitlines()
+    sheet.write_text(f"Email,{header}\nada@example.edu,{first}\nbob@example.edu,{second}\n")
+    links("--replace", "bob")
+    enrol(course, "007,Ада", "bob,Bob", "cy,Cy")
+    kept = {student: row["Email"] for student, row in rows_of(sheet).items()}
+    assert kept == {"007": "ada@example.edu", "bob": "bob@example.edu", "cy": ""}
+
+
+def test_a_line_that_was_pasted_with_the_roster_makes_no_student(course, sheet):
+    with pytest.raises(GraderError, match="line 3: the id '```' has no letter or digit"):
+        enrol(course, "ada,Ada", "```")
+    assert not sheet.exists()
+
+
 def test_a_deleted_sheet_changes_nobodys_access(course, sheet):
     enrol(course, "ada,Ada")
     link = rows_of(sheet)["ada"]["link"]

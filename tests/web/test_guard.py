@@ -139,6 +139,7 @@ def test_a_body_over_the_limit_is_refused_whether_or_not_it_declares_its_size(ad
         ada.post("/week1", iter([start, bytes(MB)]), headers=multipart),
     ):
         assert (reply.status_code, "at most 1 MB" in reply.text) == (413, True)
+        assert 'href="/assignments/week1"' in reply.text
     assert ada.post("/week1", b"no form", headers=multipart).status_code == 400
 
 

@@ -17,7 +17,7 @@ from grader.course.site.periods import end_by_feedback
 from grader.course.site.progress import AssignmentProgress
 from grader.course.site.worker import QuestionWorker
 from grader.course.uploads.changes import WatchedFiles
-from grader.judge.results import Result, Status
+from grader.judge.results import AdjustedResult, Result, Status
 from grader.store.folder import Course
 from grader.store.results import ResultStore
 from grader.store.settings import FeedbackLevel
@@ -28,8 +28,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class FullFeedback:
     status: Status
-    notebooks: tuple[str, ...] = ()  # those that have a page
-    page: str = ""  # of the notebook that was asked for
+    notebooks: tuple[str, ...]  # those that have a page
 
 
 class FeedbackService:
@@ -41,25 +40,27 @@ class FeedbackService:
     def early(self, result: Result, level: FeedbackLevel) -> list[EarlyQuestion]:
         return self._call(_LoadedCourse.early, result, level)
 
-    def full(self, progress: AssignmentProgress, notebook: str = "") -> FullFeedback | None:
-        """None until it is released, and while an upload is about to replace the result."""
-        if not (progress.period.feedback_released and progress.has_work) or progress.is_waiting:
+    def full(self, progress: AssignmentProgress) -> FullFeedback | None:
+        if not progress.expects_feedback:
             return None
-        return self._call(_LoadedCourse.full, progress.settings.name, progress.student, notebook)
+        return self._call(_LoadedCourse.full, progress.settings.name, progress.student)
 
     def accept(self, course: Course, progress: AssignmentProgress, now: datetime) -> None:
         """The student gives up the time that they have left, if there are marks to read."""
-        _end_if_marked(course, progress, self.full(progress), now)
+        if (feedback := self.full(progress)) and feedback.status == "graded":
+            end_by_feedback(course, progress.settings.name, progress.student, now)
 
     def show(
-        self, course: Course, progress: AssignmentProgress, notebook: str, now: datetime
+        self, course: Course, progress: AssignmentProgress, notebook: str, now: datetime, back: str
     ) -> str:
         """The page, or nothing. It quotes hidden cases, so it waits until handing in has ended."""
-        feedback = None if progress.period.is_open(now) else self.full(progress, notebook)
-        if not (feedback and feedback.page):
+        if progress.period.is_open(now) or not progress.expects_feedback:
             return ""
-        _end_if_marked(course, progress, feedback, now)
-        return feedback.page
+        assignment, student = progress.settings.name, progress.student
+        status, page = self._call(_LoadedCourse.page, assignment, student, notebook, back)
+        if page and status == "graded":
+            end_by_feedback(course, assignment, student, now)
+        return page
 
     def close(self) -> None:
         self._worker.close()
@@ -73,13 +74,6 @@ class FeedbackService:
                 raise
 
 
-def _end_if_marked(
-    course: Course, progress: AssignmentProgress, feedback: FullFeedback | None, now: datetime
-) -> None:
-    if feedback and feedback.status == "graded":
-        end_by_feedback(course, progress.settings.name, progress.student, now)
-
-
 class _LoadedCourse:
     """The worker's state."""
 
@@ -91,7 +85,17 @@ class _LoadedCourse:
     def early(self, result: Result, level: FeedbackLevel) -> list[EarlyQuestion]:
         return early_feedback(self._store(result["assignment"]).course, result, level)
 
-    def full(self, assignment: str, student: str, notebook: str) -> FullFeedback:
+    def full(self, assignment: str, student: str) -> FullFeedback:
+        store, adjusted = self._result(assignment, student)
+        return FullFeedback(adjusted.status, _with_pages(store, adjusted))
+
+    def page(self, assignment: str, student: str, notebook: str, back: str) -> tuple[Status, str]:
+        store, adjusted = self._result(assignment, student)
+        if notebook not in _with_pages(store, adjusted):
+            return adjusted.status, ""
+        return adjusted.status, FeedbackPages(store).page(adjusted, notebook, back)
+
+    def _result(self, assignment: str, student: str) -> tuple[ResultStore, AdjustedResult]:
         student = self._course.as_in_submitted(assignment, student)
         store = self._store(assignment)
         store.narrow_to(student)
@@ -100,11 +104,7 @@ class _LoadedCourse:
             store = self._store(assignment)
             store.narrow_to(student)
         [adjusted] = store.everybody(among=[student])
-        if adjusted.status not in ("graded", "refused"):
-            return FullFeedback(adjusted.status)
-        notebooks = tuple(store.gradebook.cells.notebooks)
-        page = FeedbackPages(store).page(adjusted, notebook) if notebook in notebooks else ""
-        return FullFeedback(adjusted.status, notebooks, page)
+        return store, adjusted
 
     def _store(self, assignment: str) -> ResultStore:
         self._watched.check()
@@ -113,6 +113,12 @@ class _LoadedCourse:
             self._watched.add(store.kind)
             self._stores[assignment] = store
         return self._stores[assignment]
+
+
+def _with_pages(store: ResultStore, adjusted: AdjustedResult) -> tuple[str, ...]:
+    return (
+        tuple(store.gradebook.cells.notebooks) if adjusted.status in ("graded", "refused") else ()
+    )
 
 
 _loaded = cache(_LoadedCourse)

@@ -1,6 +1,5 @@
 """How far each assignment has come, read quickly enough for a page."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from grader.course.site.periods import HandInPeriod, period_of
@@ -8,36 +7,41 @@ from grader.course.site.set_aside import SetAside, waiting_for_staff
 from grader.store.folder import Course
 from grader.store.gradebook.marks import Gradebook
 from grader.store.gradebook.tables import Tables
+from grader.store.ids import id_set
 from grader.store.settings import AssignmentSettings
+from grader.store.sign_in import Links
 
 
 @dataclass(frozen=True)
 class Overview:
-    """The counts are of students, as of the last grading. No fingerprint is checked."""
+    """Students, by how they stood at the last grading. No fingerprint is checked."""
 
     settings: AssignmentSettings
-    handed_in: int
-    ungraded: int
-    held: int
-    refused: int
+    handed_in: list[str]
+    ungraded: list[str]
+    held: list[str]
+    refused: list[str]
+    without_work: list[str]  # of those who can sign in
     set_aside: list[tuple[SetAside, HandInPeriod | None]]  # each with its student's period
 
 
 def overviews(course: Course) -> list[Overview]:
-    return [_overview(course, settings) for settings in course.settings.assignments.values()]
+    enrolled = [x.id for x in Links(course).students if x.id not in course.excluded]
+    return [_overview(course, x, enrolled) for x in course.settings.assignments.values()]
 
 
-def _overview(course: Course, settings: AssignmentSettings) -> Overview:
+def _overview(course: Course, settings: AssignmentSettings, enrolled: list[str]) -> Overview:
     students = course.students("submitted", settings.name)
     last = _last_statuses(course, settings.name) if students else {}
-    counts = Counter(map(last.get, students))
+    with_work = id_set(students)
     kept = waiting_for_staff(course, settings.name)
     return Overview(
         settings,
-        handed_in=len(students),
-        ungraded=counts[None],
-        held=counts["held"],
-        refused=counts["refused"],
+        handed_in=students,
+        ungraded=[x for x in students if x not in last],
+        held=[x for x in students if last.get(x) == "held"],
+        refused=[x for x in students if last.get(x) == "refused"],
+        without_work=sorted(x for x in enrolled if x not in with_work),
         set_aside=[(x, period_of(course, x.assignment, x.student)) for x in kept],
     )
 

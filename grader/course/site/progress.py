@@ -26,6 +26,23 @@ class AssignmentProgress:
         return any(attempt.receipt is None for attempt in self.attempts)
 
     @property
+    def expects_feedback(self) -> bool:
+        """While an upload waits, the stored result is about to be replaced."""
+        return self.period.feedback_released and self.has_work and not self.is_waiting
+
+    def kept_from(self, attempt: Attempt) -> list[str]:
+        """The notebooks of this earlier attempt that no later one has replaced."""
+        brought_by = {
+            file.notebook: x.number
+            for x in self.attempts
+            if x.receipt and x.receipt.counts
+            for file in x.receipt.files
+            if file.use == "notebook"
+        }
+        latest = self.counting and self.counting.receipt
+        return [x for x in latest.kept if brought_by.get(x) == attempt.number] if latest else []
+
+    @property
     def early_feedback_left(self) -> int:
         used = sum(attempt.got_feedback for attempt in self.attempts)
         return max(0, self.settings.early_feedback.attempts - used)

@@ -1,6 +1,6 @@
 """Full feedback, once staff have released it."""
 
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from grader.web.limits import Rate
 from grader.web.refusals import HttpRefusal
@@ -17,9 +17,10 @@ def feedback_page(visit: Visit) -> Response:
     progress, notebook = progress_of(visit), visit.parameter("notebook")
     if not progress.period.feedback_released:
         raise HttpRefusal(404)
-    if page := visit.site.service(feedback).show(visit.course, progress, notebook, visit.arrived):
-        return standalone(page)
-    return visit.redirect("assignment_page", assignment=visit.assignment)  # which says why
+    back = visit.url("assignment_page", assignment=visit.assignment)
+    page = visit.site.service(feedback).show(visit.course, progress, notebook, visit.arrived, back)
+    # The assignment's page says why there is none.
+    return standalone(page) if page else RedirectResponse(back, 303)
 
 
 @routes.post("/assignments/{assignment}/feedback", who=Who.STUDENT)

@@ -4,6 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from grader.course.site.practice.listing import offered
 from grader.course.site.progress import AssignmentProgress, read_progress
 from grader.web.refusals import HttpRefusal
 from grader.web.services import uploads
@@ -23,5 +24,10 @@ def progress_of(visit: Visit) -> AssignmentProgress:
 
 
 def student_page(visit: Visit, template: str, /, **values: Any) -> Response:
-    zone = visit.course.settings.zone
-    return visit.page(f"student/{template}", now=visit.arrived, zone=zone, **values)
+    return visit.page(
+        f"student/{template}",
+        now=visit.arrived,
+        zone=visit.course.settings.zone,
+        has_practice=bool(offered(visit.course, visit.arrived)),
+        **values,
+    )

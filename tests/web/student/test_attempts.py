@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from grader.course.build import build
+from grader.notebooks.cells import dumps
 from grader.store.folder import Course
 from grader.store.results import ResultStore
 from tests.ordinary import Ordinary, answer, check
@@ -106,8 +108,28 @@ def test_the_sites_settings_leave_a_result_current_and_an_extension_shows(served
         early_feedback='{ level = "marks" }',
         practice='["leaf"]',
     )
-    assert 'href="/practice"' in ada.get(WEEK).text
+    assert 'href="/practice"' in ada.get("/").text
     assert ResultStore(Course(tiny.root), "week1").is_current("ada")
     served.set(extensions='{ ada = "2090-01-01" }')
     assert "after your due date" not in said(ada.get(f"{WEEK}/attempts/1"))
     assert "You handed in on" in said(ada.get("/"))
+
+
+@pytest.mark.thorough
+def test_the_pages_say_which_earlier_notebook_still_counts_and_that_work_is_held(served, tiny, ada):
+    served.set(notebooks='{ work = ["leaf"], more = ["mean"] }')
+    build(Course(tiny.root), ["week1"])
+    solved = {x: dumps(tiny.notebook(x, assignment="week1")) for x in ("work", "more")}
+    for name, content in solved.items():
+        upload(ada, content, f"{name}.ipynb")
+    for page in (WEEK, f"{WEEK}/attempts/1"):
+        assert "Its work.ipynb still counts." in said(ada.get(page))
+    assert "Staff were asked" not in said(ada.get("/"))
+
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("a.ipynb", solved["work"].replace("leaf_share = ", "leaf_share = 2 * "))
+        zipped.writestr("b.ipynb", solved["work"].replace("leaf_share = ", "leaf_share = 3 * "))
+    upload(ada, archive.getvalue(), "two.zip")
+    assert "Staff were asked to look at your files." in said(ada.get("/"))
+    assert "Its work.ipynb still counts." not in said(ada.get(WEEK))

@@ -16,7 +16,9 @@ def test_released_feedback_is_the_commands_page_and_is_never_out_of_date(tiny, a
     assert ada.get(PAGE).status_code == 404
     release(tiny)
     reply = ada.get(PAGE)
-    assert reply.text == tiny.page("ada", "work", "week1")
+    back = f'<p><a href="{WEEK}">Back to the assignment</a></p>\n'
+    assert back in reply.text
+    assert reply.text.replace(back, "") == tiny.page("ada", "work", "week1")
     assert "sandbox" in reply.headers["content-security-policy"]
     assert "Worked solution" not in reply.text
     assert "Ada Lovelace" in reply.text

@@ -78,3 +78,5 @@ def test_a_student_fetches_hands_in_mends_is_late_and_reads_the_solution(served,
     press(page, "Read your feedback")
     reads(page, "4.5 / 5")
     reads(page, "Worked solution")
+    press(page, "Back to the assignment")
+    reads(page, "Your files")
