@@ -13,7 +13,6 @@ import base64
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
 from fractions import Fraction
 from math import isfinite
 from typing import Any
@@ -118,12 +117,12 @@ def _tag(value: Any, writer: "_Writer") -> Any:
     if kind is int:
         return value if abs(value) < _TOO_BIG else {"opaque": "<int, too large>"}
     if kind is list:
-        return _tag_each(value, writer)
+        return value if _are_bare(value) else [_tag(item, writer) for item in value]
     if kind is str:
         pieces = [value] if value.isascii() else _BETWEEN_SURROGATES.split(value)
         return value if len(pieces) == 1 else {"text": pieces}
     if kind is tuple:
-        return {"tuple": _tag_each(value, writer)}
+        return {"tuple": [_tag(item, writer) for item in value]}
     if kind in (dict, Frame):
         return {
             kind.__name__.lower(): [
@@ -141,12 +140,10 @@ def _tag(value: Any, writer: "_Writer") -> Any:
     return {"ellipsis": []} if value is ... else writer.tag(value)
 
 
-def _tag_each(items: Iterable[Any], writer: "_Writer") -> list[Any]:
-    """Most items are numbers, and a call for each would cost more than all else in `encode`."""
-    return [
-        x if type(x) in _AS_THEY_ARE or (type(x) is int and abs(x) < _TOO_BIG) else _tag(x, writer)
-        for x in items
-    ]
+def _are_bare(items: list[Any]) -> bool:
+    """A quick proof that the items stand as themselves, which saves a call for each number."""
+    kinds = set(map(type, items))
+    return kinds <= _AS_THEY_ARE or (kinds == {int} and max(map(abs, items)) < _TOO_BIG)
 
 
 def _untag(tagged: Any, depth: int, reader: "_Reader | None") -> Any:
@@ -154,10 +151,7 @@ def _untag(tagged: Any, depth: int, reader: "_Reader | None") -> Any:
     if kind is list:
         if not depth:
             raise ValueError("the value is too deeply nested")
-        return [
-            item if type(item) is int and abs(item) < _TOO_BIG else _untag(item, depth - 1, reader)
-            for item in tagged
-        ]
+        return tagged if _are_bare(tagged) else [_untag(x, depth - 1, reader) for x in tagged]
     if kind is int and abs(tagged) >= _TOO_BIG:
         raise ValueError("a number is too large")
     if kind is not dict:

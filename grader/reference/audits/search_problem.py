@@ -16,7 +16,7 @@ from grader.reference.audits import Rows, misfit
 SWING = 100  # in merit. It outweighs all the other folds, even if each has one row
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # a `Problem` makes each fit once, and audits compare them often
 class SearchFit:
     setting: int
     train: Rows
