@@ -24,6 +24,7 @@ from grader.judge.results import (
     score_of,
     score_outputs,
     summed,
+    with_line,
 )
 from grader.sandbox.host.session import Failure, Session
 from grader.student.plain import ARRAYS
@@ -238,8 +239,8 @@ class NotebookRun:
         name = mark.get("undefined")
         if not (name and (cause := self._cause(name))):
             return mark
-        why = f"{mark['message']}\nThe cell that defines `{name}` failed: {cause.message}"
-        return {**mark, **failed(cause, mark["max_score"]), "message": why}
+        explained = with_line(mark, f"The cell that defines `{name}` failed: {cause.message}")
+        return {**explained, **failed(cause, mark["max_score"]), "message": explained["message"]}
 
 
 def _to_run(cell: RecoveredCell, stubs: list[str]) -> str:
