@@ -107,19 +107,29 @@ class Logged:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, self.signature = function, inspect.signature(function)
         self.calls: list[Call] = []
+        self._is_positional = all(
+            x.kind is x.POSITIONAL_OR_KEYWORD for x in self.signature.parameters.values()
+        )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            bound = self.signature.bind(*args, **kwargs)
-        except TypeError as error:
-            raise Unmet(f"{self!r}({', '.join(self.signature.parameters)}): {error}") from None
-        bound.apply_defaults()
+        named = self._named(args, kwargs)
         try:
             result = self.function(*args, **kwargs)
         except AssertionError as error:
             raise unmet_assertion(error) from None
-        self.calls.append(Call(bound.arguments, result))
+        self.calls.append(Call(named, result))
         return result
+
+    def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        names = self.signature.parameters
+        if self._is_positional and len(args) == len(names) and not kwargs:
+            return dict(zip(names, args, strict=True))  # `bind` may cost as much as the function
+        try:
+            bound = self.signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise Unmet(f"{self!r}({', '.join(names)}): {error}") from None
+        bound.apply_defaults()
+        return bound.arguments
 
     def __repr__(self) -> str:
         return self.function.__name__

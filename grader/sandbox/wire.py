@@ -14,7 +14,7 @@ import json
 import re
 from collections import Counter
 from fractions import Fraction
-from math import isfinite
+from math import isfinite, log10
 from typing import Any
 
 from grader.sandbox import arrays as forms
@@ -32,6 +32,7 @@ LIMITS = (
 )
 
 _TOO_BIG = 1 << MAX_BITS
+_TOO_BIG_DIGITS = MAX_BITS * log10(2)
 _AS_THEY_ARE = frozenset({type(None), bool, float})
 _NATIVE = {"f8": "d", "i8": "q"}  # dtypes that become lists without NumPy
 _BETWEEN_SURROGATES = re.compile("(?<=[\ud800-\udbff])(?=[\udc00-\udfff])")
@@ -93,7 +94,7 @@ def decode(text: str, *, arrays: bool = False) -> Any:
         if head[end:].strip():
             raise ValueError("text follows the value")
         if not tab:
-            return _untag(tagged, MAX_DEPTH, None)
+            return tagged if _stands_as_itself(head) else _untag(tagged, MAX_DEPTH, None)
         reader = _Reader(base64.b64decode(data, validate=True), arrays)
         value = _untag(tagged, MAX_DEPTH, reader)
         if reader.data:
@@ -101,6 +102,11 @@ def decode(text: str, *, arrays: bool = False) -> Any:
         return value if arrays else plain(value)
     except (ValueError, TypeError, RecursionError) as error:
         raise WireError(str(error)) from None
+
+
+def _stands_as_itself(text: str) -> bool:
+    """Whether it has no tag, and no room for a number or a nesting that is over the limit."""
+    return "{" not in text and len(text) < _TOO_BIG_DIGITS and text.count("[") <= MAX_DEPTH
 
 
 def decode_own(text: str) -> Any:

@@ -7,7 +7,7 @@ import pytest
 from grader.sandbox.host import records
 from grader.sandbox.host.records import CUT_NOTE
 from grader.sandbox.host.session import MAX_CALLBACKS, Failure, Refusal
-from grader.sandbox.outcomes import Fatal
+from grader.sandbox.outcomes import GARBLED, Fatal
 from grader.sandbox.wire import decode, encode
 
 FIND_JOURNAL = """
@@ -197,6 +197,14 @@ def test_a_batch_may_be_larger_than_the_journal(session):
 def test_a_passed_function_calls_back(session):
     run(session, "import copy\ndef f(g, x): return copy.deepcopy(g)(x, by=(2,))")
     assert decode(session.call("f", [lambda x, by: {x: by}, 1])) == {1: (2,)}
+
+
+@pytest.mark.parametrize("question", ['[0,[],["x"],[]]', "[0,[],[1],[1]]", "[1,[],[],[]]", "[0]"])
+def test_a_malformed_callback_reaches_no_function(session, question):
+    asked = []
+    run(session, "def f(g, text): g._journal.write('?' + text); g._journal.hand_over(b'?')")
+    assert session.call("f", [lambda **options: asked.append(options), question]) == GARBLED
+    assert not asked
 
 
 def test_a_replaced_global_is_restored(session):

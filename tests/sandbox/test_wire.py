@@ -65,6 +65,11 @@ def test_what_cannot_cross_becomes_opaque(value):
     assert isinstance(decode(encode(value)), Opaque)
 
 
+def test_a_number_that_cannot_cross_is_opaque_among_others_too():
+    small, big = decode(encode([1, -(2**MAX_BITS)]))
+    assert (small, type(big)) == (1, Opaque)
+
+
 MALFORMED = {
     "empty": "",
     "trailing": "1 2",
@@ -73,6 +78,8 @@ MALFORMED = {
     "long": json.dumps("x" * MAX_BYTES),
     "huge int": "9" * 1_000_000,
     "big int": f"[{2**MAX_BITS}]",
+    "bare big int": f"{2**MAX_BITS}",
+    "big negative int": f"[1,{-(2**MAX_BITS)}]",
     "zero denominator": '{"fraction":[1,0]}',
     "unhashable": '{"set":[[]]}',
     "no tag": "{}",

@@ -45,7 +45,8 @@ class Proxy:
     def __call__(self, *args: object, **options: object) -> Any:
         if self.expired:
             raise RuntimeError("this function was an argument of an earlier call")
-        question = encode([self._key, args, options], arrays=True)
+        # Lists cross the wire quicker than a tuple and a dict, and there may be hundreds of calls.
+        question = encode([self._key, [*args], [*options], [*options.values()]], arrays=True)
         if not question.startswith("["):
             raise ValueError("the arguments are too large")
         with self._journal.lock:

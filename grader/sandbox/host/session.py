@@ -260,8 +260,10 @@ class _Callbacks:
         except WireError:
             raise Fatal(GARBLED) from None
         match question:
-            case [int(key) | str(key), tuple(args), dict(options)] if key in self._functions:
-                if all(isinstance(option, str) for option in options):
+            case [int(key) | str(key), list(args), list(names), list(values)]:
+                are_named = len(names) == len(values) and all(isinstance(x, str) for x in names)
+                if key in self._functions and are_named:
+                    options = dict(zip(names, values, strict=True))
                     try:
                         return None, encoded_answer(self._functions[key], args, options)
                     except Refusal as refusal:
