@@ -11,7 +11,7 @@ def run_check(question: str, number: int, function: Callable[..., Any]) -> None:
 
     from grader.authoring import strategy
     from grader.authoring.loading import find, load
-    from grader.judge.candidates import encoded
+    from grader.judge.cases.candidates import encoded
     from grader.sandbox.wire import decode
 
     check = load(find(question)).tasks[0].checks[number]

@@ -5,8 +5,8 @@ import sys
 from grader import files
 from grader.authoring.loading import QuestionFile, bank, blaming, find, load
 from grader.grading.workers.pools import spread
-from grader.judge.bundled import bundled, path_of, text_of
-from grader.judge.cases import select_cases
+from grader.judge.cases.bundled import bundled, path_of, text_of
+from grader.judge.cases.selection import select_cases
 
 
 def selected(_: None, file: QuestionFile) -> str:

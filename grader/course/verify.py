@@ -13,10 +13,10 @@ from grader.grading.assignment import QuestionList
 from grader.grading.generated.assignment import GeneratedAssignment
 from grader.grading.variants import Variant, VariantOwners
 from grader.grading.workers.pools import spread
-from grader.judge.cases import Selection, select_cases
-from grader.judge.examiner import Examiner
-from grader.judge.part_proofs import prove_parts
-from grader.judge.task_proofs import prove_first_cases, prove_task, review_left_out, review_mutants
+from grader.judge.cases.selection import Selection, select_cases
+from grader.judge.parts.proofs import prove_parts
+from grader.judge.tasks.examiner import Examiner
+from grader.judge.tasks.proofs import prove_first_cases, prove_task, review_left_out, review_mutants
 from grader.sandbox.host import refuse_unfit_machine, why_unconfined
 from grader.store.cases import stored_selections
 from grader.store.folder import Course

@@ -1,4 +1,4 @@
-"""Stop an author's code that does not end, on a student's values or after it was mutated.
+"""Count the steps of an author's code, to stop it on a student's values or after it was mutated.
 
 Steps are counted and not timed, so that load changes nothing. Only the work inside one C call
 cannot be counted, and there generous limits on CPU time and memory stand in.

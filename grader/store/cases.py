@@ -16,9 +16,9 @@ from grader.errors import GraderError
 from grader.grading.assignment import QuestionList
 from grader.grading.workers.pools import open_pool
 from grader.grading.workers.process import returned
-from grader.judge.bundled import bundled
-from grader.judge.candidates import size_of
-from grader.judge.cases import Cases, Selection, select_cases
+from grader.judge.cases.bundled import bundled
+from grader.judge.cases.candidates import size_of
+from grader.judge.cases.selection import Cases, Selection, select_cases
 from grader.sandbox.limits import Limits
 from grader.store.fingerprint import of_question
 from grader.store.folder import Course, read_store, write_store

@@ -24,9 +24,9 @@ from grader.errors import GraderError
 from grader.grading import grade
 from grader.grading.assignment import calculation_of
 from grader.grading.variants import Variant
-from grader.judge.candidates import encoded
-from grader.judge.code import Trusted
-from grader.judge.examiner import Examiner
+from grader.judge.cases.candidates import encoded
+from grader.judge.tasks.code import Trusted
+from grader.judge.tasks.examiner import Examiner
 from grader.store.fingerprint import of_notebooks, of_question
 from grader.store.folder import Course
 from tests.classroom import edited, seeded

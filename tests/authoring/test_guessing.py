@@ -1,7 +1,7 @@
 from grader.authoring import Exercise
 from grader.authoring.calculation import Calculation
 from grader.authoring.vetting import draw
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from grader.judge.results import score_of
 
 

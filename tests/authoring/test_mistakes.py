@@ -5,8 +5,8 @@ import pytest
 from grader.authoring.calculation import Calculation
 from grader.authoring.loading import blaming, find, load
 from grader.errors import GraderError
-from grader.judge.part_proofs import prove_parts
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
+from grader.judge.parts.proofs import prove_parts
 
 QUESTION = '''\
 from fractions import Fraction

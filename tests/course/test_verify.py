@@ -10,12 +10,12 @@ from grader.authoring.loading import QuestionFile, blaming, load
 from grader.authoring.time_limits import under
 from grader.course import verify
 from grader.errors import GraderError
-from grader.judge.cases import select_cases
-from grader.judge.code import Trusted
-from grader.judge.examiner import Examiner
-from grader.judge.part_proofs import prove_parts
-from grader.judge.task_proofs import prove_task
-from grader.judge.timed import Timed
+from grader.judge.cases.selection import select_cases
+from grader.judge.parts.proofs import prove_parts
+from grader.judge.tasks.code import Trusted
+from grader.judge.tasks.examiner import Examiner
+from grader.judge.tasks.proofs import prove_task
+from grader.judge.tasks.wrong_solutions import Timed
 from grader.sandbox.limits import Limits
 from tests.authoring.test_guide import course_with
 

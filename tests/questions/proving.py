@@ -5,11 +5,11 @@ from functools import cache
 from grader.authoring.calculation import Calculation
 from grader.authoring.loading import find, load
 from grader.authoring.vetting import draw
-from grader.judge.bundled import bundled
-from grader.judge.cases import select_cases
-from grader.judge.code import Trusted
-from grader.judge.examiner import Examiner
-from grader.judge.parts import mark_parts
+from grader.judge.cases.bundled import bundled
+from grader.judge.cases.selection import select_cases
+from grader.judge.parts.marking import mark_parts
+from grader.judge.tasks.code import Trusted
+from grader.judge.tasks.examiner import Examiner
 
 
 def question(name):

@@ -7,7 +7,7 @@ from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegress
 from sklearn.metrics import log_loss
 
 from grader.authoring import apart, clear_lowest
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from grader.reference import boosting, impurity, splits, stopping
 from tests.questions.proving import calculation, question
 

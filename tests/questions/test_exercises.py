@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from tests.questions.proving import calculation, verdicts
 
 DEFAULTS = {

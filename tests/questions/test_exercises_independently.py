@@ -10,7 +10,7 @@ from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier
 
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from grader.notebooks.layout import question_cells
 from grader.student.plain import plain
 from tests.questions.proving import calculation

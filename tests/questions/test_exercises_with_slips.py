@@ -13,7 +13,7 @@ from random import Random
 import pytest
 
 from grader.authoring.loading import bank
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from grader.judge.results import mistakes_in, score_of
 from tests.questions.proving import calculation, question
 from tests.questions.slips import close, flat, rounded, slips, worked_out

@@ -84,7 +84,7 @@ def test_plain_values_and_lists_made_of_arrays_need_no_library():
     code = f"""
 import sys
 from grader.authoring import near
-from grader.judge.returns import fit
+from grader.judge.tasks.returns import fit
 from grader.sandbox.wire import decode, encode
 assert near(fit(list[float], decode({encode(np.ones(2), arrays=True)!r})), decode(encode([1, 1])))
 assert not {{"numpy", "pandas"}} & set(sys.modules)

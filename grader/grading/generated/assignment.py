@@ -12,8 +12,8 @@ from grader.grading.marker import Findings, IssuedNotebook, Marker, RecoveredNot
 from grader.grading.records import Submission
 from grader.grading.variants import Variant, VariantChoice, VariantOwners
 from grader.grading.working_folder import WorkingFolder
-from grader.judge.cases import Cases
-from grader.judge.examiner import Examiner
+from grader.judge.cases.selection import Cases
+from grader.judge.tasks.examiner import Examiner
 from grader.notebooks.cells import loads
 from grader.notebooks.compose import compose
 from grader.sandbox.host.session import Session

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from grader.judge.code import Function, Reply
+from grader.judge.tasks.code import Function, Reply
 from grader.sandbox.host.session import Session
 from grader.sandbox.objects import OBJECT, STEPS_OF
 from grader.sandbox.outcomes import Incident

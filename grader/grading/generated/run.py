@@ -14,8 +14,7 @@ from grader.grading.holds.causes import cause_of
 from grader.grading.holds.losses import Holds, Loss
 from grader.grading.marker import Findings, RecoveredNotebook
 from grader.grading.records import Reason
-from grader.judge.examiner import Examiner
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from grader.judge.results import (
     BARE_MESSAGES,
     Mark,
@@ -26,6 +25,7 @@ from grader.judge.results import (
     summed,
     with_line,
 )
+from grader.judge.tasks.examiner import Examiner
 from grader.sandbox.host.session import Failure, Session
 from grader.student.plain import ARRAYS
 from grader.submissions.recovery import RecoveredCell

@@ -20,7 +20,7 @@ from grader.authoring.time_limits import under
 from grader.course.site.practice.form import Filled, FormField, answer_in, fields_of
 from grader.course.site.practice.variants import MOST_DRAWS, drawn, taken_numbers, varying_parts
 from grader.course.uploads.changes import CourseChanged
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from grader.judge.results import Mark
 from grader.notebooks.key import AnswerKey, key_of
 from grader.sandbox.limits import Limits

@@ -5,7 +5,7 @@ import pytest
 from grader.authoring.loading import bank, find, load
 from grader.course.site.practice.form import answer_in, fields_of
 from grader.course.site.practice.variants import drawn, varying_parts
-from grader.judge.parts import mark_parts
+from grader.judge.parts.marking import mark_parts
 from grader.judge.results import mistakes_in
 from tests.course.site.practice.filling import STYLES, filled_in
 

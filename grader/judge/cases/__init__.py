@@ -1,0 +1,1 @@
+"""Choose the hidden cases on which a task is marked."""

@@ -1,0 +1,1 @@
+"""Mark the values that an exercise asks for."""

@@ -1,0 +1,1 @@
+"""Mark the functions and classes that tasks ask for."""
