@@ -31,7 +31,7 @@ def test_a_page_has_its_own_questions_and_the_whole_assignments_total():
     both = standing(
         {**RIGHT, "r": {"r_a": mark("correct", points=5.0)}},
         notebooks={"r": "other"},
-        penalties={"tasks": 0.5, "other": 1.0},
+        penalties={"tasks": 0.5, "other": 1.0000001},
     )
     text = read(both)
     assert "1.5 / 2 for this notebook 5.5 / 7 for the assignment" in text

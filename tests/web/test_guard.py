@@ -28,6 +28,11 @@ def home(visit):
     return PlainTextResponse(visit.course.title("week1"))
 
 
+@routes.get("/assignments/{assignment}", who=Who.STUDENT)
+def assignment_page(visit):
+    return PlainTextResponse("")
+
+
 @routes.get("/staff", who=Who.STAFF)
 def staff_home(visit):
     return PlainTextResponse("")

@@ -124,6 +124,7 @@ def test_the_pages_say_which_earlier_notebook_still_counts_and_that_work_is_held
         upload(ada, content, f"{name}.ipynb")
     for page in (WEEK, f"{WEEK}/attempts/1"):
         assert "Its work.ipynb still counts." in said(ada.get(page))
+    assert "were added to your work" in said(upload(ada, "X = 1", "mine.py"))
     assert "Staff were asked" not in said(ada.get("/"))
 
     archive = io.BytesIO()
