@@ -84,8 +84,9 @@ def test_the_documented_proxy_serves_the_site_and_logs_no_link(served, proxy, br
         taken = ada.submit(upload, files={"files": ("data.bin", bytes(2_000_000))})
         assert taken.ok and taken.url.startswith(proxy)
         assert "max-age" in taken.headers["strict-transport-security"]
-        refused = ada.submit(upload, files={"files": ("data.bin", bytes(40_000_000))})
-        assert (refused.status_code, "Nothing was saved." in refused.text) == (413, True)
+        for _ in range(8):  # the refusal comes while nginx is still sending, which is a race
+            refused = ada.submit(upload, files={"files": ("data.bin", bytes(40_000_000))})
+            assert (refused.status_code, "Nothing was saved." in refused.text) == (413, True)
 
     logs = (tmp_path / "access.log").read_text() + (tmp_path / "error.log").read_text()
     assert "POST /sign-in" in logs
