@@ -1,5 +1,6 @@
-"""The stored cases of an assignment's tasks. They are chosen anew when a question changes,
-or a module or data file that it uses.
+"""The stored cases of an assignment's tasks.
+
+They are chosen anew when a question changes, or a module or data file that it uses.
 """
 
 import os

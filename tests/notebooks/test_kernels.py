@@ -1,5 +1,6 @@
 """The notebooks in real kernels, as students and nbgrader run them."""
 
+import shutil
 import tomllib
 
 import nbformat
@@ -33,6 +34,7 @@ def course(thorough, built_course, tmp_path_factory):
 
 def run(path, folder):
     """The cells after a run from top to bottom. An error in any cell raises."""
+    shutil.copytree(path.parent, folder, dirs_exist_ok=True)  # with its data
     notebook = nbformat.read(path, 4)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(WITHOUT_US))
     NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()

@@ -1,4 +1,4 @@
-"""Our machine is not their mistake.
+"""Decide which lost marks hold a submission, as our machine is not the student's mistake.
 
 Lost marks hold a submission if code that they depend on met something that this machine lacks,
 refuses, or does otherwise than the student's did. The outputs saved in the notebook show
