@@ -39,7 +39,10 @@ class Work:
 
 
 CLEARED = {"counts": (None, None, None), "python": ""}
-ABSENT = "`absent_bars` is not installed. Install it and grade again."
+ABSENT = (
+    "`absent_bars` is not installed. Install it and grade again. "
+    "If it is the student's own file, it was not handed in: add it instead."
+)
 BARS = gini("list(bar(labels))")
 CAUGHT = "try: {}\nexcept ImportError: print('Install it.')"
 HELD = {

@@ -35,7 +35,10 @@ def cause_of(lack: Lack | None) -> str:
         case Lack("library", name) if name in COLAB:
             return "The code needs `google.colab`, which only Colab has. Mark by hand."
         case Lack("library", name) if name not in sys.stdlib_module_names:
-            return f"`{name}` is not installed. Install it and grade again."
+            return (
+                f"`{name}` is not installed. Install it and grade again. "
+                "If it is the student's own file, it was not handed in: add it instead."
+            )
         case Lack("library" | "feature", name):
             package = name.partition(".")[0]
             owner = f"Python {PYTHON}" if package in sys.stdlib_module_names else f"`{package}`"
