@@ -32,7 +32,7 @@ def overviews(course: Course) -> list[Overview]:
 
 def _overview(course: Course, settings: AssignmentSettings, enrolled: list[str]) -> Overview:
     students = course.students("submitted", settings.name)
-    last = _last_statuses(course, settings.name) if students else {}
+    last = last_statuses(course, settings.name) if students else {}
     with_work = id_set(students)
     kept = waiting_for_staff(course, settings.name)
     return Overview(
@@ -46,7 +46,7 @@ def _overview(course: Course, settings: AssignmentSettings, enrolled: list[str])
     )
 
 
-def _last_statuses(course: Course, assignment: str) -> dict[str, str]:
+def last_statuses(course: Course, assignment: str) -> dict[str, str]:
     if not course.students("autograded", assignment):
         return {}
     tables = Tables(course.db_url)

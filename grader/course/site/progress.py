@@ -1,7 +1,8 @@
 """Where a student stands with one assignment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from grader.course.site.overview import last_statuses
 from grader.course.site.periods import HandInPeriod, period_of
 from grader.course.uploads.receipts import Attempt
 from grader.course.uploads.service import Uploads
@@ -16,6 +17,7 @@ class AssignmentProgress:
     period: HandInPeriod
     attempts: list[Attempt]  # oldest first
     has_work: bool  # which may have come by another way, such as an import
+    is_held: bool = False  # the receipt of the work that counts said so, and it is not graded yet
 
     @property
     def counting(self) -> Attempt | None:
@@ -55,11 +57,15 @@ def read_progress(
     period = period_of(course, assignment, student)
     if period is None:
         return None
-    folder = course.path("submitted", assignment, course.as_in_submitted(assignment, student))
-    return AssignmentProgress(
+    submitter = course.as_in_submitted(assignment, student)
+    progress = AssignmentProgress(
         student,
         course.settings.assignments[assignment],
         period,
         uploads.attempts(assignment, student),
-        has_work=folder.exists(),
+        has_work=course.path("submitted", assignment, submitter).exists(),
     )
+    receipt = progress.counting and progress.counting.receipt
+    if receipt and receipt.held and last_statuses(course, assignment).get(submitter) != "graded":
+        return replace(progress, is_held=True)
+    return progress

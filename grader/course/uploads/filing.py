@@ -119,13 +119,16 @@ class Filer:
         )
         costs_more = current.files.has_work and share > share_now
         not_own = current.is_own and not self._is_own(student, found)
+        needs_confirming = (costs_more and not upload.accepts_penalty) or (
+            not_own and not self._confirms_variant(student, upload)
+        )
         if is_same and time >= (current.time or time):
             filing = Filing(replace(counting, outcome="unchanged", time=current.time), content)
         elif arrived - upload.arrived > TOGETHER:
             filing = Filing(replace(receipt, outcome="superseded"))
-        elif (costs_more or not_own) and not upload.accepts_penalty:
+        elif needs_confirming:
             late = replace(receipt, outcome="unconfirmed", seconds_late=seconds, share_lost=share)
-            filing = Filing(replace(late, not_own=not_own))
+            filing = Filing(replace(late, costs_more=costs_more, not_own=not_own))
         else:
             return Filing(counting, content), merged.files, time
         return filing, upload.contents(), upload.arrived
@@ -146,6 +149,16 @@ class Filer:
 
     def _is_own(self, student: str, found: FoundNotebooks) -> bool:
         return not self._assignment.choose_variants(student, found.notebooks, None).problems
+
+    def _confirms_variant(self, student: str, upload: Upload) -> bool:
+        """Whether `Uploads.confirm` made it, from one whose receipt warned of another variant."""
+        return any(
+            earlier.arrived == upload.arrived
+            and earlier.has("filing")
+            and Filing.from_json(earlier.read("filing")).receipt.not_own
+            and earlier.contents() == upload.contents()
+            for earlier in self._course.uploads.of(self._assignment.name, student)
+        )
 
     def _time_for(self, student: str, content: str, arrived: datetime) -> datetime:
         """Going back to the work that counted at the deadline is not late.

@@ -14,7 +14,7 @@ Outcome = Literal[
     "counts",  # it became the work that is graded
     "unchanged",  # that same work counted already, and keeps its time
     "no_work",  # it holds no notebook that has work in it, and no file to add to earlier work
-    "unconfirmed",  # it would lose more to lateness, or is `not_own`: see `Uploads.confirm`
+    "unconfirmed",  # it `costs_more`, or is `not_own`: see `Uploads.confirm`
     "superseded",  # work with a later time had come by another way, such as an import
 ]
 FileUse = Literal[
@@ -61,6 +61,7 @@ class Receipt:
     seconds_late: float = 0  # after the student's own due date. Also set if "unconfirmed"
     share_lost: float = 0  # to lateness, from 0 to 1. Also set if "unconfirmed"
     held: bool = False  # staff must look at the files. A hold that running them finds is not told
+    costs_more: bool = False  # it is "unconfirmed", and loses more to lateness than earlier work
     not_own: bool = False  # it is "unconfirmed", as its notebooks are not this student's variant
 
     @classmethod

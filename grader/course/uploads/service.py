@@ -96,14 +96,15 @@ class Uploads:
     def confirm(self, attempt: Attempt) -> Attempt:
         """Let it count all the same. The files become a new attempt, with the old one's time.
 
+        That confirms what its receipt warned of, and nothing else.
         Only the latest attempt can, or a student could choose among several at the time of each.
         """
         is_latest = attempt.number == self._store.of(attempt.assignment, attempt.student)[-1].number
         if not (is_latest and attempt.receipt and attempt.receipt.outcome == "unconfirmed"):
             return attempt
-        files = list(self.files(attempt).items())
+        files, agreed = list(self.files(attempt).items()), attempt.receipt.costs_more
         return self.hand_in(
-            attempt.assignment, attempt.student, files, attempt.arrived, accept_penalty=True
+            attempt.assignment, attempt.student, files, attempt.arrived, accept_penalty=agreed
         )
 
     def attempts(self, assignment: str, student: str) -> list[Attempt]:

@@ -260,7 +260,7 @@ def test_a_classmates_notebook_replaces_own_work_only_once_that_is_confirmed(tmp
     receipt = server.upload("eve", term.work("bob"), march(1, 13))
     assert (receipt.outcome, receipt.not_own) == ("unconfirmed", True)
     assert (term.result("eve")["status"], term.scores("eve")) == ("graded", FULL)
-    assert server.upload("eve", term.work("bob"), march(1, 13), accept=True).held
+    assert server.upload("eve", term.work("bob"), march(1, 13)).held  # as `confirm` adds it
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,19 @@ import io
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
 from grader.course.build import build
+from grader.course.settle import settle_submission
 from grader.notebooks.cells import dumps
 from grader.store.folder import Course
 from grader.store.results import ResultStore
+from grader.web.services import uploads
 from tests.ordinary import Ordinary, answer, check
-from tests.web.student.visits import MEDIAN, WEEK, release, said, upload, work
+from tests.term import Term
+from tests.web.student.visits import MEDIAN, WEEK, confirm, release, said, upload, work
 
 # It sends what it is called with through its result, its error and an earlier question's answers.
 TELLTALE = """
@@ -134,3 +138,37 @@ def test_the_pages_say_which_earlier_notebook_still_counts_and_that_work_is_held
     upload(ada, archive.getvalue(), "two.zip")
     assert "Staff were asked to look at your files." in said(ada.get("/"))
     assert "Its work.ipynb still counts." not in said(ada.get(WEEK))
+
+    pages = ("/", f"{WEEK}/attempts/4")
+    assert all("Staff were asked" in said(ada.get(page)) for page in pages)
+    settle_submission(Course(tiny.root), "week1", "ada", files=["work.ipynb"])
+    assert not any("Staff were asked" in said(ada.get(page)) for page in pages)
+
+
+@pytest.mark.thorough
+def test_accepting_the_late_penalty_does_not_confirm_another_variant(served, tiny, ada):
+    term = Term(tiny.root)
+    (tiny.root / "roster.csv").write_text("id\nada\nbob\n")
+    term.grader("variants", "week1", "--roster", "roster.csv")
+    own, other = (dumps(term.work(x, assignment="week1")["work.ipynb"]) for x in ("ada", "bob"))
+    upload(ada, own)
+    counting = tiny.root / "submitted" / "ada" / "week1" / "work.ipynb"
+
+    page = said(upload(ada, other))
+    assert "do not have your numbers" in page
+    assert "It is late" not in page
+
+    # Confirming the variant does not accept a penalty of which the receipt said nothing.
+    between = (
+        served.site.service(uploads).attempts("week1", "ada")[0].arrived + timedelta.resolution
+    )
+    served.set(due=f'"{between.isoformat()}"', late="{ percent_per_day = 10 }")
+    assert "It is late" in said(confirm(ada, 2))
+
+    page = said(upload(ada, other, accept_penalty="on"))
+    assert "does not count unless you confirm it" in page
+    assert "do not have your numbers" in page
+    assert counting.read_text() == own
+
+    assert "Your work is handed in." in said(confirm(ada, 4))
+    assert counting.read_text() == other

@@ -27,8 +27,16 @@ def _is_answer(cell):
 
 
 def upload(client, content, name="work.ipynb", path=WEEK, **fields):
-    """The reply, once it no longer says that the receipt will follow."""
     reply = client.submit(f"{path}/attempts", fields, files=[("files", (name, content))])
+    return _receipt(client, reply)
+
+
+def confirm(client, number):
+    return _receipt(client, client.submit(f"{WEEK}/attempts/{number}/confirm"))
+
+
+def _receipt(client, reply):
+    """The reply, once it no longer says that the receipt will follow."""
     while 'data-outcome="waiting"' in reply.text:
         reply = client.get(reply.url.removeprefix(client.url))
     return reply
