@@ -162,7 +162,7 @@ class Bench:
 
     def bank(self) -> None:
         table("Assignment", "`grader verify`, wall", "CPU, each further submission of 100")
-        for name in ("trees", "neighbours", "ensembles"):
+        for name in ("trees", "neighbours", "ensembles", "estimators"):
             costs = []
             for size in (1, 100):
                 root = self.copy(self.ours)

@@ -261,31 +261,31 @@ def test_the_examples_are_proved_and_grade_a_class_without_a_leak(tmp_path):
     tree["questions/classify/hidden/test.csv"] = table(60, TOKEN)
     root = course_of(tmp_path / "course", tree).root
     term = Term(root)
-    assert "Proved: churn, classify" in term.grader("verify", "--seeds", 4)
+    assert "Proved: classify, leavers" in term.grader("verify", "--seeds", 4)
     course_of(root, {}, a=[*EXAMPLES])
     term.grader("build")
     (root / "roster.csv").write_text("id\nada")
     term.grader("variants", "a", "--roster", "roster.csv")
 
     solved = term.notebook("work", assignment="a")
-    mean = "churn_mean = df[df.y == 1].x0.mean()"
+    mean = "leavers_mean = df[df.y == 1].x0.mean()"
     bodies = {
         "guesses": "return [0] * len(rows)",
         "raises": "raise ValueError(rows)",
         "looks": "return list(pd.read_csv('hidden/test.csv').y)",
     }
-    term.hand_in("right", edited(solved, churn=mean), "work.ipynb", "a")
+    term.hand_in("right", edited(solved, leavers=mean), "work.ipynb", "a")
     term.hand_in("right", table(9), "train.csv", "a")
     for student, body in bodies.items():
         work = edited(
-            solved, churn="churn_mean = df.x0.mean()", classify=f"def predict(rows): {body}"
+            solved, leavers="leavers_mean = df.x0.mean()", classify=f"def predict(rows): {body}"
         )
         term.hand_in(student, work, "work.ipynb", "a")
     term.run("grader", "autograde", "a", "--jobs", 1)
     term.grader("feedback", "a", "--solutions")
     term.grader("report", "a")
-    assert term.scores("right", "a") == {"churn": 1, "classify": 3}
-    assert all(term.scores(x, "a") == {"churn": 0, "classify": 0} for x in bodies)
+    assert term.scores("right", "a") == {"leavers": 1, "classify": 3}
+    assert all(term.scores(x, "a") == {"leavers": 0, "classify": 0} for x in bodies)
     assert "Your accuracy is" in term.page("guesses", "work", "a")
     shown = term.files("source", "release", "solutions", "variants", "autograded", "feedback")
     assert [name for name, content in shown.items() if TOKEN.encode() in content] == []
