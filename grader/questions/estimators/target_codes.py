@@ -20,7 +20,7 @@ def tables(
     gaps = [column] if missing else []
     train = draw.frame({"id": range(n), column: pd.Series(seen, dtype=dtype), "y": y}, missing=gaps)
     test = draw.frame({column: pd.Series(new, dtype=dtype)}, missing=gaps)
-    return train, test, column, draw.choice([0.5, 1, 2, 10, 100])
+    return train, test, column, draw.choice([0.25, 0.5, 1, 2.5, 10, 100])
 
 
 task = Task(
@@ -47,7 +47,7 @@ task = Task(
     - The column may have the dtype `category`, with other categories in `test` than in `train`.
     """,
     cases=tables,
-    count=8,
+    count=12,
     examples=[
         (
             {"city": ["Oslo", "Oslo", "Rome", None], "y": [1, 1, 0, 0]},
@@ -95,7 +95,10 @@ seen_categories = task.compare(
     "A category of `train` gets its smoothed mean.",
     points=2,
     ignore_index=True,
-    always=[({"city": ["Oslo"], "y": [3]}, {"city": ["Oslo"]}, "city", 1)],
+    always=[
+        ({"city": ["Oslo"], "y": [3]}, {"city": ["Oslo"]}, "city", 1),
+        ({"city": ["Oslo", "Rome"], "y": [0, 1]}, {"city": ["Rome"]}, "city", 0.5),
+    ],
 )
 same_index = task.compare("same_index", "The codes have the index of `test`.", points=0.5, count=4)
 unseen_categories = task.compare(
